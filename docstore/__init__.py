@@ -1,0 +1,1 @@
+"""An embedded document database, built around MongoDB's mapReduce."""

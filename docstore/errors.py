@@ -1,0 +1,100 @@
+"""docstore's exceptions and warnings. All errors descend from PyMongo's, so existing handlers catch them."""
+
+from enum import IntEnum
+from typing import Any
+
+from pymongo.errors import DuplicateKeyError, ExecutionTimeout, OperationFailure, PyMongoError
+
+
+class Code(IntEnum):
+    """MongoDB's named error codes, spelt as in a reply's `codeName`. Its other codes have only a number."""
+
+    InternalError = 1
+    BadValue = 2
+    NoSuchKey = 4
+    UnknownError = 8
+    FailedToParse = 9
+    Unauthorized = 13
+    TypeMismatch = 14
+    Overflow = 15
+    InvalidLength = 16
+    IllegalOperation = 20
+    InvalidBSON = 22
+    NamespaceNotFound = 26
+    IndexNotFound = 27
+    PathNotViable = 28
+    ConflictingUpdateOperators = 40
+    CursorNotFound = 43
+    NamespaceExists = 48
+    MaxTimeMSExpired = 50
+    DollarPrefixedFieldName = 52
+    InvalidIdField = 53
+    NotSingleValueField = 54
+    EmptyFieldName = 56
+    DottedFieldName = 57
+    CommandNotFound = 59
+    ImmutableField = 66
+    CannotCreateIndex = 67
+    InvalidOptions = 72
+    InvalidNamespace = 73
+    IndexOptionsConflict = 85
+    IndexKeySpecsConflict = 86
+    CommandNotSupported = 115
+    DocumentValidationFailure = 121
+    JSInterpreterFailure = 139
+    ExceededMemoryLimit = 146
+    InvalidPipelineOperator = 168
+    CannotIndexParallelArrays = 171
+    InvalidIndexSpecificationOption = 197
+    QueryFeatureNotAllowed = 224
+    ConversionFailure = 241
+    BSONObjectTooLarge = 10334
+    DuplicateKey = 11000
+    Interrupted = 11601
+    OutOfDiskSpace = 14031
+    IDLFailedToParse = 40414
+    IDLUnknownField = 40415
+
+
+class StoreError(OperationFailure):
+    """The store cannot be opened, read or written."""
+
+
+class MapReduceError(OperationFailure):
+    """A map, reduce or finalize function failed, or the job cannot run as asked."""
+
+
+class FileError(PyMongoError, ValueError):
+    """A file's content cannot be loaded or exported."""
+
+
+class ReduceWarning(UserWarning):
+    """Reduce cannot take its own output, so the job ran again without combining."""
+
+
+class LoadWarning(UserWarning):
+    """A load left something out: malformed lines, or content that the collection already holds."""
+
+
+_CODE_NAMES = {code.value: code.name for code in Code}
+_CLASSES: dict[int, type[OperationFailure]] = {
+    Code.DuplicateKey: DuplicateKeyError,
+    Code.MaxTimeMSExpired: ExecutionTimeout,
+}
+
+
+def failure(
+    code: int, message: str, kind: type[OperationFailure] | None = None, **details: Any
+) -> OperationFailure:
+    """The exception that PyMongo raises for this code. Its `details` are MongoDB's error reply."""
+    code = int(code)
+    name = _CODE_NAMES.get(code, f"Location{code}")
+    reply = {"ok": 0.0, "errmsg": message, "code": code, "codeName": name, **details}
+    error = (kind or _CLASSES.get(code, OperationFailure))(message, code, reply)
+    # PyMongo's constructor appends the whole reply to the text, which only repeats the message.
+    error.args = (message,)
+    return error
+
+
+def unsupported(feature: str) -> OperationFailure:
+    return failure(Code.CommandNotSupported, f"docstore does not support {feature}")

@@ -1,0 +1,1 @@
+"""What long work needs: worker processes, time limits and progress bars."""

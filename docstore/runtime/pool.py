@@ -1,0 +1,137 @@
+"""Worker processes. A piece of work leases a whole pool, so killing its workers harms no other."""
+
+import os
+import signal
+import sys
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, Future, wait
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from pymongo.errors import OperationFailure
+
+from docstore.errors import Code, failure
+from docstore.runtime import deadline
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+IDLE_SECONDS = 30
+POLL_SECONDS = 0.02
+REPLACEMENTS = 2
+
+_idle: list["Pool"] = []
+_idle_lock = threading.Lock()
+
+
+def core_count() -> int:
+    from loky import cpu_count
+
+    return int(cpu_count())
+
+
+class Pool:
+    def __init__(self, size: int, surroundings: object) -> None:
+        self.size = size
+        self.surroundings = surroundings
+        self._executor: Any = None
+
+    def map(self, task: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """The results in order, with only a few items in flight. A lost worker's items run again."""
+        pending: deque[tuple[Item, Future[Result]]] = deque()
+        try:
+            for item in items:
+                pending.append((item, self._submit(task, item)))
+                if len(pending) > self.size:
+                    yield self._next_result(task, pending)
+            while pending:
+                yield self._next_result(task, pending)
+        finally:
+            if not all(future.done() for _, future in pending):
+                self.kill()
+
+    def _submit(self, task: Callable[[Item], Result], item: Item) -> Future[Result]:
+        if self._executor is None:
+            from loky import ProcessPoolExecutor
+
+            self._executor = ProcessPoolExecutor(
+                self.size, timeout=IDLE_SECONDS, initializer=_start_worker, initargs=(os.getpid(),)
+            )
+        future: Future[Result] = Future()
+        try:
+            future = self._executor.submit(task, item)
+        except BrokenExecutor as error:
+            future.set_exception(error)
+        return future
+
+    def _next_result(
+        self, task: Callable[[Item], Result], pending: deque[tuple[Item, Future[Result]]]
+    ) -> Result:
+        losses = 0
+        while isinstance(error := await_future(pending[0][1]).exception(), BrokenExecutor):
+            self.kill()
+            losses += 1
+            if losses > REPLACEMENTS:
+                message = (
+                    f"a worker process died {losses} times on the same batch: {str(error).splitlines()[-1]}"
+                )
+                raise failure(Code.InternalError, message, WorkerLost) from error
+            for position, (item, future) in enumerate(list(pending)):
+                if not future.done() or future.exception():
+                    pending[position] = item, self._submit(task, item)
+        return pending.popleft()[1].result()
+
+    def kill(self) -> None:
+        if self._executor is not None:
+            executor, self._executor = self._executor, None
+            executor.shutdown(kill_workers=True)
+
+
+class WorkerLost(OperationFailure):
+    """Workers keep dying."""
+
+
+def await_future(future: Future[Result]) -> Future[Result]:
+    deadline.check()
+    while not wait([future], POLL_SECONDS).done:
+        deadline.check()
+    return future
+
+
+@contextmanager
+def lease_pool(size: int) -> Iterator[Pool]:
+    """The last pool is kept warm for a while, and serves again if its workers would see the same world."""
+    surroundings = (os.getpid(), os.getcwd(), list(sys.path), dict(os.environ))
+    with _idle_lock:
+        pool = _idle.pop() if _idle else None
+    if pool is None or (pool.size, pool.surroundings) != (size, surroundings):
+        if pool:
+            pool.kill()
+        pool = Pool(size, surroundings)
+    try:
+        yield pool
+    finally:
+        with _idle_lock:
+            spare, _idle[:] = _idle[:], [pool]
+        for other in spare:
+            other.kill()
+
+
+def _start_worker(parent: int) -> None:
+    # Ctrl-C reaches the whole process group, and the parent decides what follows.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=exit_with_parent, args=(parent,), daemon=True).start()
+
+
+def exit_with_parent(parent: int) -> None:
+    """A parent that is killed cannot stop its workers, so they watch it."""
+    while os.getppid() == parent:
+        time.sleep(0.2)
+    os._exit(1)
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_idle.clear)

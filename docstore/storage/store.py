@@ -1,0 +1,195 @@
+"""A store in memory or on a file, shared by threads and, as a file, by processes."""
+
+import os
+import sqlite3
+import threading
+import weakref
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+from pymongo.errors import InvalidOperation
+
+from docstore.storage.connection import connect, execute_waiting, open_store, store_error
+from docstore.storage.snapshot import Snapshot
+from docstore.storage.table import Namespace, Table
+from docstore.storage.transaction import Transaction
+
+_IDLE_READERS = 8
+
+
+class Store:
+    """Writers take turns on one connection. Readers of a file have their own, and never wait for a writer."""
+
+    def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
+        self.path = None if path is None else Path(path).expanduser().resolve()
+        self.closed = False
+        self._lock = threading.RLock()
+        self._writing: dict[int, Transaction] = {}  # By thread.
+        self._readers: list[sqlite3.Connection] = []
+        self._snapshots: weakref.WeakSet[Snapshot] = weakref.WeakSet()
+        self._connections: list[sqlite3.Connection] = []
+        self._close_connections = weakref.finalize(self, _close_all, self._connections)
+        # A thread may still be at work when exit handlers run.
+        self._close_connections.atexit = False
+        with self._translated():
+            self._writer: sqlite3.Connection | None = open_store(self.path)
+        self._connections.append(self._writer)
+        if self.path:
+            _FILE_STORES.add(self)
+
+    @contextmanager
+    def read(self) -> Iterator[Transaction]:
+        """One consistent view. In memory it holds writers up, so long reads take a `snapshot`."""
+        if writing := self._writing.get(threading.get_ident()):
+            yield writing
+        elif self.path is None:
+            with self._locked() as connection:
+                yield Transaction(connection, _refuse_change)
+        else:
+            with self._translated():
+                connection = self._take_reader()
+                try:
+                    yield Transaction(connection, _refuse_change)
+                finally:
+                    _return_reader(self._readers, self._connections, connection)
+
+    @contextmanager
+    def write(self) -> Iterator[Transaction]:
+        """All or nothing. Inside another write it is a savepoint, which can fail on its own."""
+        thread = threading.get_ident()
+        with self._locked() as connection:
+            if thread in self._writing:
+                yield from _savepoint(self._writing[thread])
+                return
+            try:
+                execute_waiting(connection, "BEGIN IMMEDIATE")
+                transaction = self._writing[thread] = Transaction(connection, self._detach_snapshots)
+                yield transaction
+                transaction.flush()
+                connection.execute("COMMIT")
+            finally:
+                self._writing.pop(thread, None)
+                connection.rollback()
+
+    def snapshot(
+        self, namespace: Namespace, select: Callable[[Table], Sequence[int] | None] = lambda table: None
+    ) -> Snapshot:
+        """The rows whose ascending numbers `select` gives, or all. A missing collection is an empty one."""
+        if self.path is None:
+            with self.read() as transaction:
+                table = transaction.table(namespace)
+                snapshot = Snapshot(table, select(table) if table else None, self._locked, lambda: None)
+                self._snapshots.add(snapshot)
+                if self._writing:
+                    snapshot.detach()
+                    snapshot.version = None  # The write may yet be undone.
+                return snapshot
+        with self._translated():
+            connection = self._take_reader()
+            release = partial(_return_reader, self._readers, self._connections, connection)
+            try:
+                table = Transaction(connection, _refuse_change).table(namespace)
+                return Snapshot(table, select(table) if table else None, self._translated, release)
+            except BaseException:
+                release()
+                raise
+
+    def close(self) -> None:
+        with self._lock:
+            self.closed = True
+            self._readers.clear()
+            self._close_connections()
+
+    @contextmanager
+    def _translated(self) -> Iterator[None]:
+        if self.closed:
+            raise InvalidOperation("the store is closed")
+        try:
+            yield
+        except sqlite3.Error as error:
+            raise store_error(error, self.path) from error
+
+    @contextmanager
+    def _locked(self) -> Iterator[sqlite3.Connection]:
+        with self._lock, self._translated():
+            if self._writer is None:
+                self._writer = self._connect()
+            yield self._writer
+
+    def _connect(self) -> sqlite3.Connection:
+        connection = connect(self.path)
+        self._connections.append(connection)
+        return connection
+
+    def _take_reader(self) -> sqlite3.Connection:
+        try:
+            connection = self._readers.pop()
+        except IndexError:
+            connection = self._connect()
+        connection.execute("BEGIN")
+        execute_waiting(connection, "PRAGMA schema_version").fetchone()  # The first read fixes the view.
+        return connection
+
+    def _detach_snapshots(self, table_id: int) -> None:
+        for snapshot in list(self._snapshots):
+            if snapshot.table_id == table_id:
+                snapshot.detach()
+                self._snapshots.discard(snapshot)
+
+    def _forget_connections(self) -> None:
+        """After a fork. Using or even closing the parent's connections could corrupt the file."""
+        _INHERITED.extend(self._connections)
+        self._connections.clear()
+        self._readers.clear()
+        self._writer, self._writing, self._lock = None, {}, threading.RLock()
+
+
+def _savepoint(transaction: Transaction) -> Iterator[Transaction]:
+    connection = transaction.connection
+    transaction.flush()
+    connection.execute("SAVEPOINT inner")
+    try:
+        yield transaction
+    except BaseException:
+        if connection.in_transaction:  # A full disk rolls everything back.
+            connection.execute("ROLLBACK TO inner")
+            transaction.reload()
+        raise
+    finally:
+        if connection.in_transaction:
+            connection.execute("RELEASE inner")
+
+
+def _return_reader(
+    idle: list[sqlite3.Connection], owned: list[sqlite3.Connection], connection: sqlite3.Connection
+) -> None:
+    if connection not in owned:
+        return
+    connection.rollback()
+    if len(idle) < _IDLE_READERS:
+        idle.append(connection)
+    else:
+        owned.remove(connection)
+        connection.close()
+
+
+def _close_all(connections: list[sqlite3.Connection]) -> None:
+    while connections:
+        connections.pop().close()
+
+
+def _refuse_change(table_id: int) -> None:
+    raise RuntimeError("a read transaction cannot change a table")
+
+
+def _after_fork() -> None:
+    for store in _FILE_STORES:
+        store._forget_connections()
+
+
+_FILE_STORES: weakref.WeakSet[Store] = weakref.WeakSet()
+_INHERITED: list[sqlite3.Connection] = []
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)

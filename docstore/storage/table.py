@@ -1,0 +1,143 @@
+"""One collection's rows and index entries, inside a transaction."""
+
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from docstore.storage.notes import Notes
+
+# Old SQLite builds take 999 parameters in a statement.
+ROWS_PER_STATEMENT = 400
+
+
+class Namespace(NamedTuple):
+    db: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.db}.{self.name}"
+
+
+class KeyRange(NamedTuple):
+    """The keys from `low` up to, and without, `high`."""
+
+    low: bytes
+    high: bytes
+
+
+class KeyConflict(Exception):
+    """The key at `position` of an insert is taken. The rows before it were inserted."""
+
+    def __init__(self, position: int) -> None:
+        self.position = position
+
+
+class Table:
+    """Each row has a number, which gives the natural order; a unique key, for its `_id`; and a BSON body."""
+
+    def __init__(
+        self, connection: sqlite3.Connection, record: Sequence[Any], before_change: Callable[["Table"], None]
+    ) -> None:
+        self.connection = connection
+        self.id: int = record[0]
+        self.namespace = Namespace(record[1], record[2])
+        self.settings: bytes = record[3]  # BSON: the collection's options and indexes.
+        self.version: int = record[4]  # Grows with every transaction that changes the table.
+        self.count: int = record[5]
+        self.largest: int = record[6]  # No body is longer than this.
+        self.sql_name = f"documents_{self.id}"
+        self._before_change = before_change
+
+    def get(self, key: bytes) -> tuple[int, bytes] | None:
+        query = f"SELECT row, body FROM {self.sql_name} WHERE key = ?"
+        found: tuple[int, bytes] | None = self.connection.execute(query, (key,)).fetchone()
+        return found
+
+    def rows(self, numbers: Sequence[int] | None = None) -> Iterator[tuple[int, bytes]]:
+        """All rows, or those of the ascending `numbers`. The table may be changed between two of them."""
+        select = f"SELECT row, body FROM {self.sql_name} WHERE row"
+        most = max(1, min(ROWS_PER_STATEMENT, 2**24 // (self.largest or 1)))
+        if numbers is not None:
+            for start in range(0, len(numbers), most):
+                page = numbers[start : start + most]
+                query = f"{select} IN ({','.join('?' * len(page))}) ORDER BY row"
+                yield from self.connection.execute(query, page).fetchall()
+            return
+        last, size = 0, min(most, 25)  # A search often ends at one of the first rows.
+        while found := self.connection.execute(f"{select} > ? ORDER BY row LIMIT ?", (last, size)).fetchall():
+            yield from found
+            if len(found) < size:
+                return
+            last, size = found[-1][0], most
+
+    def lookup(self, index: int | None, ranges: Iterable[KeyRange]) -> list[int]:
+        """The ascending numbers of the rows with a key in the ranges. Index None is the rows' own keys."""
+        source = f"{self.sql_name} WHERE"
+        if index is not None:
+            source = f"entries WHERE collection = {self.id} AND number = {index:d} AND"
+        query = f"SELECT row FROM {source} key >= ? AND key < ?"
+        return sorted({row for bounds in ranges for (row,) in self.connection.execute(query, bounds)})
+
+    def next_row(self) -> int:
+        """The number that the next inserted row gets. The rows of one insert are numbered in sequence."""
+        (last,) = self.connection.execute(f"SELECT max(row) FROM {self.sql_name}").fetchone()
+        return int(last or 0) + 1
+
+    def insert(self, keys: Sequence[bytes], bodies: Sequence[bytes]) -> None:
+        self._before_change(self)
+        self.largest = max(self.largest, max(map(len, bodies), default=0))
+        # OR FAIL keeps the rows before a conflict, so SQLite needs no journal for the statement.
+        insert = f"INSERT OR FAIL INTO {self.sql_name} (key, body) VALUES (?, ?)"
+        changes = self.connection.total_changes
+        try:
+            whole = len(keys) - len(keys) % ROWS_PER_STATEMENT
+            for start in range(0, whole, ROWS_PER_STATEMENT):
+                values = [b""] * (2 * ROWS_PER_STATEMENT)
+                values[::2] = keys[start : start + ROWS_PER_STATEMENT]
+                values[1::2] = bodies[start : start + ROWS_PER_STATEMENT]
+                self.connection.execute(insert + ", (?, ?)" * (ROWS_PER_STATEMENT - 1), values)
+            self.connection.executemany(insert, zip(keys[whole:], bodies[whole:], strict=True))
+        except sqlite3.IntegrityError:
+            raise KeyConflict(self.connection.total_changes - changes) from None
+        finally:
+            self.count += self.connection.total_changes - changes
+
+    def replace(self, row: int, body: bytes) -> None:
+        self._before_change(self)
+        self.largest = max(self.largest, len(body))
+        self.connection.execute(f"UPDATE {self.sql_name} SET body = ? WHERE row = ?", (body, row))
+
+    def delete(self, rows: Iterable[int]) -> None:
+        """The caller removes the rows' index entries."""
+        self._before_change(self)
+        query = f"DELETE FROM {self.sql_name} WHERE row = ?"
+        self.count -= self.connection.executemany(query, zip(rows)).rowcount
+        if not self.count:
+            self.clear()
+
+    def clear(self) -> None:
+        """Remove every row and index entry, and the notes, which speak of the rows."""
+        self._before_change(self)
+        self.connection.execute(f"DELETE FROM {self.sql_name}")
+        self.connection.execute("DELETE FROM entries WHERE collection = ?", (self.id,))
+        self.connection.execute("DELETE FROM notes WHERE collection = ?", (self.id,))
+        self.count = self.largest = 0
+
+    def add_entries(self, index: int, entries: Iterable[tuple[bytes, int]]) -> None:
+        """Entries are (key, row) pairs."""
+        self.connection.executemany(f"INSERT INTO entries VALUES ({self.id}, {index:d}, ?, ?)", entries)
+
+    def remove_entries(self, index: int, entries: Iterable[tuple[bytes, int]] | None = None) -> None:
+        """Remove these entries, or all of the index's."""
+        query = f"DELETE FROM entries WHERE collection = {self.id} AND number = {index:d}"
+        if entries is None:
+            self.connection.execute(query)
+        else:
+            self.connection.executemany(f"{query} AND key = ? AND row = ?", entries)
+
+    def configure(self, settings: bytes) -> None:
+        self._before_change(self)
+        self.settings = settings
+
+    def notes(self, topic: str) -> Notes:
+        return Notes(self.connection, self.id, topic)

@@ -1,0 +1,1 @@
+"""BSON values: their bytes, types, order, equality and arithmetic."""
