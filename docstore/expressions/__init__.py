@@ -1,0 +1,22 @@
+"""Aggregation expressions, compiled once to functions of a document."""
+
+from docstore.expressions import operators  # noqa: F401 (fills the table)
+from docstore.expressions.compiler import (
+    EXPRESSIONS,
+    Evaluate,
+    Variables,
+    compile_expression,
+    evaluate_let,
+    is_true,
+)
+from docstore.expressions.reshaping import compile_reshaping
+
+__all__ = [
+    "EXPRESSIONS",
+    "Evaluate",
+    "Variables",
+    "compile_expression",
+    "compile_reshaping",
+    "evaluate_let",
+    "is_true",
+]

@@ -1,0 +1,100 @@
+"""Decorators that enter a function into the table of expressions."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from typing import Any, Final, TypeVar
+
+from docstore.errors import failure
+from docstore.expressions.arguments import read_fields
+from docstore.expressions.compiler import (
+    EXPRESSIONS,
+    Builder,
+    Evaluate,
+    Variables,
+    compile_expression,
+    constant,
+    folded,
+)
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+ABSENT: Final[Any] = object()
+"""An optional argument that was not given. One that was given may still evaluate to null or MISSING."""
+
+
+def special_form(name: str) -> Callable[[Builder], Builder]:
+    """An operator that compiles its own argument, to bind variables or to leave a part unevaluated."""
+
+    def register(build: Builder) -> Builder:
+        EXPRESSIONS[name] = build
+        return build
+
+    return register
+
+
+def operator(name: str) -> Callable[[Function], Function]:
+    """A function of the values of `{name: [a, b, ...]}`. Its signature says how many it takes."""
+
+    def register(function: Function) -> Function:
+        def build(spec: Any, variables: Variables) -> Evaluate:
+            operands = compile_operands(spec, variables)
+            _check_count(name, function, len(operands))
+            return apply(function, operands)
+
+        EXPRESSIONS[name] = build
+        return function
+
+    return register
+
+
+def named_operator(
+    name: str, required: Mapping[str, int], optional: Mapping[str, Any] | None = None, **codes: int
+) -> Callable[[Function], Function]:
+    """A function of the values of `{name: {field: a, ...}}`, in the order that they are declared in.
+    `optional` gives defaults; `required` and `codes` are as for `read_fields`."""
+    defaults = optional or {}
+
+    def register(function: Function) -> Function:
+        def build(spec: Any, variables: Variables) -> Evaluate:
+            fields = read_fields(name, spec, required, defaults, **codes)
+            operands = [
+                compile_expression(fields[field], variables) if field in fields else constant(defaults[field])
+                for field in (*required, *defaults)
+            ]
+            return apply(function, operands)
+
+        EXPRESSIONS[name] = build
+        return function
+
+    return register
+
+
+def compile_operands(spec: Any, variables: Variables) -> list[Evaluate]:
+    return [compile_expression(item, variables) for item in (spec if isinstance(spec, list) else [spec])]
+
+
+def apply(function: Callable[..., Any], operands: list[Evaluate]) -> Evaluate:
+    return folded(_call(function, operands), operands)
+
+
+def _call(function: Callable[..., Any], operands: list[Evaluate]) -> Evaluate:
+    # The usual counts are spelt out, because building a list for each document doubles the cost.
+    match operands:
+        case [only]:
+            return lambda document: function(only(document))
+        case [first, second]:
+            return lambda document: function(first(document), second(document))
+        case [first, second, third]:
+            return lambda document: function(first(document), second(document), third(document))
+    return lambda document: function(*[operand(document) for operand in operands])
+
+
+def _check_count(name: str, function: Callable[..., Any], count: int) -> None:
+    parameters = inspect.signature(function).parameters.values()
+    if any(parameter.kind is parameter.VAR_POSITIONAL for parameter in parameters):
+        return
+    least = sum(parameter.default is parameter.empty for parameter in parameters)
+    if least == len(parameters) != count:
+        raise failure(16020, f"{name} takes {least} argument{'s' * (least != 1)}, but got {count}")
+    if not least <= count <= len(parameters):
+        raise failure(28667, f"{name} takes {least} to {len(parameters)} arguments, but got {count}")
