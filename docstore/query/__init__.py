@@ -1,0 +1,25 @@
+"""MongoDB's query language: filters, projections, sorts and updates, each compiled once."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from docstore.query.filters import compile_filter
+from docstore.query.projection import compile_projection
+from docstore.query.sort import compile_sort
+from docstore.query.updates import Update, compile_update
+from docstore.values.codec import Document
+from docstore.values.paths import existing_values
+
+__all__ = [
+    "Update",
+    "compile_filter",
+    "compile_projection",
+    "compile_sort",
+    "compile_update",
+    "distinct_values",
+]
+
+
+def distinct_values(document: Document, path: str) -> Iterable[Any]:
+    """What one document adds to `distinct`, repeats included."""
+    return existing_values(document, path.split("."))

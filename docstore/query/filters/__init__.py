@@ -1,0 +1,11 @@
+"""Filters, compiled once to a predicate."""
+
+from collections.abc import Callable
+
+from docstore.expressions import Variables
+from docstore.query.filters.parser import Scope, parse, predicate
+from docstore.values.codec import Document
+
+
+def compile_filter(spec: Document, variables: Variables | None = None) -> Callable[[Document], bool]:
+    return predicate(parse(spec, Scope(variables)))

@@ -1,0 +1,75 @@
+"""Remainders and bits."""
+
+from collections.abc import Callable
+from decimal import Decimal
+from typing import Any
+
+from bson import Decimal128
+
+from docstore.errors import Code, failure
+from docstore.query.filters.conditions import Condition
+from docstore.values.numbers import is_number, whole_number
+from docstore.values.types import INT32, INT64
+
+
+def truncated(value: Any) -> int | None:
+    """A number without its fraction, if that fits 64 bits."""
+    if type(value) is int:
+        return value
+    if not is_number(value):
+        return None
+    exact = value.to_decimal() if isinstance(value, Decimal128) else Decimal(value)
+    return int(exact) if exact.is_finite() and INT64.start - 1 < exact < INT64.stop else None
+
+
+def has_remainder(operand: Any) -> Condition:
+    if type(operand) is not list or len(operand) != 2:
+        raise failure(Code.BadValue, "$mod takes [divisor, remainder]")
+    divisor, remainder = map(truncated, operand)
+    if not divisor or remainder is None:
+        raise failure(Code.BadValue, "$mod takes two numbers that fit 64 bits, and the divisor cannot be 0")
+    modulus = abs(divisor)
+
+    def test(value: Any) -> bool:
+        number = truncated(value)
+        # The remainder has the sign of the dividend.
+        return number is not None and remainder == (number % modulus if number >= 0 else -(-number % modulus))
+
+    return Condition("$mod", test)
+
+
+def bit_test(name: str, quantifier: Callable[[Any], bool], wanted: int) -> Callable[[Any], Condition]:
+    """`quantifier` is `all` or `any`, and `wanted` the bit to look for."""
+
+    def condition(operand: Any) -> Condition:
+        positions = _bit_positions(name, operand)
+
+        def test(value: Any) -> bool:
+            bits = _bits(value)
+            return bits is not None and quantifier(bits >> position & 1 == wanted for position in positions)
+
+        return Condition(name, test)
+
+    return condition
+
+
+def _bits(value: Any) -> int | None:
+    if isinstance(value, bytes):
+        return int.from_bytes(value, "little")
+    number = whole_number(value)
+    return number if number is not None and number in INT64 else None
+
+
+def _bit_positions(name: str, operand: Any) -> list[int]:
+    if type(operand) is list:
+        positions = [whole_number(item) for item in operand]
+        valid = [position for position in positions if position is not None and 0 <= position < INT32.stop]
+        if len(valid) < len(positions):
+            raise failure(Code.BadValue, f"the bit positions of {name} are whole numbers from 0")
+        return valid
+    if not is_number(operand) and not isinstance(operand, bytes):
+        raise failure(Code.BadValue, f"{name} takes a mask, as a number or binary data, or bit positions")
+    mask = _bits(operand)
+    if mask is None or mask < 0:
+        raise failure(Code.FailedToParse, f"the mask of {name} is a whole number from 0 that fits 64 bits")
+    return [position for position, bit in enumerate(reversed(f"{mask:b}")) if bit == "1"]

@@ -1,0 +1,223 @@
+"""A filter's grammar: its operator tables, and the operators that hold further filters."""
+
+import operator
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from bson import Code as JavaScript
+from bson import Regex
+
+from docstore.errors import Code, failure, unsupported
+from docstore.expressions import Variables, compile_expression, is_true
+from docstore.query.filters import comparison, elements, numeric, strings
+from docstore.query.filters.comparison import is_operator_document, matches_value
+from docstore.query.filters.conditions import (
+    ArrayCondition,
+    Condition,
+    ElementCondition,
+    Negation,
+    Test,
+    all_of,
+    always,
+    any_of,
+    negate,
+    never,
+)
+from docstore.values.codec import Document
+from docstore.values.numbers import whole_number
+from docstore.values.types import INT32, as_document
+
+MAX_PATH_PARTS = 200
+
+
+class Clause(NamedTuple):
+    """One of the demands that a filter makes, all of which a document has to meet."""
+
+    matches: Test
+    path: str = ""
+    condition: Condition | None = None
+
+
+class Scope(NamedTuple):
+    """Where a filter stands."""
+
+    variables: Variables | None = None
+    inside: str | None = None
+    """What it is part of, if it tests array elements and not whole documents."""
+
+
+def parse(spec: Document, scope: Scope) -> list[Clause]:
+    clauses = []
+    for name, operand in spec.items():
+        if name[:1] == "$" and name not in _DBREF_FIELDS:
+            clauses += _look_up(FILTER_OPERATORS, name, "at the top of a filter")(operand, scope)
+            continue
+        parts = name.split(".")
+        if len(parts) > MAX_PATH_PARTS:
+            raise failure(Code.Overflow, f"a path has more than {MAX_PATH_PARTS} parts")
+        for condition in parse_field(operand):
+            clauses.append(Clause(condition.on(parts), name, condition))
+    return clauses
+
+
+def predicate(clauses: list[Clause]) -> Test:
+    return all_of([clause.matches for clause in clauses])
+
+
+def parse_field(operand: Any) -> list[Condition]:
+    return _parse_operators(operand) if is_operator_document(operand) else [matches_value(operand)]
+
+
+def _parse_operators(spec: Document) -> list[Condition]:
+    conditions = []
+    for name, operand in spec.items():
+        conditions += _look_up(FIELD_OPERATORS, name, "for a field")(operand, spec)
+    return conditions
+
+
+def _look_up(table: Mapping[str, Any], name: str, where: str) -> Any:
+    if name in table:
+        return table[name]
+    if name in UNSUPPORTED_OPERATORS:
+        raise unsupported(f"{UNSUPPORTED_OPERATORS[name]} ({name})")
+    raise failure(Code.BadValue, f"{name} is not a query operator {where}")
+
+
+def _branches(name: str, operand: Any, scope: Scope) -> list[list[Clause]]:
+    if type(operand) is not list or not operand or any(as_document(item) is None for item in operand):
+        raise failure(Code.BadValue, f"{name} takes an array of one or more filters")
+    return [parse(as_document(item) or {}, scope) for item in operand]
+
+
+def _and(operand: Any, scope: Scope) -> list[Clause]:
+    return [clause for branch in _branches("$and", operand, scope) for clause in branch]
+
+
+def _or(operand: Any, scope: Scope) -> list[Clause]:
+    branches = _branches("$or", operand, scope)
+    return branches[0] if len(branches) == 1 else [Clause(any_of([*map(predicate, branches)]))]
+
+
+def _nor(operand: Any, scope: Scope) -> list[Clause]:
+    return [Clause(negate(any_of([*map(predicate, _branches("$nor", operand, scope))])))]
+
+
+def _require_whole_documents(name: str, scope: Scope, code: int = Code.BadValue) -> None:
+    if scope.inside:
+        code = Code.BadValue if scope.inside == "$elemMatch" else code
+        raise failure(code, f"{name} tests whole documents, so it cannot be used in {scope.inside}")
+
+
+def _expr(operand: Any, scope: Scope) -> list[Clause]:
+    _require_whole_documents("$expr", scope, Code.QueryFeatureNotAllowed)
+    evaluate = compile_expression(operand, scope.variables)
+    return [Clause(lambda document: is_true(evaluate(document)))]
+
+
+def _where(operand: Any, scope: Scope) -> list[Clause]:
+    from docstore.javascript import compile_where
+
+    _require_whole_documents("$where", scope)
+    if not isinstance(operand, str | JavaScript):
+        raise failure(Code.BadValue, "$where takes JavaScript, as a string or as Code")
+    return [Clause(compile_where(operand))]
+
+
+def _constant(name: str, test: Test) -> Callable[[Any, Scope], list[Clause]]:
+    def clauses(operand: Any, scope: Scope) -> list[Clause]:
+        if whole_number(operand) != 1:
+            raise failure(Code.FailedToParse, f"{name} takes the number 1")
+        return [Clause(test)]
+
+    return clauses
+
+
+def _not(operand: Any) -> Condition:
+    if type(operand) is Regex:
+        return Negation(matches_value(operand))
+    if type(operand) is not dict or not operand:
+        raise failure(Code.BadValue, "$not takes operators or a regular expression")
+    return Negation(*_parse_operators(operand))
+
+
+def _size(operand: Any) -> Condition:
+    size = whole_number(operand)
+    if size is None or not 0 <= size < INT32.stop:
+        raise failure(Code.BadValue, "$size takes a whole number from 0")
+    return ArrayCondition("$size", lambda value: type(value) is list and len(value) == size)
+
+
+def _all(operand: Any, siblings: Document) -> list[Condition]:
+    if type(operand) is not list:
+        raise failure(Code.BadValue, "$all takes an array")
+    leading = [next(iter(item), None) if type(item) is dict else None for item in operand]
+    if set(leading) == {"$elemMatch"}:
+        return [element_match(item["$elemMatch"]) for item in operand]
+    if any(name in FIELD_OPERATORS for name in leading):
+        raise failure(Code.BadValue, "$all takes either values or $elemMatch conditions")
+    return [*map(matches_value, operand)] or [Condition("$all", never)]
+
+
+def element_match(operand: Any) -> ElementCondition:
+    spec = as_document(operand)
+    if spec is None:
+        raise failure(Code.BadValue, "$elemMatch takes a document")
+    if is_operator_document(spec) and next(iter(spec)) not in {*FILTER_OPERATORS, *_DBREF_FIELDS}:
+        return ElementCondition("$elemMatch of values", all_of([c.test for c in _parse_operators(spec)]))
+    matches = predicate(parse(spec, Scope(inside="$elemMatch")))
+
+    def passes(item: Any) -> bool:
+        fields = {str(n): value for n, value in enumerate(item)} if type(item) is list else as_document(item)
+        return fields is not None and matches(fields)
+
+    return ElementCondition("$elemMatch", passes)
+
+
+def _single(build: Callable[[Any], Condition]) -> Callable[[Any, Document], list[Condition]]:
+    return lambda operand, siblings: [build(operand)]
+
+
+_DBREF_FIELDS = frozenset({"$ref", "$id", "$db"})
+
+FILTER_OPERATORS: dict[str, Callable[[Any, Scope], list[Clause]]] = {
+    "$and": _and,
+    "$or": _or,
+    "$nor": _nor,
+    "$expr": _expr,
+    "$where": _where,
+    "$comment": lambda operand, scope: [],
+    "$alwaysTrue": _constant("$alwaysTrue", always),
+    "$alwaysFalse": _constant("$alwaysFalse", never),
+}
+
+FIELD_OPERATORS: dict[str, Callable[[Any, Document], list[Condition]]] = {
+    "$eq": _single(comparison.equals),
+    "$ne": _single(comparison.differs),
+    "$gt": _single(comparison.ordering("$gt", operator.gt)),
+    "$gte": _single(comparison.ordering("$gte", operator.ge)),
+    "$lt": _single(comparison.ordering("$lt", operator.lt)),
+    "$lte": _single(comparison.ordering("$lte", operator.le)),
+    "$in": _single(comparison.is_among),
+    "$nin": _single(lambda operand: Negation(comparison.is_among(operand))),
+    "$not": _single(_not),
+    "$exists": _single(elements.exists),
+    "$type": _single(elements.has_type),
+    "$all": _all,
+    "$size": _single(_size),
+    "$elemMatch": _single(element_match),
+    "$regex": strings.regex_operator,
+    "$options": strings.options_operator,
+    "$mod": _single(numeric.has_remainder),
+    "$bitsAllSet": _single(numeric.bit_test("$bitsAllSet", all, 1)),
+    "$bitsAllClear": _single(numeric.bit_test("$bitsAllClear", all, 0)),
+    "$bitsAnySet": _single(numeric.bit_test("$bitsAnySet", any, 1)),
+    "$bitsAnyClear": _single(numeric.bit_test("$bitsAnyClear", any, 0)),
+}
+
+UNSUPPORTED_OPERATORS = {
+    "$text": "text search",
+    **dict.fromkeys(
+        ["$geoIntersects", "$geoNear", "$geoWithin", "$within", "$near", "$nearSphere"], "geo queries"
+    ),
+    **dict.fromkeys(["$maxDistance", "$minDistance"], "geo queries"),
+}

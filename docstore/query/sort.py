@@ -1,0 +1,74 @@
+"""Sort specifications, compiled to a key."""
+
+from collections.abc import Callable
+from typing import Any
+
+from pymongo.errors import OperationFailure
+
+from docstore.errors import Code, failure, unsupported
+from docstore.query.filters.numeric import truncated
+from docstore.values.codec import Document
+from docstore.values.numbers import is_number
+from docstore.values.order import NULL, UNDEFINED, descending, sort_key
+from docstore.values.paths import EMPTY, descend, key_tuples
+from docstore.values.types import MISSING
+
+MAX_SORT_FIELDS = 32
+
+
+def compile_sort(spec: Document) -> Callable[[Document], bytes]:
+    """Documents in ascending order of this key are in the order asked for."""
+    fields = [(_is_descending(path, direction), _parts(path)) for path, direction in spec.items()]
+    if len(fields) > MAX_SORT_FIELDS:
+        raise failure(13103, f"a sort has more than {MAX_SORT_FIELDS} fields")
+    directions = [reverse for reverse, _ in fields]
+    paths = [parts for _, parts in fields]
+
+    def key(document: Document) -> bytes:
+        joined = b""
+        for reverse, parts in fields:
+            value, _ = descend(document, parts)
+            if type(value) is list:
+                return first_key(document)
+            joined += _part(value, reverse)
+        return joined
+
+    def first_key(document: Document) -> bytes:
+        """Of the keys that its arrays give a document, the one that comes first."""
+        try:
+            return min(b"".join(map(_part, values, directions)) for values in key_tuples(document, paths))
+        except OperationFailure as error:
+            if error.code == Code.CannotIndexParallelArrays:
+                raise failure(Code.BadValue, "cannot sort by fields in two parallel arrays") from None
+            raise
+
+    return key
+
+
+def _part(value: Any, reverse: bool) -> bytes:
+    key = NULL if value is MISSING else UNDEFINED if value is EMPTY else sort_key(value)
+    return descending(key) if reverse else key
+
+
+def _is_descending(path: str, direction: Any) -> bool:
+    if type(direction) is dict:
+        if "$meta" in direction:
+            raise unsupported("sorting by $meta")
+        raise failure(17312, f"the sort direction of {path!r} is a document; use 1 or -1")
+    if not is_number(direction):
+        raise failure(15974, f"the sort direction of {path!r} is {direction!r}; use 1 or -1")
+    if truncated(direction) not in (1, -1):
+        raise failure(15975, f"the sort direction of {path!r} is {direction}; use 1 or -1")
+    return truncated(direction) == -1
+
+
+def _parts(path: str) -> list[str]:
+    parts = path.split(".")
+    if not parts[-1]:
+        raise failure(40353 if path else 40352, f"the sort path {path!r} is empty or ends with a dot")
+    for part in parts:
+        if not part:
+            raise failure(15998, f"the sort path {path!r} has an empty part")
+        if part[0] == "$" and part not in ("$ref", "$id", "$db"):
+            raise failure(16410, f"the sort path {path!r} has a part that starts with $")
+    return parts

@@ -1,0 +1,134 @@
+"""The update operators for arrays."""
+
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
+
+from bson import Regex
+
+from docstore.errors import Code, failure
+from docstore.query.filters.conditions import Test
+from docstore.query.filters.parser import FIELD_OPERATORS, Scope, parse, predicate
+from docstore.query.updates.fields import Change
+from docstore.query.updates.place import Place
+from docstore.values.numbers import is_number, to_float, whole_number
+from docstore.values.order import descending, sort_key
+from docstore.values.paths import child
+from docstore.values.types import INT64, MISSING, as_document, type_name
+
+PUSH_MODIFIERS = ("$each", "$position", "$sort", "$slice")
+
+
+def _array_at(place: Place, name: str, code: int = Code.BadValue) -> list[Any]:
+    if place.value is MISSING:
+        return []
+    if type(place.value) is not list:
+        raise failure(code, f"{name} needs an array, but {place} is {type_name(place.value)}")
+    return place.value
+
+
+def push(operand: Any) -> Change:
+    modifiers = operand if type(operand) is dict and "$each" in operand else {"$each": [operand]}
+    if unknown := modifiers.keys() - PUSH_MODIFIERS:
+        raise failure(Code.BadValue, f"{min(unknown)} is not a modifier of $push")
+    items = modifiers["$each"]
+    if type(items) is not list:
+        raise failure(Code.BadValue, f"$each takes an array, not {type_name(items)}")
+    position, limit = _whole_modifier(modifiers, "$position"), _whole_modifier(modifiers, "$slice")
+    key = _element_key(modifiers["$sort"]) if "$sort" in modifiers else None
+
+    def change(place: Place) -> None:
+        array = _array_at(place, "$push")
+        array = array + items if position is None else array[:position] + items + array[position:]
+        if key:
+            array.sort(key=key)
+        place.set(array if limit is None else array[limit:] if limit < 0 else array[:limit])
+
+    return change
+
+
+def _whole_modifier(modifiers: dict[str, Any], name: str) -> int | None:
+    if name not in modifiers:
+        return None
+    number = whole_number(modifiers[name])
+    if number is None or number not in INT64:
+        raise failure(Code.BadValue, f"{name} takes a whole number, not {modifiers[name]!r}")
+    return number
+
+
+def _element_key(spec: Any) -> Callable[[Any], bytes]:
+    """Unlike a query's sort, this one compares arrays whole."""
+    if type(spec) is not dict:
+        fields: list[tuple[list[str], Any]] = [([], spec)]
+    else:
+        fields = [(path.split("."), direction) for path, direction in spec.items()]
+    if not fields or any("" in parts or not is_number(n) or abs(to_float(n)) != 1 for parts, n in fields):
+        raise failure(Code.BadValue, "$sort takes 1, -1, or a document that gives paths one of those")
+
+    def part(item: Any, parts: list[str], direction: Any) -> bytes:
+        value = reduce(child, parts, as_document(item) if parts else item)
+        key = sort_key(None if value is MISSING else value)
+        return key if to_float(direction) > 0 else descending(key)
+
+    return lambda item: b"".join(part(item, *field) for field in fields)
+
+
+def add_to_set(operand: Any) -> Change:
+    items = [operand]
+    if type(operand) is dict and next(iter(operand), None) == "$each":
+        items = operand["$each"]
+        if type(items) is not list:
+            raise failure(Code.TypeMismatch, f"$each takes an array, not {type_name(items)}")
+        if len(operand) > 1:
+            raise failure(Code.BadValue, "$addToSet takes no modifier but $each")
+    distinct: dict[bytes, Any] = {}
+    for item in items:
+        distinct.setdefault(sort_key(item), item)
+
+    def change(place: Place) -> None:
+        array = _array_at(place, "$addToSet")
+        present = set(map(sort_key, array))
+        place.set(array + [item for key, item in distinct.items() if key not in present])
+
+    return change
+
+
+def _shrinking(name: str, keep: Callable[[list[Any]], list[Any]], code: int = Code.BadValue) -> Change:
+    def change(place: Place) -> None:
+        if place.value is MISSING:
+            place.check_reachable()
+        else:
+            place.set(keep(_array_at(place, name, code)))
+
+    return change
+
+
+def pop(operand: Any) -> Change:
+    end = whole_number(operand)
+    if end not in (1, -1):
+        raise failure(Code.FailedToParse, "$pop takes 1 for the last element or -1 for the first")
+    return _shrinking("$pop", lambda array: array[:-1] if end == 1 else array[1:], Code.TypeMismatch)
+
+
+def pull(operand: Any) -> Change:
+    unwanted = _pull_test(operand)
+    return _shrinking("$pull", lambda array: [item for item in array if not unwanted(item)])
+
+
+def _pull_test(operand: Any) -> Test:
+    spec = as_document(operand)
+    if spec is None and type(operand) is not Regex:
+        key = sort_key(operand)
+        return lambda item: sort_key(item) == key
+    if spec is None or next(iter(spec), None) in FIELD_OPERATORS:
+        matches = predicate(parse({"element": operand}, Scope(inside="$pull")))
+        return lambda item: matches({"element": item})
+    matches = predicate(parse(spec, Scope(inside="$pull")))
+    return lambda item: (fields := as_document(item)) is not None and matches(fields)
+
+
+def pull_all(operand: Any) -> Change:
+    if type(operand) is not list:
+        raise failure(Code.BadValue, f"$pullAll takes an array, not {type_name(operand)}")
+    keys = set(map(sort_key, operand))
+    return _shrinking("$pullAll", lambda array: [item for item in array if sort_key(item) not in keys])

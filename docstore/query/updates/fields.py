@@ -1,0 +1,117 @@
+"""The update operators for fields of any kind. Each turns its operand into a change to one place."""
+
+import itertools
+import operator
+import time
+from collections.abc import Callable
+from datetime import datetime, timezone
+from typing import Any
+
+from bson import Timestamp
+
+from docstore.errors import Code, failure
+from docstore.query.updates.place import Place
+from docstore.values.numbers import calculate, is_number
+from docstore.values.order import sort_key
+from docstore.values.types import MISSING, type_name
+
+Change = Callable[[Place], None]
+
+_BITWISE = {"and": operator.and_, "or": operator.or_, "xor": operator.xor}
+_ticks = itertools.count(1)
+
+
+def set_to(operand: Any) -> Change:
+    return lambda place: place.set(operand)
+
+
+def unset(operand: Any) -> Change:
+    return lambda place: None if place.value is MISSING else place.remove()
+
+
+def arithmetic(name: str, operation: Callable[[Any, Any], Any]) -> Callable[[Any], Change]:
+    def build(operand: Any) -> Change:
+        if not is_number(operand):
+            raise failure(Code.TypeMismatch, f"{name} takes a number, not {type_name(operand)}")
+
+        def change(place: Place) -> None:
+            value = place.value
+            if value is MISSING:
+                place.set(operand if name == "$inc" else calculate(operation, operand, 0))
+                return
+            if not is_number(value):
+                raise failure(Code.TypeMismatch, f"{name} needs a number, but {place} is {type_name(value)}")
+            try:
+                place.set(calculate(operation, value, operand))
+            except OverflowError:
+                raise failure(Code.BadValue, f"{name} takes {place} past a 64-bit integer") from None
+
+        return change
+
+    return build
+
+
+def extreme(beats: Callable[[bytes, bytes], bool]) -> Callable[[Any], Change]:
+    def build(operand: Any) -> Change:
+        key = sort_key(operand)
+
+        def change(place: Place) -> None:
+            if place.value is MISSING or beats(key, sort_key(place.value)):
+                place.set(operand)
+
+        return change
+
+    return build
+
+
+def current_date(operand: Any) -> Change:
+    if type(operand) is bool or operand == {"$type": "date"}:
+        return lambda place: place.set(_now())
+    if operand == {"$type": "timestamp"}:
+        return lambda place: place.set(Timestamp(int(time.time()), next(_ticks) % 2**32))
+    raise failure(Code.BadValue, '$currentDate takes true, {"$type": "date"} or {"$type": "timestamp"}')
+
+
+def _now() -> datetime:
+    now = datetime.now(timezone.utc)
+    return now.replace(tzinfo=None, microsecond=now.microsecond // 1000 * 1000)
+
+
+def bitwise(operand: Any) -> Change:
+    if type(operand) is not dict or not operand or not operand.keys() <= _BITWISE.keys():
+        raise failure(Code.BadValue, '$bit takes a document of "and", "or" and "xor"')
+    if not all(map(_is_integer, operand.values())):
+        raise failure(Code.BadValue, "the masks of $bit are integers")
+
+    def change(place: Place) -> None:
+        value = 0 if place.value is MISSING else place.value
+        if not _is_integer(value):
+            raise failure(Code.BadValue, f"$bit needs an integer, but {place} is {type_name(value)}")
+        for name, mask in operand.items():
+            value = calculate(_BITWISE[name], value, mask)
+        place.set(value)
+
+    return change
+
+
+def _is_integer(value: Any) -> bool:
+    return type_name(value) in ("int", "long")
+
+
+def rename_from(source: list[str]) -> Change:
+    """The change to the new place."""
+
+    def change(target: Place) -> None:
+        origin = target.ancestors()[0]
+        for part in source:
+            origin = origin.child(part)
+        if origin.value is MISSING:
+            origin.check_reachable()
+            return
+        for place in origin, target:
+            if any(type(ancestor.value) is list for ancestor in place.ancestors()):
+                raise failure(Code.BadValue, f"$rename cannot reach {place}, which is inside an array")
+        target.set(origin.value)
+        origin.remove()
+
+    return change

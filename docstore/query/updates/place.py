@@ -1,0 +1,83 @@
+"""A place in a document that an update reads and writes. It need not exist until it is written."""
+
+from typing import Any
+
+from bson import DBRef
+
+from docstore.errors import Code, failure
+from docstore.values.paths import is_digits
+from docstore.values.types import MISSING, as_document, type_name
+
+MAX_PADDING = 1_500_000
+"""How many nulls may be added to reach a position past the end of an array."""
+
+
+class Place:
+    __slots__ = ("name", "parent", "value")
+
+    def __init__(self, value: Any, parent: "Place | None" = None, name: str = "") -> None:
+        self.value = value
+        self.parent = parent
+        self.name = name
+
+    def child(self, name: str) -> "Place":
+        value = self.value
+        if type(value) is dict:
+            return Place(value.get(name, MISSING), self, name)
+        if type(value) is DBRef:
+            self.set(as_document(value))
+            return self.child(name)
+        if type(value) is list and _is_position(name) and int(name) < len(value):
+            return Place(value[int(name)], self, name)
+        return Place(MISSING, self, name)
+
+    def set(self, value: Any) -> None:
+        assert self.parent is not None
+        if self.parent.value is MISSING:
+            self.parent.set({})
+        container = self.parent.value
+        if type(container) is dict:
+            container[self.name] = value
+        else:
+            self.check_reachable()
+            self._pad(container, int(self.name) + 1)
+            container[int(self.name)] = value
+        self.value = value
+
+    def remove(self) -> None:
+        """An array keeps its length: the element becomes null."""
+        assert self.parent is not None
+        if type(self.parent.value) is list:
+            self.set(None)
+        else:
+            del self.parent.value[self.name]
+            self.value = MISSING
+
+    def check_reachable(self) -> None:
+        """Raise if a value on the way here can hold no such field."""
+        place = self
+        while place.parent and place.parent.value is MISSING:
+            place = place.parent
+        holder = place.parent.value if place.parent else {}
+        if type(holder) is not dict and not (type(holder) is list and _is_position(place.name)):
+            raise failure(
+                Code.PathNotViable,
+                f"cannot reach {self}: {place.parent} is of type {type_name(holder)}, "
+                f"which has no field {place.name!r}",
+            )
+
+    def ancestors(self) -> list["Place"]:
+        """From the document down to the parent."""
+        return [*self.parent.ancestors(), self.parent] if self.parent else []
+
+    def _pad(self, array: list[Any], length: int) -> None:
+        if length - 1 - len(array) > MAX_PADDING:
+            raise failure(34, f"setting {self} would pad an array with over {MAX_PADDING:,} nulls")
+        array += [None] * (length - len(array))
+
+    def __str__(self) -> str:
+        return repr(".".join(place.name for place in [*self.ancestors(), self][1:]))
+
+
+def _is_position(name: str) -> bool:
+    return is_digits(name) and len(name) < 20

@@ -1,0 +1,106 @@
+"""The changes of an update as a tree of paths: it finds conflicts, and fixes the order of new fields."""
+
+from collections.abc import Mapping
+from functools import cmp_to_key
+from typing import Any, NamedTuple
+
+from docstore.errors import Code, failure
+from docstore.query.filters.conditions import Test
+from docstore.query.updates.fields import Change
+from docstore.query.updates.place import Place
+from docstore.values.paths import array_index
+from docstore.values.types import MISSING, type_name
+
+Tree = dict[str, Any]
+"""Each part of a path leads to a further tree, or to a Change."""
+
+
+class Selection(NamedTuple):
+    """Which array elements the positional parts of a path stand for."""
+
+    filters: Mapping[str, Test]
+    """For `$[]` and each `$[name]`."""
+    position: int | None = None
+    """For `$`."""
+
+
+def is_array_part(part: str) -> bool:
+    return part[:2] == "$[" and part[-1] == "]"
+
+
+def add(tree: Tree, parts: list[str], change: Change) -> None:
+    for depth, part in enumerate(parts, 1):
+        new = change if depth == len(parts) else {}
+        fits = type(tree) is dict and (not tree or _is_for_array(tree) == is_array_part(part))
+        if not fits or (new is change and part in tree):
+            raise _conflict(repr(".".join(parts)))
+        tree = tree.setdefault(part, new)
+
+
+def apply(tree: Tree, place: Place, selection: Selection) -> None:
+    if _is_for_array(tree):
+        _apply_to_elements(tree, place, selection)
+        return
+    if "$" in tree:
+        tree = _with_position(tree, place, selection.position)
+    for name in _in_order(tree) if len(tree) > 1 else tree:
+        _visit(tree[name], place.child(name), selection)
+
+
+def _visit(node: Any, place: Place, selection: Selection) -> None:
+    if type(node) is dict:
+        apply(node, place, selection)
+    else:
+        node(place)
+
+
+def _is_for_array(tree: Tree) -> bool:
+    return is_array_part(next(iter(tree), ""))
+
+
+def _apply_to_elements(tree: Tree, place: Place, selection: Selection) -> None:
+    if type(place.value) is not list:
+        found = "missing" if place.value is MISSING else type_name(place.value)
+        raise failure(Code.BadValue, f"{next(iter(tree))} needs an array, but {place} is {found}")
+    for position, item in enumerate(place.value):
+        element = Place(item, place, str(position))
+        chosen = None
+        for part, node in tree.items():
+            if selection.filters[part](item):
+                chosen = _merge(chosen, node, element)
+        if chosen:
+            _visit(chosen, element, selection)
+
+
+def _with_position(tree: Tree, place: Place, position: int | None) -> Tree:
+    if position is None:
+        raise failure(Code.BadValue, "the positional $ needs a filter that matches an array element")
+    name, tree = str(position), dict(tree)
+    tree[name] = _merge(tree.get(name), tree.pop("$"), place.child(name))
+    return tree
+
+
+def _merge(left: Any, right: Any, place: Place) -> Any:
+    """Two nodes that turn out to be for the same array element, as one."""
+    if left is None or right is None:
+        return left or right
+    if type(left) is not dict or type(right) is not dict or _is_for_array(left) != _is_for_array(right):
+        raise _conflict(str(place))
+    return {name: _merge(left.get(name), right.get(name), place) for name in left | right}
+
+
+def _conflict(path: str) -> Exception:
+    return failure(Code.ConflictingUpdateOperators, f"two changes of one update overlap at {path}")
+
+
+def _in_order(tree: Tree) -> list[str]:
+    """By name, except that numbers are in numeric order among themselves."""
+    names = sorted(tree)
+    return sorted(names, key=cmp_to_key(_compare_names)) if names[0] < ":" else names
+
+
+def _compare_names(left: str, right: str) -> int:
+    first, second = array_index(left), array_index(right)
+    if first is not None and second is not None:
+        return first - second
+    return -1 if left < right else 1

@@ -1,0 +1,153 @@
+"""MongoDB's regular expressions, which are PCRE's, translated for the `regex` package."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from docstore.errors import Code, failure
+
+if TYPE_CHECKING:
+    from regex import Pattern
+
+MAX_PATTERN_BYTES = 32764
+
+# In PCRE the classes are ASCII, though case and `.` follow Unicode.
+_WORD, _SPACE = "0-9A-Za-z_", r"\t-\r\x20"
+_VERTICAL = r"\n-\r\x85\u2028\u2029"
+_HORIZONTAL = r"\t\x20\xa0\u1680\u180e\u2000-\u200a\u202f\u205f\u3000"
+_CLASSES = {"d": "0-9", "w": _WORD, "s": _SPACE, "v": _VERTICAL, "h": _HORIZONTAL}
+_POSIX_CLASSES = {
+    "alnum": "0-9A-Za-z",
+    "alpha": "A-Za-z",
+    "ascii": r"\x00-\x7f",
+    "blank": r"\t\x20",
+    "cntrl": r"\x00-\x1f\x7f",
+    "digit": "0-9",
+    "graph": r"\x21-\x7e",
+    "lower": "a-z",
+    "print": r"\x20-\x7e",
+    "punct": r"\x21-\x2f\x3a-\x40\x5b-\x60\x7b-\x7e",
+    "space": _SPACE,
+    "upper": "A-Z",
+    "word": _WORD,
+    "xdigit": "0-9A-Fa-f",
+}
+_OUTSIDE_SETS = {
+    r"\b": f"(?:(?<=[{_WORD}])(?![{_WORD}])|(?<![{_WORD}])(?=[{_WORD}]))",
+    r"\B": f"(?:(?<=[{_WORD}])(?=[{_WORD}])|(?<![{_WORD}])(?![{_WORD}]))",
+    r"\z": r"\Z",
+    r"\Z": r"(?=\n?\Z)",
+    r"\N": r"[^\n]",
+    r"\R": rf"(?>\r\n|[{_VERTICAL}])",
+    # These braces are no quantifier, and `regex` would read some as fuzzy matching.
+    "{": r"\{",
+    # In multiline mode PCRE starts no line after a final newline.
+    "^": r"(?:^(?!(?<=\n)\Z))",
+    "(*UTF)": "",
+    "(*UTF8)": "",
+}
+
+_ESCAPE = r"\\(?:Q.*?(?:\\E|\Z)|[xopP]\{[^}]*\}|x[0-9a-fA-F]{0,2}|[0-9]{1,3}|[cpP].|.)"
+_POSIX = r"\[:\^?[a-z]+:\]"
+_SET_TOKEN = re.compile(rf"{_ESCAPE}|{_POSIX}|.", re.S)
+_TOKEN = re.compile(
+    rf"""(?P<reference> \\k[<{{'](?P<name>\w+)[>}}'] | \\g\{{(?P<braced>\w+)\}} | \\g(?P<number>[0-9]+) )
+    | \\g[<'](?P<call>\w+)[>']
+    | \(\?'(?P<group>\w+)'
+    | (?P<set> \[\^?\]? (?=(?P<members>(?:{_ESCAPE}|{_POSIX}|[^\]])*))(?P=members) \] )
+    | {_ESCAPE} | \(\?\#[^)]*\) | \(\*UTF8?\) | \{{[0-9]+(?:,[0-9]*)?\}} | .""",
+    re.S | re.X,
+)
+
+
+@lru_cache(maxsize=256)
+def compile_pattern(pattern: str, options: str, code: int = 51091) -> "Pattern[str]":
+    """`code` is that of the error for a pattern that does not compile."""
+    import regex
+
+    if "\0" in pattern or "\0" in options:
+        raise failure(Code.BadValue, "a regular expression cannot hold a null character")
+    if unknown := set(options) - set("imsux"):
+        raise failure(51108, f"{min(unknown)!r} is not a regular expression option: use i, m, s, u or x")
+    if len(pattern.encode()) > MAX_PATTERN_BYTES:
+        raise failure(code, f"a regular expression is longer than {MAX_PATTERN_BYTES:,} bytes")
+    try:
+        # Version 1 nests sets and scopes inline flags as PCRE does. Its full case folding is turned off.
+        return regex.compile(f"(?V1{options}-f)" + "".join(_translate(pattern, "x" in options)))
+    except (regex.error, ValueError, OverflowError, RecursionError) as error:
+        reason = getattr(error, "msg", error)
+        raise failure(code, f"{pattern!r:.200} is not a valid regular expression: {reason}") from None
+
+
+def _translate(pattern: str, extended: bool) -> Iterator[str]:
+    unicode_classes = pattern.startswith("(*UCP)")
+    start = len("(*UCP)") if unicode_classes else 0
+    extended = extended or bool(re.match(r"\(\?[a-z]*x[a-z]*\)", pattern))
+    while token := _TOKEN.match(pattern, start):
+        text, start = token[0], token.end()
+        if extended and text == "#":
+            start = pattern.find("\n", start) + 1 or len(pattern)
+        elif token["reference"]:
+            yield f"(?P={token['name'] or token['braced'] or token['number']})"
+        elif call := token["call"]:
+            yield f"(?{call})" if call.isdigit() else f"(?&{call})"
+        elif token["group"]:
+            yield f"(?P<{token['group']}>"
+        elif token["set"]:
+            yield _set(text, unicode_classes)
+        elif text in _OUTSIDE_SETS and not (unicode_classes and text in (r"\b", r"\B")):
+            yield _OUTSIDE_SETS[text]
+        else:
+            yield _escape(text, unicode_classes) if text[0] == "\\" else text
+
+
+def _set(text: str, unicode_classes: bool) -> str:
+    if re.fullmatch(_POSIX, text):
+        raise ValueError(f"{text} belongs inside a set, as in [{text}]")
+    opening = "[^" if text[1] == "^" else "["
+    members = []
+    in_range = False
+    tokens = _SET_TOKEN.findall(text, len(opening), len(text) - 1)
+    for number, token in enumerate(tokens):
+        if token == "-" and in_range and number < len(tokens) - 1:
+            members.append("-")
+            in_range = False
+            continue
+        in_range = not members or members[-1] != "-"
+        if len(token) == 1:
+            members.append(_literal(token))
+        else:
+            members.append((_escape if token[0] == "\\" else _posix_class)(token, unicode_classes))
+    return opening + "".join(members) + "]"
+
+
+def _posix_class(text: str, unicode_classes: bool) -> str:
+    name = text.strip("[:^]")
+    if name not in _POSIX_CLASSES:
+        raise ValueError(f"there is no class {text}")
+    return text if unicode_classes else f"[{'^' * ('^' in text)}{_POSIX_CLASSES[name]}]"
+
+
+def _escape(text: str, unicode_classes: bool) -> str:
+    letter, argument = text[1:2], text[2:]
+    if letter.lower() in _CLASSES and not (unicode_classes and letter in "dDwWsS"):
+        return f"[{'^' * letter.isupper()}{_CLASSES[letter.lower()]}]"
+    match letter:
+        case "Q":
+            return _literal(argument.removesuffix(r"\E"))
+        case "E":
+            return ""
+        case "e":
+            return r"\x1b"
+        case "c" if argument:
+            return _literal(chr(ord(argument.upper()) ^ 64))
+        case "x" | "o":
+            return _literal(chr(int(argument.strip("{}") or "0", 16 if letter == "x" else 8)))
+        case "u" | "U" | "L" | "m" | "M":
+            raise ValueError(rf"PCRE has no \{letter}; a character code is written as \x{{e9}}")
+    return text
+
+
+def _literal(text: str) -> str:
+    return "".join(char if char.isalnum() else f"\\U{ord(char):08x}" for char in text)
