@@ -1,5 +1,8 @@
 """docstore's exceptions and warnings. All errors descend from PyMongo's, so existing handlers catch them."""
 
+import sys
+import warnings
+from collections.abc import Sequence
 from enum import IntEnum
 from typing import Any
 
@@ -63,6 +66,8 @@ class StoreError(OperationFailure):
 class MapReduceError(OperationFailure):
     """A map, reduce or finalize function failed, or the job cannot run as asked."""
 
+    attempts: Sequence[dict[str, Any]] = ()  # What went wrong each time that the failing batch ran.
+
 
 class FileError(PyMongoError, ValueError):
     """A file's content cannot be loaded or exported."""
@@ -94,6 +99,14 @@ def failure(
     # PyMongo's constructor appends the whole reply to the text, which only repeats the message.
     error.args = (message,)
     return error
+
+
+def warn(message: str, category: type[Warning]) -> None:
+    """Point at the user's line, however deep inside docstore the cause was found."""
+    level, frame = 1, sys._getframe()
+    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] == "docstore":
+        level, frame = level + 1, frame.f_back
+    warnings.warn(message, category, stacklevel=level)
 
 
 def unsupported(feature: str) -> OperationFailure:

@@ -1,12 +1,16 @@
 """`maxTimeMS` and cancellation. Work of any length calls `check` as it goes, wherever in the stack it is."""
 
 import math
+import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar, copy_context
 
 from docstore.errors import Code, failure
+
+_POLL_SECONDS = 0.05
+_GRACE_SECONDS = 0.5
 
 _checks: ContextVar[tuple[Callable[[], None], ...]] = ContextVar("checks", default=())
 
@@ -47,3 +51,41 @@ def time_limit(milliseconds: float | None) -> Iterator[None]:
 
     with watching(test):
         yield
+
+
+class _Interrupted(BaseException):
+    pass
+
+
+@contextmanager
+def interrupting() -> Iterator[None]:
+    """For code that may never call `check`, such as a user's endless loop. It is stopped as Ctrl-C would."""
+    if not is_watched():
+        yield
+        return
+    import ctypes
+
+    thread, left, lock = threading.get_ident(), threading.Event(), threading.Lock()
+
+    def raise_in_thread(error: type[BaseException] | None) -> None:
+        ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), error and ctypes.py_object(error))
+
+    def watch() -> None:
+        with suppress(Exception):
+            while not left.wait(_POLL_SECONDS):
+                check()
+        if not left.wait(_GRACE_SECONDS):
+            with lock:
+                if not left.is_set():
+                    raise_in_thread(_Interrupted)
+
+    threading.Thread(target=copy_context().run, args=(watch,), daemon=True).start()
+    try:
+        try:
+            yield
+        finally:
+            with lock:
+                left.set()
+    except _Interrupted:
+        check()
+        raise

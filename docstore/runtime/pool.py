@@ -6,7 +6,7 @@ import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future, wait
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -39,7 +39,7 @@ class Pool:
         self.surroundings = surroundings
         self._executor: Any = None
 
-    def map(self, task: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    def map(self, task: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result, None, None]:
         """The results in order, with only a few items in flight. A lost worker's items run again."""
         pending: deque[tuple[Item, Future[Result]]] = deque()
         try:
