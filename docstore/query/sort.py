@@ -6,6 +6,7 @@ from typing import Any
 from pymongo.errors import OperationFailure
 
 from docstore.errors import Code, failure, unsupported
+from docstore.expressions.fields import split_path
 from docstore.query.filters.numeric import truncated
 from docstore.values.codec import Document
 from docstore.values.numbers import is_number
@@ -18,7 +19,7 @@ MAX_SORT_FIELDS = 32
 
 def compile_sort(spec: Document) -> Callable[[Document], bytes]:
     """Documents in ascending order of this key are in the order asked for."""
-    fields = [(_is_descending(path, direction), _parts(path)) for path, direction in spec.items()]
+    fields = [(_is_descending(path, direction), split_path(path)) for path, direction in spec.items()]
     if len(fields) > MAX_SORT_FIELDS:
         raise failure(13103, f"a sort has more than {MAX_SORT_FIELDS} fields")
     directions = [reverse for reverse, _ in fields]
@@ -60,15 +61,3 @@ def _is_descending(path: str, direction: Any) -> bool:
     if truncated(direction) not in (1, -1):
         raise failure(15975, f"the sort direction of {path!r} is {direction}; use 1 or -1")
     return truncated(direction) == -1
-
-
-def _parts(path: str) -> list[str]:
-    parts = path.split(".")
-    if not parts[-1]:
-        raise failure(40353 if path else 40352, f"the sort path {path!r} is empty or ends with a dot")
-    for part in parts:
-        if not part:
-            raise failure(15998, f"the sort path {path!r} has an empty part")
-        if part[0] == "$" and part not in ("$ref", "$id", "$db"):
-            raise failure(16410, f"the sort path {path!r} has a part that starts with $")
-    return parts

@@ -23,6 +23,7 @@ from docstore.query.filters.conditions import (
     negate,
     never,
 )
+from docstore.query.filters.schema import compile_schema
 from docstore.values.codec import Document
 from docstore.values.numbers import whole_number
 from docstore.values.types import INT32, as_document
@@ -123,6 +124,12 @@ def _where(operand: Any, scope: Scope) -> list[Clause]:
     return [Clause(compile_where(operand))]
 
 
+def _json_schema(operand: Any, scope: Scope) -> list[Clause]:
+    if scope.inside:
+        raise failure(Code.QueryFeatureNotAllowed, f"$jsonSchema cannot be used in {scope.inside}")
+    return [Clause(compile_schema(operand))]
+
+
 def _constant(name: str, test: Test) -> Callable[[Any, Scope], list[Clause]]:
     def clauses(operand: Any, scope: Scope) -> list[Clause]:
         if whole_number(operand) != 1:
@@ -185,6 +192,7 @@ FILTER_OPERATORS: dict[str, Callable[[Any, Scope], list[Clause]]] = {
     "$nor": _nor,
     "$expr": _expr,
     "$where": _where,
+    "$jsonSchema": _json_schema,
     "$comment": lambda operand, scope: [],
     "$alwaysTrue": _constant("$alwaysTrue", always),
     "$alwaysFalse": _constant("$alwaysFalse", never),

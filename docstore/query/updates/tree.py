@@ -28,9 +28,9 @@ def is_array_part(part: str) -> bool:
     return part[:2] == "$[" and part[-1] == "]"
 
 
-def add(tree: Tree, parts: list[str], change: Change) -> None:
+def add(tree: Any, parts: list[str], change: Change) -> None:
     for depth, part in enumerate(parts, 1):
-        new = change if depth == len(parts) else {}
+        new: Any = change if depth == len(parts) else {}
         fits = type(tree) is dict and (not tree or _is_for_array(tree) == is_array_part(part))
         if not fits or (new is change and part in tree):
             raise _conflict(repr(".".join(parts)))
