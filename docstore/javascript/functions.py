@@ -1,0 +1,55 @@
+"""JavaScript in queries and pipelines: `$where`, `$function` and `$accumulator`."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from docstore.errors import Code, failure
+from docstore.javascript.context import Context, ScriptError
+from docstore.javascript.fields import fields_read
+from docstore.values import codec
+from docstore.values.codec import Document
+from docstore.values.types import MISSING
+
+
+def compile_where(code: str) -> Callable[[Document], bool]:
+    if not code:
+        raise failure(Code.BadValue, "$where needs some JavaScript, and this text is empty")
+    if getattr(code, "scope", None) is not None:
+        raise failure(4649201, "$where takes no scope: write the values into the code, or use $expr")
+    context = _compile("$where", code)
+    names = fields_read(code, aliases=("this", "obj"))
+
+    def matches(document: Document) -> bool:
+        seen = document if names is None else {name: document[name] for name in names if name in document}
+        with _reporting(document):
+            return bool(context.call("where", document=seen)[0]["matches"])
+
+    return matches
+
+
+def compile_function(code: str) -> Callable[..., Any]:
+    context = _compile("$function", code)
+
+    def call(*values: Any) -> Any:
+        with _reporting():
+            _, result = context.call("call", values=[None if value is MISSING else value for value in values])
+        return codec.decode(result)["value"]
+
+    return call
+
+
+def _compile(name: str, code: str) -> Context:
+    context = Context("compile", name=name, text=str(code))
+    with _reporting():
+        context.open()
+    return context
+
+
+@contextmanager
+def _reporting(document: Document | None = None) -> Iterator[None]:
+    try:
+        yield
+    except ScriptError as error:
+        place = f" on the document with _id {document['_id']!r}" if document and "_id" in document else ""
+        raise failure(error.code, f"{error.function} failed{place}: {error}") from None
