@@ -1,0 +1,59 @@
+"""Documents made ready for storage. For a large file this runs in the workers."""
+
+import os
+import struct
+import time
+from typing import NamedTuple
+
+import bson
+from pymongo.errors import OperationFailure
+
+from docstore.crud.documents import prepare
+from docstore.formats.readers import BLOCK_PARSERS
+from docstore.formats.records import Batch, Skipped, reject
+from docstore.formats.source import Block, Source
+from docstore.values import codec, order
+
+_ID_BYTES = 17
+_pack_start = struct.Struct("<i5s12s").pack
+
+
+class Rows(NamedTuple):
+    keys: list[bytes]
+    bodies: list[bytes]
+    lines: list[int]
+    skipped: list[Skipped]
+
+
+def first_id() -> int:
+    """Where a batch's ObjectIds start: the time to a fraction of a second, then random bits.
+
+    Batches made one after another get ascending ids, whichever process encodes them.
+    """
+    return (time.time_ns() << 32) // 10**9 << 32 | int.from_bytes(os.urandom(4), "big")
+
+
+def parse_rows(source: Source, task: tuple[Block, int]) -> Rows:
+    block, start = task
+    return encode_rows(source, BLOCK_PARSERS[source.format](source, block), start)
+
+
+def encode_rows(source: Source, batch: Batch, start: int) -> Rows:
+    keys, bodies, lines = [], [], []
+    encode, options, largest = bson.encode, codec.OPTIONS, codec.MAX_BYTES - _ID_BYTES
+    for number, (line, document) in enumerate(zip(batch.lines, batch.documents, strict=True), start):
+        # Readers keep to the limits, so a new _id can go straight into the bytes.
+        if "_id" not in document and len(body := encode(document, False, options)) <= largest:
+            identity = number.to_bytes(12, "big")
+            key = order.OBJECT_ID + identity
+            body = _pack_start(len(body) + _ID_BYTES, b"\x07_id\x00", identity) + body[4:]
+        else:
+            try:
+                key, body = prepare(document)
+            except OperationFailure as error:
+                batch.skipped.append(reject(source, line, error))
+                continue
+        keys.append(key)
+        bodies.append(body)
+        lines.append(line)
+    return Rows(keys, bodies, lines, batch.skipped)

@@ -1,0 +1,146 @@
+"""Extended JSON: written in relaxed form with 64-bit integers marked, and read in every form."""
+
+import json
+import math
+import re
+from collections.abc import Callable, Mapping
+from datetime import datetime, timedelta
+from functools import partial
+from typing import Any
+from uuid import UUID
+
+from bson import Binary, Code, DatetimeConversion, DBRef, Int64, json_util
+from bson.errors import BSONError
+
+from docstore.values.types import INT32
+
+ISO_DATE = re.compile(
+    r"(\d{4})-(\d\d)-(\d\d)(?:[T ](\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?"
+    r" ?(?:Z|UTC|([+-])([01]\d|2[0-3]):?([0-5]\d)?)?)?",
+    re.ASCII | re.IGNORECASE,
+)
+
+_OPTIONS = json_util.RELAXED_JSON_OPTIONS.with_options(
+    tz_aware=False, datetime_conversion=DatetimeConversion.DATETIME_AUTO
+)
+
+
+def dumps(value: Any) -> str:
+    return _encode(_wrap(value))
+
+
+def loads(text: str) -> Any:
+    """Raises ValueError for text that is not Extended JSON."""
+    try:
+        return DECODER.decode(text)
+    except json.JSONDecodeError:
+        return DECODER.decode(from_shell(text))
+
+
+def iso_date(text: str) -> datetime:
+    """In UTC and whole milliseconds, as BSON holds it. A time with no zone is UTC already."""
+    match = ISO_DATE.fullmatch(text)
+    if not match:
+        raise ValueError(f"{text!r:.60} is not an ISO 8601 date")
+    year, month, day, hour, minute, second, fraction, sign, hours, minutes = match.groups("0")
+    microsecond = int(fraction[:3].ljust(3, "0")) * 1000
+    date = datetime(int(year), int(month), int(day), int(hour), int(minute), int(second), microsecond)
+    if sign == "0":
+        return date
+    try:
+        return date - timedelta(hours=int(sign + hours), minutes=int(sign + minutes))
+    except OverflowError:
+        raise ValueError(f"{text!r} is outside the years 1 to 9999") from None
+
+
+def _wrap(value: Any) -> Any:
+    kind = type(value)
+    if kind is str or kind is bool or value is None:
+        return value
+    if kind is int or kind is Int64:
+        return value if kind is int and value in INT32 else {"$numberLong": str(int(value))}
+    if kind is float and math.isfinite(value):
+        return value
+    if isinstance(value, Mapping):
+        # A document's own fields may hide its `items` method.
+        return {name: _wrap(value[name]) for name in value}
+    if isinstance(value, list | tuple):
+        return [_wrap(item) for item in value]
+    if kind is DBRef:
+        return _wrap(value.as_doc())
+    if kind is Code and value.scope is not None:
+        return {"$code": str(value), "$scope": _wrap(value.scope)}
+    return json_util.default(Binary.from_uuid(value) if kind is UUID else value, _OPTIONS)
+
+
+def _unwrap(fields: dict[str, Any]) -> Any:
+    """Only a type's exact keys make it that type, so a stored query such as {"$regex": "a"} stays data."""
+    if len(fields) > 2:
+        return fields
+    read = _READERS.get(tuple(fields))
+    try:
+        return read(fields) if read else fields
+    except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, BSONError):
+        raise ValueError(f"{fields!r:.80} is not a valid {min(fields)} value") from None
+
+
+_standard = partial(json_util.object_hook, json_options=_OPTIONS)
+
+
+def _date(fields: dict[str, Any]) -> Any:
+    value = fields["$date"]
+    return iso_date(value) if isinstance(value, str) else _standard(fields)
+
+
+def _legacy(fields: dict[str, Any]) -> Any:
+    return _standard(fields) if isinstance(fields.get("$regex", fields.get("$binary")), str) else fields
+
+
+_SINGLE_KEYS = (
+    *("$oid", "$binary", "$uuid", "$code", "$symbol", "$timestamp", "$regularExpression"),
+    *("$numberDouble", "$numberDecimal", "$minKey", "$maxKey", "$undefined"),
+)
+_READERS: dict[tuple[str, ...], Callable[[dict[str, Any]], Any]] = {
+    **{(key,): _standard for key in _SINGLE_KEYS},
+    ("$date",): _date,
+    ("$numberInt",): lambda fields: int(str(fields["$numberInt"])),
+    ("$numberLong",): lambda fields: Int64(str(fields["$numberLong"])),
+    ("$dbPointer",): lambda fields: DBRef(fields["$dbPointer"]["$ref"], fields["$dbPointer"]["$id"]),
+    **dict.fromkeys([("$code", "$scope"), ("$scope", "$code")], _standard),
+    **dict.fromkeys([("$regex", "$options"), ("$options", "$regex")], _legacy),
+    **dict.fromkeys([("$binary", "$type"), ("$type", "$binary")], _legacy),
+}
+
+DECODER = json.JSONDecoder(object_hook=_unwrap)
+_encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
+
+_SHELL_FORMS = {
+    "ObjectId": '{"$oid": "%s"}',
+    "ISODate": '{"$date": "%s"}',
+    "Date": '{"$date": {"$numberLong": "%s"}}',
+    "NumberInt": '{"$numberInt": "%s"}',
+    "NumberLong": '{"$numberLong": "%s"}',
+    "NumberDecimal": '{"$numberDecimal": "%s"}',
+    "UUID": '{"$uuid": "%s"}',
+    "BinData": '{"$binary": {"subType": "%s", "base64": "%s"}}',
+    "Timestamp": '{"$timestamp": {"t": %s, "i": %s}}',
+}
+# Strings are matched too, so that a call written inside one is passed over.
+_STRING_OR_CALL = re.compile(
+    rf'"[^"\\]*(?:\\.[^"\\]*)*"?|(?:new )?\b({"|".join(_SHELL_FORMS)})\(([^()\n]*)\)'
+)
+
+
+def from_shell(text: str) -> str:
+    """The text with the mongo shell's calls, such as ObjectId("..."), as Extended JSON."""
+    return _STRING_OR_CALL.sub(_rewrite_call, text)
+
+
+def _rewrite_call(match: re.Match[str]) -> str:
+    if not match[1]:
+        return match[0]
+    form = _SHELL_FORMS[match[1]]
+    arguments = [argument.strip(" \"'") for argument in match[2].split(",")]
+    if match[1] == "BinData" and arguments[0].isdecimal():
+        arguments[0] = f"{int(arguments[0]):02x}"
+    return form % tuple(arguments) if len(arguments) == form.count("%s") else match[0]
