@@ -1,1 +1,32 @@
 """An embedded document database, built around MongoDB's mapReduce."""
+
+from docstore.api.batches import CommandCursor
+from docstore.api.client import MongoClient, connect
+from docstore.api.collection import Collection
+from docstore.api.cursor import Cursor
+from docstore.api.database import Database
+from docstore.api.file_input import files
+from docstore.api.jobs import Job
+from docstore.api.results import MapReduceResult
+from docstore.errors import FileError, LoadWarning, MapReduceError, ReduceWarning, StoreError
+from docstore.mapreduce.python.emitting import batch_map, emit, increment_counter
+
+__all__ = [
+    "Collection",
+    "CommandCursor",
+    "Cursor",
+    "Database",
+    "FileError",
+    "Job",
+    "LoadWarning",
+    "MapReduceError",
+    "MapReduceResult",
+    "MongoClient",
+    "ReduceWarning",
+    "StoreError",
+    "batch_map",
+    "connect",
+    "emit",
+    "files",
+    "increment_counter",
+]

@@ -25,6 +25,7 @@ class Store:
     def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
         self.path = None if path is None else Path(path).expanduser().resolve()
         self.closed = False
+        self.before_close: list[Callable[[], None]] = []  # Background work waits here.
         self._lock = threading.RLock()
         self._writing: dict[int, Transaction] = {}  # By thread.
         self._readers: list[sqlite3.Connection] = []
@@ -97,6 +98,8 @@ class Store:
                 raise
 
     def close(self) -> None:
+        while self.before_close:
+            self.before_close.pop()()
         with self._lock:
             self.closed = True
             self._readers.clear()

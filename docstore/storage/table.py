@@ -2,12 +2,16 @@
 
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, islice, repeat
 from typing import Any, NamedTuple
 
 from docstore.storage.notes import Notes
 
 # Old SQLite builds take 999 parameters in a statement.
 ROWS_PER_STATEMENT = 400
+
+OWN_KEYS = 0
+"""The number that stands for the rows' own keys where an index is asked for."""
 
 
 class Namespace(NamedTuple):
@@ -53,30 +57,72 @@ class Table:
         found: tuple[int, bytes] | None = self.connection.execute(query, (key,)).fetchone()
         return found
 
-    def rows(self, numbers: Sequence[int] | None = None) -> Iterator[tuple[int, bytes]]:
+    def rows(self, numbers: Iterable[int] | None = None) -> Iterator[tuple[int, bytes]]:
         """All rows, or those of the ascending `numbers`. The table may be changed between two of them."""
+        return chain.from_iterable(self.pages(numbers))
+
+    def pages(self, numbers: Iterable[int] | None = None) -> Iterator[list[tuple[int, bytes]]]:
+        """The same rows, some at a time."""
         select = f"SELECT row, body FROM {self.sql_name} WHERE row"
         most = max(1, min(ROWS_PER_STATEMENT, 2**24 // (self.largest or 1)))
-        if numbers is not None:
-            for start in range(0, len(numbers), most):
-                page = numbers[start : start + most]
-                query = f"{select} IN ({','.join('?' * len(page))}) ORDER BY row"
-                yield from self.connection.execute(query, page).fetchall()
+        if numbers is None:
+            yield from self._paged(f"{select} > ? ORDER BY row LIMIT ?", most)
             return
-        last, size = 0, min(most, 25)  # A search often ends at one of the first rows.
-        while found := self.connection.execute(f"{select} > ? ORDER BY row LIMIT ?", (last, size)).fetchall():
-            yield from found
+        numbers = iter(numbers)
+        for size in _page_sizes(most):
+            if not (page := list(islice(numbers, size))):
+                return
+            query = f"{select} IN ({','.join('?' * len(page))}) ORDER BY row"
+            yield self.connection.execute(query, page).fetchall()
+
+    def _paged(self, query: str, most: int, *values: bytes) -> Iterator[list[Any]]:
+        """The query's last two parameters are the row to start after, and the size of the page."""
+        last = 0
+        for size in _page_sizes(most):
+            if found := self.connection.execute(query, (*values, last, size)).fetchall():
+                yield found
             if len(found) < size:
                 return
-            last, size = found[-1][0], most
+            last = found[-1][0]
 
-    def lookup(self, index: int | None, ranges: Iterable[KeyRange]) -> list[int]:
-        """The ascending numbers of the rows with a key in the ranges. Index None is the rows' own keys."""
-        source = f"{self.sql_name} WHERE"
-        if index is not None:
-            source = f"entries WHERE collection = {self.id} AND number = {index:d} AND"
-        query = f"SELECT row FROM {source} key >= ? AND key < ?"
+    def lookup(self, index: int, ranges: Iterable[KeyRange]) -> list[int]:
+        """The ascending numbers of the rows with a key in the ranges."""
+        query = f"SELECT row {self._keys_of(index)} key >= ? AND key < ?"
         return sorted({row for bounds in ranges for (row,) in self.connection.execute(query, bounds)})
+
+    def seek(self, index: int, key: bytes) -> Iterator[int]:
+        """The ascending numbers of the rows with just this key, read as they are asked for."""
+        query = f"SELECT row {self._keys_of(index)} key = ? AND row > ? ORDER BY row LIMIT ?"
+        return (row for page in self._paged(query, ROWS_PER_STATEMENT, key) for (row,) in page)
+
+    def has_entry(self, index: int, key: bytes, row: int | None = None) -> bool:
+        query = (
+            f"SELECT 1 {self._keys_of(index)} key = ? {'' if row is None else f'AND row = {row:d}'} LIMIT 1"
+        )
+        return bool(self.connection.execute(query, (key,)).fetchall())
+
+    def count_keys(self, index: int, ranges: Iterable[KeyRange], most: int) -> int:
+        """How many keys lie in the ranges, counting no further than `most`."""
+        query = f"SELECT count(*) FROM (SELECT row {self._keys_of(index)} key >= ? AND key < ? LIMIT ?)"
+        count = 0
+        for bounds in ranges:
+            count += self.connection.execute(query, (*bounds, most - count)).fetchone()[0]
+            if count == most:
+                break
+        return count
+
+    def _keys_of(self, index: int) -> str:
+        if index == OWN_KEYS:
+            return f"FROM {self.sql_name} WHERE"
+        return f"FROM entries WHERE collection = {self.id} AND number = {index:d} AND"
+
+    def data_size(self) -> int:
+        (size,) = self.connection.execute(f"SELECT total(length(body)) FROM {self.sql_name}").fetchone()
+        return int(size)
+
+    def index_size(self, index: int) -> int:
+        (size,) = self.connection.execute(f"SELECT total(length(key)) {self._keys_of(index)} 1").fetchone()
+        return int(size)
 
     def next_row(self) -> int:
         """The number that the next inserted row gets. The rows of one insert are numbered in sequence."""
@@ -141,3 +187,8 @@ class Table:
 
     def notes(self, topic: str) -> Notes:
         return Notes(self.connection, self.id, topic)
+
+
+def _page_sizes(most: int) -> Iterator[int]:
+    """Small at first, since a search often ends at one of the first rows."""
+    return chain((min(4, most), min(32, most)), repeat(most))

@@ -1,0 +1,1 @@
+"""The Python face: PyMongo's client, database, collection and cursor, and the shell's spellings."""

@@ -1,0 +1,147 @@
+"""Iterating over a command's results, which arrive in batches."""
+
+import pprint
+from collections import deque
+from collections.abc import Callable
+from itertools import islice
+from types import GenericAlias
+from typing import Any, TypeVar
+
+import bson
+from bson import CodecOptions
+
+from docstore.api.session import Session
+from docstore.commands import Rows
+from docstore.commands.cursors import FIRST_BATCH
+
+_LATER_BATCHES = 500
+
+_Self = TypeVar("_Self", bound="BatchReader")
+
+
+class BatchReader:
+    """What `Cursor` and `CommandCursor` share, with the shell's spellings."""
+
+    address = None
+
+    def __init__(self, options: CodecOptions[Any], session: Session, rows: Rows | None = None) -> None:
+        self.session = session
+        self.retrieved = 0
+        self._codec_options = options
+        self._rows = rows
+        self._buffer: deque[Any] = deque()
+        self._batch_size = 0
+        self._is_closed = False
+        self._is_raw = False  # Give each batch whole, as BSON.
+
+    def __class_getitem__(cls, document_type: Any) -> GenericAlias:
+        return GenericAlias(cls, document_type)
+
+    def _open(self) -> Rows:
+        assert self._rows is not None
+        return self._rows
+
+    def _refill(self) -> bool:
+        if self._is_closed:
+            return False
+        size = self._batch_size or (_LATER_BATCHES if self.retrieved else FIRST_BATCH)
+        try:
+            rows = self._open()
+            batch = rows.batch(size)
+            if batch:
+                self._buffer.extend([batch] if self._is_raw else bson.decode_all(batch, self._codec_options))
+        except BaseException:
+            self.close()
+            raise
+        self.retrieved += len(self._buffer)
+        self._is_closed = rows.is_done
+        return bool(batch)
+
+    def __iter__(self: _Self) -> _Self:
+        return self
+
+    def __next__(self) -> Any:
+        if self._buffer or self._refill():
+            return self._buffer.popleft()
+        raise StopIteration
+
+    next = __next__
+
+    def to_list(self, length: int | None = None) -> list[Any]:
+        if length is not None and length < 1:
+            raise ValueError(f"length must be at least 1, not {length}")
+        return list(islice(self, length))
+
+    def batch_size(self: _Self, batch_size: int) -> _Self:
+        self._batch_size = checked_count("batch_size", batch_size)
+        return self
+
+    @property
+    def alive(self) -> bool:
+        return bool(self._buffer) or not self._is_closed
+
+    @property
+    def cursor_id(self) -> int | None:
+        """None before the first read, and 0 once nothing is left to fetch."""
+        return None if self._rows is None else 0 if self._is_closed else id(self._rows)
+
+    def close(self) -> None:
+        self._is_closed = True
+        if self._rows:
+            self._rows.close()
+
+    def __enter__(self: _Self) -> _Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def hasNext(self) -> bool:
+        return bool(self._buffer) or self._refill()
+
+    def toArray(self) -> list[Any]:
+        return list(self)
+
+    def forEach(self, function: Callable[[Any], object]) -> None:
+        for document in self:
+            function(document)
+
+    def map(self, function: Callable[[Any], Any]) -> list[Any]:
+        return [function(document) for document in self]
+
+    def itcount(self) -> int:
+        return sum(1 for _ in self)
+
+    def batchSize(self: _Self, size: int) -> _Self:
+        return self.batch_size(size)
+
+    def pretty(self) -> "Pretty":
+        """The documents, as a list that prints and displays indented."""
+        return Pretty(self)
+
+
+class Pretty(list[Any]):
+    def __repr__(self) -> str:
+        return "\n".join(pprint.pformat(document, sort_dicts=False) for document in self)
+
+
+class CommandCursor(BatchReader):
+    """The results of a command such as `aggregate`. As on a server, the first batch is made at once."""
+
+    def __init__(
+        self, rows: Rows, options: CodecOptions[Any], session: Session, batch_size: int = 0, raw: bool = False
+    ) -> None:
+        super().__init__(options, session, rows)
+        self._is_raw = raw
+        self.batch_size(batch_size)._refill()
+
+    def try_next(self) -> Any:
+        return next(self, None)
+
+
+def checked_count(name: str, value: int) -> int:
+    if not isinstance(value, int):
+        raise TypeError(f"{name} must be an integer, not {value!r}")
+    if value < 0:
+        raise ValueError(f"{name} cannot be negative, and it is {value}")
+    return value

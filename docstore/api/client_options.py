@@ -1,0 +1,71 @@
+"""A client's arguments. Hosts and connection options are checked and remembered, and never contacted."""
+
+import os
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+from urllib.parse import parse_qsl, unquote
+
+from pymongo import common, uri_parser
+from pymongo.client_options import ClientOptions
+from pymongo.errors import ConfigurationError
+
+from docstore.errors import unsupported
+
+Host = str | Sequence[str] | None
+
+_FILE_ENDINGS = (".db", ".sqlite", ".sqlite3", ".docstore", ".store", ".bson", ".json", ".dat")
+_PORT = 27017
+_SCHEMES = ("mongodb://", "mongodb+srv://")
+# The options that shape answers or show on a collection. Building the others could read certificate files.
+_KEPT = {
+    *("document_class", "tz_aware", "tzinfo", "type_registry", "uuidrepresentation", "datetime_conversion"),
+    *("unicode_decode_error_handler", "w", "wtimeoutms", "journal", "fsync", "readconcernlevel"),
+    *("read_preference", "readpreference", "readpreferencetags", "maxstalenessseconds"),
+    *("serverselectiontimeoutms", "connecttimeoutms", "sockettimeoutms", "maxpoolsize", "minpoolsize"),
+    *("replicaset", "retrywrites", "retryreads", "directconnection"),
+}
+
+
+class Target(NamedTuple):
+    """What the `host` and `port` arguments name."""
+
+    address: tuple[str, int]
+    database: str | None
+    options: dict[str, Any]
+
+
+def parse_target(host: Host, port: int | None) -> Target:
+    if not isinstance(port, int | None):
+        raise TypeError(f"port must be an integer, not {port!r}")
+    first = (host[0] if host and isinstance(host, list | tuple) else host) or "localhost"
+    if isinstance(first, os.PathLike) or (isinstance(first, str) and _looks_like_file(first)):
+        message = f"the host {str(first)!r} looks like a file: use MongoClient(path={str(first)!r})"
+        raise ConfigurationError(message)
+    if not isinstance(first, str):
+        raise TypeError(f"host must be a string or a list of them, not {host!r}")
+    database, query = "", ""
+    if first.startswith(_SCHEMES):
+        # PyMongo's parser would look a mongodb+srv name up in DNS.
+        location, _, query = first.partition("://")[2].partition("?")
+        first, _, database = location.rpartition("@")[2].partition("/")
+    name, number = uri_parser.parse_host(first.partition(",")[0], port or _PORT)
+    options = {name: value for name, value in parse_qsl(query) if name.lower() in _KEPT}
+    return Target((name, number or _PORT), unquote(database).partition(".")[0] or None, options)
+
+
+def _looks_like_file(host: str) -> bool:
+    if host.startswith(_SCHEMES) or host.endswith(".sock"):
+        return False
+    return "/" in host or "\\" in host or host == ":memory:" or host.lower().endswith(_FILE_ENDINGS)
+
+
+def parse_options(options: dict[str, Any]) -> ClientOptions:
+    if options.get("auto_encryption_opts"):
+        raise unsupported("encrypted fields")
+    kept: Any = {}
+    for name, value in options.items():
+        if name.lower() not in common.VALIDATORS:
+            raise ConfigurationError(f"MongoClient has no option {name!r}")
+        if name.lower() in _KEPT and value is not None:
+            kept[name.lower()] = common.validate(name, value)[1]
+    return ClientOptions(None, None, None, kept)  # type: ignore[arg-type]

@@ -1,0 +1,210 @@
+"""The result of `find`: a query that can be refined until its first document is read."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from bson import Code
+from pymongo.common import validate_is_mapping
+from pymongo.cursor import CursorType
+from pymongo.errors import InvalidOperation
+from pymongo.write_concern import validate_boolean
+
+from docstore.api.batches import BatchReader, checked_count
+from docstore.api.session import Session
+from docstore.api.translate import Keys, Spec, given, key_document
+from docstore.commands import Rows
+from docstore.errors import unsupported
+from docstore.values.codec import Document
+
+if TYPE_CHECKING:
+    from docstore.api.collection import Collection
+
+
+class Cursor(BatchReader):
+    """It reads the collection as it was when the first document was asked for."""
+
+    def __init__(
+        self,
+        collection: "Collection",
+        filter: Spec | None = None,
+        projection: Any = None,
+        skip: int = 0,
+        limit: int = 0,
+        no_cursor_timeout: bool = False,
+        cursor_type: int = CursorType.NON_TAILABLE,
+        sort: Keys | None = None,
+        allow_partial_results: bool = False,
+        oplog_replay: bool = False,
+        batch_size: int = 0,
+        collation: Any = None,
+        hint: Keys | None = None,
+        max_scan: int | None = None,
+        max_time_ms: int | None = None,
+        max: Keys | None = None,
+        min: Keys | None = None,
+        return_key: bool | None = None,
+        show_record_id: bool | None = None,
+        snapshot: bool | None = None,
+        comment: Any = None,
+        session: Session = None,
+        allow_disk_use: bool | None = None,
+        let: Spec | None = None,
+    ) -> None:
+        super().__init__(collection.codec_options, session)
+        if filter is not None:
+            validate_is_mapping("filter", filter)
+        self.collection = collection
+        self._is_empty = False  # A slice of no documents, which no limit can express.
+        self._fields = given(
+            filter=filter,
+            projection=projection or None,
+            sort=sort,
+            collation=collation,
+            hint=hint,
+            maxScan=max_scan,
+            maxTimeMS=max_time_ms,
+            max=max,
+            min=min,
+            returnKey=return_key,
+            showRecordId=show_record_id,
+            comment=comment,
+            allowDiskUse=allow_disk_use,
+            let=let,
+        )
+        self.skip(skip).limit(limit).batch_size(batch_size).add_option(cursor_type)
+
+    def _set(self, name: str, value: Any) -> "Cursor":
+        if self._rows is not None:
+            raise InvalidOperation(f"cannot set {name} on a cursor that has been read: rewind() it first")
+        self._fields[name] = value
+        return self
+
+    def _find_fields(self) -> Document:
+        limit = self._fields["limit"]
+        return {**self._fields, "skip": self._fields["skip"] or None, "limit": abs(limit) or None}
+
+    def _open(self) -> Rows:
+        if self._rows is None and self._is_empty:
+            self._rows = Rows(self.collection._namespace, ())
+        elif self._rows is None:
+            self._rows = self.collection._open_cursor("find", self.session, **self._find_fields())
+        return self._rows
+
+    def limit(self, limit: int) -> "Cursor":
+        if not isinstance(limit, int):
+            raise TypeError(f"limit must be an integer, not {limit!r}")
+        self._is_empty = False
+        return self._set("limit", limit)
+
+    def skip(self, skip: int) -> "Cursor":
+        return self._set("skip", checked_count("skip", skip))
+
+    def sort(self, key_or_list: Keys, direction: Any = None) -> "Cursor":
+        keys: Any = key_or_list if direction is None else [(key_or_list, direction)]
+        return self._set("sort", {} if keys == {} else key_document(keys))
+
+    def hint(self, index: Keys | None) -> "Cursor":
+        return self._set("hint", index)
+
+    def where(self, code: str | Code) -> "Cursor":
+        return self._set("filter", {**self._fields.get("filter", {}), "$where": Code(code)})
+
+    def collation(self, collation: Any) -> "Cursor":
+        return self._set("collation", collation)
+
+    def comment(self, comment: Any) -> "Cursor":
+        return self._set("comment", comment)
+
+    def allow_disk_use(self, allow_disk_use: bool) -> "Cursor":
+        return self._set("allowDiskUse", validate_boolean("allow_disk_use", allow_disk_use))
+
+    def max_time_ms(self, max_time_ms: int | None) -> "Cursor":
+        return self._set("maxTimeMS", max_time_ms and checked_count("max_time_ms", max_time_ms))
+
+    maxTimeMS = max_time_ms
+
+    def max_await_time_ms(self, max_await_time_ms: int | None) -> "Cursor":
+        """As in PyMongo, it has no effect on a cursor that is not tailable."""
+        return self
+
+    def max_scan(self, max_scan: int | None) -> "Cursor":
+        return self._set("maxScan", max_scan)
+
+    def max(self, spec: Keys) -> "Cursor":
+        return self._set("max", spec)
+
+    def min(self, spec: Keys) -> "Cursor":
+        return self._set("min", spec)
+
+    def add_option(self, mask: int) -> "Cursor":
+        """Apart from tailing, the flags are about networks and time-outs, which this cursor does not have."""
+        if checked_count("a cursor option", mask) & CursorType.TAILABLE:
+            raise unsupported("tailable cursors")
+        return self
+
+    def remove_option(self, mask: int) -> "Cursor":
+        checked_count("a cursor option", mask)
+        return self
+
+    def rewind(self) -> "Cursor":
+        self.close()
+        self._buffer.clear()
+        self._rows, self._is_closed, self.retrieved = None, False, 0
+        return self
+
+    def clone(self) -> "Cursor":
+        """The same query, not yet read."""
+        twin = Cursor(self.collection, session=self.session, batch_size=self._batch_size)
+        twin._fields, twin._is_empty, twin._is_raw = _copied(self._fields), self._is_empty, self._is_raw
+        return twin
+
+    __copy__ = clone
+
+    def __deepcopy__(self, memo: Any) -> "Cursor":
+        return self.clone()
+
+    def __getitem__(self, index: int | slice) -> Any:
+        """A slice replaces the cursor's skip and limit. A number gives that document."""
+        if isinstance(index, int):
+            if index < 0:
+                raise IndexError("a cursor takes no negative index")
+            for document in self.clone().skip(self._fields["skip"] + index).limit(1):
+                return document
+            raise IndexError(f"the cursor has no document at {index}")
+        if not isinstance(index, slice):
+            raise TypeError(f"a cursor takes an integer or a slice, not {index!r}")
+        start = index.start or 0
+        if index.step is not None or start < 0 or (index.stop is not None and index.stop < start):
+            raise IndexError("a cursor's slice runs forward from 0 or more, with no step")
+        self.skip(start).limit(0 if index.stop is None else index.stop - start)
+        self._is_empty = index.stop == start
+        return self
+
+    def _chosen(self, *names: str) -> Document:
+        fields = self._find_fields()
+        return given(**{name: fields.get(name) for name in ("hint", "collation", "maxTimeMS", *names)})
+
+    def distinct(self, key: str) -> list[Any]:
+        return self.collection.distinct(key, self._fields.get("filter"), self.session, **self._chosen())
+
+    def count(self, with_limit_and_skip: bool = False) -> int:
+        """As in the shell, skip and limit count only when asked to."""
+        if with_limit_and_skip and self._is_empty:
+            return 0
+        options = self._chosen("let", "skip", "limit") if with_limit_and_skip else self._chosen("let")
+        return self.collection.count_documents(self._fields.get("filter", {}), self.session, **options)
+
+    def size(self) -> int:
+        return self.count(True)
+
+    def explain(self, verbosity: str = "allPlansExecution") -> Any:
+        find = {"find": self.collection.name, **given(**self._find_fields())}
+        options = self._codec_options
+        return self.collection.database.command("explain", find, codec_options=options, verbosity=verbosity)
+
+
+def _copied(value: Any) -> Any:
+    """Containers are copied, so that a clone does not follow later changes to a filter."""
+    if isinstance(value, Mapping):
+        return {name: _copied(field) for name, field in value.items()}
+    return [_copied(element) for element in value] if isinstance(value, list) else value

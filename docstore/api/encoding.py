@@ -1,0 +1,72 @@
+"""The caller's new documents, encoded for an insert. This is the hot loop of `insert_many`."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import bson
+from bson import CodecOptions, ObjectId
+from bson.raw_bson import RawBSONDocument
+from pymongo.common import validate_is_document_type
+from pymongo.errors import DocumentTooLarge, WriteError
+
+from docstore.crud.insertion import Insertion
+from docstore.errors import Code, failure
+from docstore.values import codec, order
+
+_CHUNK = 1_000
+_PLAIN_IDS = {ObjectId, int, str}  # Always valid, and the same after a trip through BSON.
+_EMPTY_TIMESTAMP = re.compile(rb"\x11[^\x00]{0,255}\x00{9}")
+
+
+class TooLarge(WriteError, DocumentTooLarge):
+    """PyMongo raises one or the other, depending on how far over the limit a document is."""
+
+
+def give_ids(documents: Sequence[Any]) -> list[Any]:
+    """As in PyMongo, an `_id` is added to the caller's own document. A raw one gets it when it is stored."""
+    if set(map(type, documents)) != {dict}:
+        for document in documents:
+            validate_is_document_type("document", document)
+        documents = [document for document in documents if not isinstance(document, RawBSONDocument)]
+    for document in documents:
+        if "_id" not in document:
+            document["_id"] = ObjectId()
+    return [document["_id"] for document in documents]
+
+
+def encode_new(documents: Sequence[Any], options: CodecOptions[Any]) -> tuple[Insertion, list[Any]]:
+    """Raises, with nothing stored, if any document is beyond BSON or its limits."""
+    insertion = Insertion()
+    inserted_ids = []
+    for start in range(0, len(documents), _CHUNK):
+        chunk = documents[start : start + _CHUNK]
+        ids = give_ids(chunk)
+        inserted_ids += ids
+        bodies = _encode(chunk, options)
+        if len(ids) == len(chunk) and set(map(type, ids)) <= _PLAIN_IDS and not _may_need_stamp(bodies):
+            insertion.add_encoded(list(map(order.sort_key, ids)), bodies)
+        else:
+            for body in bodies:
+                insertion.add(codec.decode(body))
+    return insertion, inserted_ids
+
+
+def _encode(documents: Sequence[Any], options: CodecOptions[Any]) -> list[bytes]:
+    try:
+        bodies = [bson.encode(document, False, options) for document in documents]
+    except RecursionError:
+        codec.check_depth(documents)
+        raise
+    longest = max(map(len, bodies))
+    if longest > codec.MAX_BYTES:
+        message = f"a document of {longest:,} bytes is over the 16 MiB limit"
+        raise failure(Code.BSONObjectTooLarge, message, TooLarge)
+    if longest > codec.ALWAYS_WITHIN_LIMITS:
+        for document, body in zip(documents, bodies, strict=True):
+            codec.check_limits(document, body)
+    return bodies
+
+
+def _may_need_stamp(bodies: list[bytes]) -> bool:
+    return _EMPTY_TIMESTAMP.search(b"".join(bodies)) is not None

@@ -1,0 +1,56 @@
+"""mapReduce straight on files."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from docstore.api.client import MongoClient
+from docstore.api.collection import Collection
+from docstore.api.database import Database
+from docstore.api.map_reduce import JobInput
+from docstore.errors import Code, failure
+from docstore.formats.options import Options
+from docstore.formats.source import Paths
+from docstore.mapreduce.files import FileSource
+from docstore.mapreduce.sources import Source
+from docstore.mapreduce.spec import Function, Spec
+
+
+class Files(JobInput):
+    def __init__(self, source: FileSource, db: Database | None) -> None:
+        self._files = source
+        self._has_database = db is not None
+        self._database = MongoClient().test if db is None else db
+
+    def __repr__(self) -> str:
+        return f"docstore.files({self._files.paths!r})"
+
+    def _home(self) -> Collection:
+        return self._database["files"]
+
+    def _source(self) -> Source:
+        return self._files
+
+    def _spec(self, map: Function, reduce: Function, options: Mapping[str, Any]) -> Spec:
+        spec = super()._spec(map, reduce, options)
+        if spec.out.mode != "inline" and not self._has_database:
+            message = (
+                "files belong to no database: for output to a collection, use docstore.files(path, db=db)"
+            )
+            raise failure(Code.InvalidOptions, message)
+        return spec
+
+
+def files(
+    path_or_glob: Paths,
+    format: str | None = None,
+    fields: Any = None,
+    *,
+    db: Database | None = None,
+    **options: Any,
+) -> Files:
+    """Files to run `mapReduce` on with no import, read as `Collection.load` reads them.
+
+    `db` takes output collections and the records of background jobs."""
+    options |= {"format": format, "fields": fields}
+    Options.parse(options)
+    return Files(FileSource(path_or_glob, options), db)

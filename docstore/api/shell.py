@@ -1,0 +1,160 @@
+"""The mongo shell's spellings of a collection's methods. Options come as a document, as keywords, or both."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pymongo
+from pymongo import ReturnDocument
+
+from docstore.api.find_and_modify import FindAndModifyMethods
+from docstore.api.indexes import IndexMethods
+from docstore.api.reads import ReadMethods
+from docstore.api.shell_results import with_shell_names
+from docstore.api.translate import Keys, Spec
+from docstore.api.writes import WriteMethods
+
+_PYTHON_NAMES = {
+    "arrayFilters": "array_filters",
+    "bypassDocumentValidation": "bypass_document_validation",
+    "returnDocument": "return_document",
+    "returnNewDocument": "return_document",
+}
+_RETURNED = {"before": ReturnDocument.BEFORE, "after": ReturnDocument.AFTER}
+_REQUESTS = {
+    "insertOne": pymongo.InsertOne,
+    "replaceOne": pymongo.ReplaceOne,
+    "updateOne": pymongo.UpdateOne,
+    "updateMany": pymongo.UpdateMany,
+    "deleteOne": pymongo.DeleteOne,
+    "deleteMany": pymongo.DeleteMany,
+}
+
+Options = Spec | None
+
+
+def _keywords(options: Options, more: Spec) -> dict[str, Any]:
+    """The shell's options under PyMongo's names."""
+    if not isinstance(options, Mapping | None):
+        raise TypeError(f"options must be a mapping, not {options!r}")
+    keywords = {_PYTHON_NAMES.get(name, name): value for name, value in {**(options or {}), **more}.items()}
+    keywords.pop("writeConcern", None)  # Every write is committed before it returns, which meets any concern.
+    if keywords.get("return_document") in _RETURNED:
+        keywords["return_document"] = _RETURNED[keywords["return_document"]]
+    return keywords
+
+
+class ShellMethods(ReadMethods, WriteMethods, FindAndModifyMethods, IndexMethods):
+    def insert(self, documents: Any, options: Options = None, **more: Any) -> Any:
+        """One document, or many."""
+        if isinstance(documents, Mapping):
+            keywords = _keywords(options, more)
+            keywords.pop("ordered", None)
+            return self.insertOne(documents, keywords)
+        return self.insertMany(documents, options, **more)
+
+    def insertOne(self, document: Any, options: Options = None, **more: Any) -> Any:
+        return with_shell_names(self.insert_one(document, **_keywords(options, more)))
+
+    def insertMany(self, documents: Any, options: Options = None, **more: Any) -> Any:
+        return with_shell_names(self.insert_many(documents, **_keywords(options, more)))
+
+    def save(self, document: Any, options: Options = None, **more: Any) -> Any:
+        """Insert the document, or replace the one with its `_id`."""
+        if "_id" not in document:
+            return self.insertOne(document, options, **more)
+        return self.replaceOne({"_id": {"$eq": document["_id"]}}, document, options, upsert=True, **more)
+
+    def update(
+        self, query: Spec, update: Any, options: Options | bool = None, multi: bool = False, **more: Any
+    ) -> Any:
+        """Operators, a pipeline or a replacement. The third argument may also be the flag `upsert`."""
+        keywords = _keywords({"upsert": options} if isinstance(options, bool) else options, more)
+        if keywords.pop("multi", multi):
+            return self.updateMany(query, update, keywords)
+        if isinstance(update, Mapping) and not next(iter(update), "").startswith("$"):
+            return self.replaceOne(query, update, keywords)
+        return self.updateOne(query, update, keywords)
+
+    def updateOne(self, filter: Spec, update: Any, options: Options = None, **more: Any) -> Any:
+        return with_shell_names(self.update_one(filter, update, **_keywords(options, more)))
+
+    def updateMany(self, filter: Spec, update: Any, options: Options = None, **more: Any) -> Any:
+        return with_shell_names(self.update_many(filter, update, **_keywords(options, more)))
+
+    def replaceOne(self, filter: Spec, replacement: Spec, options: Options = None, **more: Any) -> Any:
+        return with_shell_names(self.replace_one(filter, replacement, **_keywords(options, more)))
+
+    def remove(self, query: Spec, options: Options | bool = None, **more: Any) -> Any:
+        """Every match, unless the second argument is, or holds, `justOne`."""
+        keywords = _keywords({"justOne": options} if isinstance(options, int) else options, more)
+        return (self.deleteOne if keywords.pop("justOne", False) else self.deleteMany)(query, keywords)
+
+    def deleteOne(self, filter: Spec, options: Options = None, **more: Any) -> Any:
+        return with_shell_names(self.delete_one(filter, **_keywords(options, more)))
+
+    def deleteMany(self, filter: Spec, options: Options = None, **more: Any) -> Any:
+        return with_shell_names(self.delete_many(filter, **_keywords(options, more)))
+
+    def bulkWrite(self, operations: Sequence[Any], options: Options = None, **more: Any) -> Any:
+        """Operations are documents such as `{"insertOne": {"document": ...}}`, or PyMongo's requests."""
+        requests = [_request(each) if isinstance(each, Mapping) else each for each in operations]
+        return with_shell_names(self.bulk_write(requests, **_keywords(options, more)))
+
+    def findOne(self, query: Any = None, projection: Any = None, options: Options = None, **more: Any) -> Any:
+        return self.find_one(query, projection, **_keywords(options, more))
+
+    def findAndModify(self, options: Options = None, **more: Any) -> Any:
+        """The options are those of the command: `query`, `update` or `remove`, `new`, `sort`, `fields`..."""
+        fields = {**(options or {}), **more}
+        return self._find_and_modify(fields.pop("query", {}), fields.pop("session", None), **fields)
+
+    def findOneAndUpdate(self, filter: Spec, update: Any, options: Options = None, **more: Any) -> Any:
+        return self.find_one_and_update(filter, update, **_keywords(options, more))
+
+    def findOneAndReplace(self, filter: Spec, replacement: Spec, options: Options = None, **more: Any) -> Any:
+        return self.find_one_and_replace(filter, replacement, **_keywords(options, more))
+
+    def findOneAndDelete(self, filter: Spec, options: Options = None, **more: Any) -> Any:
+        return self.find_one_and_delete(filter, **_keywords(options, more))
+
+    def countDocuments(self, query: Spec | None = None, options: Options = None, **more: Any) -> int:
+        return self.count_documents({} if query is None else query, **_keywords(options, more))
+
+    count = countDocuments
+
+    def estimatedDocumentCount(self, options: Options = None, **more: Any) -> int:
+        return self.estimated_document_count(**_keywords(options, more))
+
+    def createIndex(self, keys: Keys, options: Options = None, **more: Any) -> str:
+        return self.create_index(keys, **_keywords(options, more))
+
+    ensureIndex = createIndex
+
+    def createIndexes(self, patterns: Sequence[Keys], options: Options = None, **more: Any) -> list[str]:
+        return self.create_indexes(
+            [pymongo.IndexModel(keys, **_keywords(options, more)) for keys in patterns]
+        )
+
+    def getIndexes(self) -> list[dict[str, Any]]:
+        return [spec.to_dict() for spec in self.list_indexes()]
+
+    def dropIndex(self, index: Keys) -> None:
+        self.drop_index(index)
+
+    def dropIndexes(self, indexes: str | Spec | list[str] = "*") -> None:
+        for index in indexes if isinstance(indexes, list) else [indexes]:
+            self.drop_index(index)
+
+    def getName(self) -> str:
+        return self.name
+
+    def getFullName(self) -> str:
+        return self.full_name
+
+
+def _request(operation: Spec) -> Any:
+    if len(operation) != 1 or (name := next(iter(operation))) not in _REQUESTS:
+        raise ValueError(
+            f"an operation has one field, out of {', '.join(_REQUESTS)}, and this is {operation!r}"
+        )
+    return _REQUESTS[name](**_keywords(operation[name], {}))

@@ -1,0 +1,71 @@
+"""Between what PyMongo's callers write and the plain values that the layers below take."""
+
+from collections.abc import Mapping, Sequence, Set
+from typing import Any
+
+import bson
+from bson import CodecOptions
+from pymongo import IndexModel
+from pymongo.collation import validate_collation_or_none
+
+from docstore.crud.documents import encode_in_order
+from docstore.values import codec
+from docstore.values.codec import Document
+
+Spec = Mapping[str, Any]
+Keys = str | Spec | Sequence[str | tuple[str, Any]]
+
+_COMMAND_DEPTH = 2 * codec.MAX_DEPTH  # A command wraps documents in levels of its own.
+
+
+def plain(document: Spec, options: CodecOptions[Any]) -> Document:
+    """A private copy, with the values that a server would receive."""
+    try:
+        body = encode_in_order(document, options)
+    except RecursionError:
+        codec.check_depth(document)
+        raise
+    if len(body) > 2 * codec.ALWAYS_WITHIN_LIMITS and body.count(3) + body.count(4) > _COMMAND_DEPTH:
+        codec.check_depth(document, _COMMAND_DEPTH)
+    return codec.decode(body)
+
+
+def presented(document: Document, options: CodecOptions[Any]) -> Any:
+    """A copy with the document class, time zone and custom types that the caller asked for."""
+    return bson.decode(encode_in_order(document), options)
+
+
+def given(**fields: Any) -> Document:
+    """A command's fields, without those left at None. Each is converted from any form that PyMongo takes."""
+    return {
+        name: _CONVERSIONS[name](value) if name in _CONVERSIONS else value
+        for name, value in fields.items()
+        if value is not None
+    }
+
+
+def key_document(keys: Keys) -> Document:
+    """The fields and directions of a sort or an index."""
+    if isinstance(keys, Mapping) and keys:
+        return dict(keys)  # The shell's form, where a direction may be a float.
+    key: Document = IndexModel(keys).document["key"]
+    return key
+
+
+def projection_document(fields: Any) -> Spec:
+    if isinstance(fields, Mapping):
+        return fields
+    if isinstance(fields, str) or not isinstance(fields, Sequence | Set):
+        raise TypeError(f"projection must be a mapping or a list of field names, not {fields!r}")
+    if not all(isinstance(name, str) for name in fields):
+        raise TypeError(f"a projection's field names must be strings, not {fields!r}")
+    return dict.fromkeys(fields, 1)
+
+
+_CONVERSIONS: dict[str, Any] = {
+    "hint": lambda hint: hint if isinstance(hint, str) else key_document(hint),
+    "sort": lambda sort: key_document(sort) if sort else {},
+    "projection": projection_document,
+    "fields": projection_document,
+    "collation": validate_collation_or_none,
+}

@@ -1,0 +1,141 @@
+"""Results that come in batches, and the commands that continue or end them."""
+
+import secrets
+import threading
+import time
+from collections.abc import Iterable
+from itertools import chain
+from typing import NamedTuple
+
+from bson import Int64
+
+from docstore.commands.arguments import array, namespace_of, natural, parse, text, wrong_type
+from docstore.crud.documents import encode_in_order
+from docstore.errors import Code, failure
+from docstore.runtime import deadline
+from docstore.storage import Namespace, Store
+from docstore.values import codec
+from docstore.values.codec import Document
+
+FIRST_BATCH = 101
+IDLE_SECONDS = 600
+
+
+class Rows:
+    """What a handler gives for a reply with a cursor."""
+
+    def __init__(self, namespace: Namespace, bodies: Iterable[bytes], single_batch: bool = False) -> None:
+        self.namespace = namespace
+        self.is_done = False
+        self.time_left: float | None = None  # Of maxTimeMS, which counts only the time spent on batches.
+        self._bodies = iter(bodies)
+        self._held: list[bytes] = []
+        self._single_batch = single_batch
+
+    @classmethod
+    def of(cls, namespace: Namespace, documents: Iterable[Document]) -> "Rows":
+        return cls(namespace, map(_result_body, documents))
+
+    def batch(self, size: int | None) -> bytes:
+        """Up to `size` bodies and 16 MiB, end to end."""
+        start = time.monotonic()
+        try:
+            if self.time_left is None:
+                return self._take(size)
+            with deadline.time_limit(self.time_left):
+                return self._take(size)
+        except BaseException:
+            self.close()
+            raise
+        finally:
+            if self.time_left:
+                self.time_left = max(self.time_left - (time.monotonic() - start) * 1000, 1e-6)
+
+    def _take(self, size: int | None) -> bytes:
+        # One body more than asked for tells whether this batch is the last.
+        bodies, self._held = chain(self._held, self._bodies), []
+        taken: list[bytes] = []
+        length = 0
+        for body in bodies:
+            length += len(body)
+            if len(taken) == size or (taken and length > codec.MAX_BYTES):
+                self._held = [body]
+                break
+            taken.append(body)
+        if self._single_batch or not self._held:
+            self.close()
+        return b"".join(taken)
+
+    def close(self) -> None:
+        """Let go of the snapshot."""
+        self._bodies, self._held, self.is_done = iter(()), [], True
+
+
+def _result_body(document: Document) -> bytes:
+    body = encode_in_order(document)
+    if len(body) > codec.MAX_BYTES:
+        codec.check_limits(document, body)
+    return body
+
+
+class _Waiting(NamedTuple):
+    store: Store
+    rows: Rows
+    since: float
+
+
+_waiting: dict[int, _Waiting] = {}
+_lock = threading.Lock()
+
+
+def first_reply(store: Store, rows: Rows, size: int | None) -> Document:
+    return _reply(store, rows, secrets.randbits(62) + 1, "firstBatch", size)
+
+
+def _reply(store: Store, rows: Rows, cursor_id: int, field: str, size: int | None) -> Document:
+    batch = codec.decode_all(rows.batch(size))
+    expire_idle()
+    if not rows.is_done:
+        with _lock:
+            _waiting[cursor_id] = _Waiting(store, rows, time.monotonic())
+    return {
+        "cursor": {field: batch, "id": Int64(0 if rows.is_done else cursor_id), "ns": str(rows.namespace)}
+    }
+
+
+def expire_idle(seconds: float = IDLE_SECONDS) -> None:
+    """Forget the cursors that have waited this long, and those of closed stores."""
+    with _lock:
+        for cursor_id, (store, _, since) in list(_waiting.items()):
+            if store.closed or time.monotonic() - since > seconds:
+                del _waiting[cursor_id]
+
+
+def _claim(store: Store, namespace: Namespace, cursor_id: object) -> Rows | None:
+    """Take a cursor off the list, so that only one thread has it."""
+    if type(cursor_id) is not Int64:
+        raise wrong_type("a cursor's id", cursor_id, "a 64-bit integer")
+    with _lock:
+        waiting = _waiting.get(cursor_id)
+        if waiting is None or waiting.store is not store:
+            return None
+        if waiting.rows.namespace != namespace:
+            raise failure(Code.Unauthorized, f"cursor {cursor_id} does not belong to {namespace}")
+        return _waiting.pop(cursor_id).rows
+
+
+def get_more(store: Store, db: str, command: Document) -> Document:
+    options = parse(command, {"collection": text, "batchSize": natural}, ["collection"])
+    cursor_id = command["getMore"]
+    rows = _claim(store, Namespace(db, options["collection"]), cursor_id)
+    if rows is None:
+        raise failure(Code.CursorNotFound, f"cursor {cursor_id} is finished, killed or expired")
+    return _reply(store, rows, cursor_id, "nextBatch", options.get("batchSize") or None)
+
+
+def kill_cursors(store: Store, db: str, command: Document) -> Document:
+    namespace = namespace_of(db, command)
+    reply: Document = {"cursorsKilled": [], "cursorsNotFound": [], "cursorsAlive": [], "cursorsUnknown": []}
+    for cursor_id in parse(command, {"cursors": array}, ["cursors"])["cursors"]:
+        reply["cursorsKilled" if _claim(store, namespace, cursor_id) else "cursorsNotFound"].append(cursor_id)
+    return reply

@@ -1,0 +1,59 @@
+"""Running a command: the fields that every command takes, then its handler."""
+
+from docstore.commands import arguments
+from docstore.commands.arguments import anything, collation, document, lacking, natural
+from docstore.commands.cursors import FIRST_BATCH, Rows, first_reply
+from docstore.commands.table import COMMANDS, UNSUPPORTED
+from docstore.crud.names import check_database_name
+from docstore.errors import Code, failure, unsupported
+from docstore.runtime import deadline
+from docstore.storage import Store
+from docstore.values.codec import Document
+
+# With one copy of the data, and every write committed before its reply, all concerns and preferences are met.
+_GENERIC: dict[str, arguments.Check] = {
+    "maxTimeMS": natural,
+    "collation": collation,
+    "readConcern": document,
+    "writeConcern": document,
+    "startTransaction": lacking("transactions"),
+    "txnNumber": lacking("transactions"),
+    **dict.fromkeys(["comment", "lsid", "autocommit", "$db", "$clusterTime", "$readPreference"], anything),
+    **dict.fromkeys(["apiVersion", "apiStrict", "apiDeprecationErrors"], anything),
+}
+
+
+def run(store: Store, db: str, command: Document) -> Document:
+    """MongoDB's reply. A failed command raises OperationFailure, whose `details` are the reply."""
+    reply = _handle(store, db, command)
+    if isinstance(reply, Rows):
+        size = (command.get("cursor") or command).get("batchSize")
+        reply = first_reply(store, reply, FIRST_BATCH if size is None else natural("batchSize", size))
+    return {**reply, "ok": 1.0}
+
+
+def open_cursor(store: Store, db: str, command: Document) -> Rows:
+    """The results of a command such as `find`, for a caller that takes the batches itself."""
+    rows = _handle(store, db, command)
+    if not isinstance(rows, Rows):
+        raise failure(Code.BadValue, f"the command {next(iter(command))} gives no cursor")
+    return rows
+
+
+def _handle(store: Store, db: str, command: Document) -> Document | Rows:
+    name = next(iter(command), "")
+    if name in UNSUPPORTED:
+        raise unsupported(UNSUPPORTED[name])
+    if name not in COMMANDS:
+        raise failure(Code.CommandNotFound, f"there is no command {name!r}")
+    check_database_name(db)
+    if _GENERIC.keys().isdisjoint(command):
+        return COMMANDS[name](store, db, command)
+    generic = {field: value for field, value in command.items() if field in _GENERIC}
+    own = {field: value for field, value in command.items() if field not in _GENERIC}
+    milliseconds = arguments.parse_fields(name, generic, _GENERIC).get("maxTimeMS") or None
+    with deadline.time_limit(milliseconds):
+        reply = COMMANDS[name](store, db, own)
+    if isinstance(reply, Rows):
+        reply.time_left = milliseconds
+    return reply

@@ -1,0 +1,115 @@
+"""The `explain` command: which index a command would use, and how many documents it would read."""
+
+import time
+from collections.abc import Callable
+from itertools import islice
+
+from docstore.commands import reads
+from docstore.commands.arguments import document, documents, namespace_of, one_of, parse
+from docstore.crud.plan import Scan, choose_plan
+from docstore.crud.read import Query, search
+from docstore.errors import Code, failure, unsupported
+from docstore.query import compile_filter
+from docstore.storage import Store, Table
+from docstore.values.codec import Document
+
+
+def _chosen_by(options: Document, filter: str, limit: int = 0) -> Query:
+    spec = document(filter, options.get(filter) or {})
+    return Query(spec, None, options.get("sort"), 0, limit, options.get("hint"), reads.variables_of(options))
+
+
+def _statement(command: Document, field: str) -> Query:
+    statements = documents(field, command.get(field))
+    if len(statements) != 1:
+        raise failure(Code.InvalidLength, f"explain takes exactly one entry in {field}")
+    (statement,) = statements
+    is_single = statement.get("limit") if field == "deletes" else not statement.get("multi")
+    return _chosen_by(command | statement, "q", int(bool(is_single)))
+
+
+def _leading_match(command: Document) -> Query:
+    stages = documents("pipeline", command.get("pipeline"))
+    return _chosen_by(command | (stages[0] if stages else {}), "$match")
+
+
+_QUERIES: dict[str, Callable[[Document], Query]] = {
+    "find": reads.find_query,
+    "count": reads.count_query,
+    "distinct": reads.distinct_query,
+    "update": lambda command: _statement(command, "updates"),
+    "delete": lambda command: _statement(command, "deletes"),
+    "findAndModify": lambda command: _chosen_by(command, "query", 1),
+    "mapReduce": lambda command: _chosen_by(command, "query"),
+    "aggregate": _leading_match,
+}
+
+
+def explain(store: Store, db: str, command: Document) -> Document:
+    options = parse(command, {"verbosity": one_of("queryPlanner", "executionStats", "allPlansExecution")})
+    explained = document("explain", command["explain"])
+    name = next(iter(explained), "")
+    if name not in _QUERIES:
+        raise unsupported(f"explaining the command {name!r}")
+    namespace = namespace_of(db, explained)
+    query = _QUERIES[name](
+        {field: value for field, value in explained.items() if field not in ("comment", "maxTimeMS")}
+    )
+    compile_filter(query.filter, query.variables)
+    with store.read() as transaction:
+        table = transaction.table(namespace)
+        planner = {
+            "namespace": str(namespace),
+            "parsedQuery": query.filter,
+            "winningPlan": _stages(table, query),
+        }
+        reply = {"explainVersion": "1", "queryPlanner": {**planner, "rejectedPlans": []}}
+        if options.get("verbosity") != "queryPlanner":
+            reply["executionStats"] = _execute(table, query)
+    return {**reply, "command": explained}
+
+
+def _stages(table: Table | None, query: Query) -> Document:
+    if table is None:
+        return {"stage": "EOF"}
+    scans = [_index_scan(scan) for scan in choose_plan(table, query.filter, query.hint).scans]
+    stage: Document = {"stage": "COLLSCAN", "filter": query.filter}
+    if scans:
+        source = scans[0] if len(scans) == 1 else {"stage": "OR", "inputStages": scans}
+        stage = {"stage": "FETCH", "filter": query.filter, "inputStage": source}
+    return {"stage": "SORT", "sortPattern": query.sort, "inputStage": stage} if query.sort else stage
+
+
+def _index_scan(scan: Scan) -> Document:
+    index = scan.index
+    return {
+        "stage": "IXSCAN",
+        "keyPattern": index.spec["key"],
+        "indexName": index.name,
+        "isMultiKey": bool(index.multikey),
+        "isUnique": index.is_unique,
+        "isSparse": bool(index.spec.get("sparse")),
+        "isPartial": "partialFilterExpression" in index.spec,
+    }
+
+
+def _execute(table: Table | None, query: Query) -> Document:
+    """Look for the matches, and change nothing."""
+    matches = compile_filter(query.filter, query.variables)
+    examined = 0
+
+    def counted(candidate: Document) -> bool:
+        nonlocal examined
+        examined += 1
+        return matches(candidate)
+
+    start = time.perf_counter()
+    found = sum(1 for _ in islice(search(table, query, counted), None if query.sort else query.end))
+    uses_index = table and choose_plan(table, query.filter, query.hint).scans
+    return {
+        "executionSuccess": True,
+        "nReturned": len(range(found)[query.skip : query.end]),
+        "executionTimeMillis": round((time.perf_counter() - start) * 1000),
+        "totalKeysExamined": examined if uses_index else 0,
+        "totalDocsExamined": examined,
+    }

@@ -1,0 +1,94 @@
+"""What drivers and tools ask of a server about itself. docstore answers as the MongoDB that it follows."""
+
+import os
+import time
+import uuid
+from datetime import datetime, timezone
+
+from bson import Binary, Int64
+
+from docstore.commands.writes import MOST_STATEMENTS
+from docstore.errors import Code, failure
+from docstore.storage import Store
+from docstore.values import codec
+from docstore.values.codec import Document
+
+MONGODB_VERSION = (8, 0, 0)
+MAX_MESSAGE_BYTES = 48_000_000
+
+_VERSION_TEXT = ".".join(map(str, MONGODB_VERSION))
+_WIRE_VERSION = 25
+_SESSION_MINUTES = 30
+_PARAMETERS = {"featureCompatibilityVersion": {"version": _VERSION_TEXT.rpartition(".")[0]}}
+_started = time.monotonic()
+
+
+def acknowledge(store: Store, db: str, command: Document) -> Document:
+    """For `ping`, and for the upkeep of sessions, which hold no state here."""
+    return {}
+
+
+def start_session(store: Store, db: str, command: Document) -> Document:
+    return {"id": {"id": Binary.from_uuid(uuid.uuid4())}, "timeoutMinutes": _SESSION_MINUTES}
+
+
+def hello(store: Store, db: str, command: Document) -> Document:
+    return {
+        **({"helloOk": True} if command.get("helloOk") else {}),
+        "isWritablePrimary" if "hello" in command else "ismaster": True,
+        "maxBsonObjectSize": codec.MAX_BYTES,
+        "maxMessageSizeBytes": MAX_MESSAGE_BYTES,
+        "maxWriteBatchSize": MOST_STATEMENTS,
+        "localTime": _now(),
+        "logicalSessionTimeoutMinutes": _SESSION_MINUTES,
+        "minWireVersion": 0,
+        "maxWireVersion": _WIRE_VERSION,
+        "readOnly": False,
+    }
+
+
+def build_info(store: Store, db: str, command: Document) -> Document:
+    return {
+        "version": _VERSION_TEXT,
+        "gitVersion": "docstore",
+        "versionArray": [*MONGODB_VERSION, 0],
+        "modules": [],
+        "bits": 64,
+        "debug": False,
+        "maxBsonObjectSize": codec.MAX_BYTES,
+    }
+
+
+def server_status(store: Store, db: str, command: Document) -> Document:
+    return {
+        "version": _VERSION_TEXT,
+        "process": "docstore",
+        "pid": Int64(os.getpid()),
+        "uptime": time.monotonic() - _started,
+        "localTime": _now(),
+        "storageEngine": {"name": "sqlite", "persistent": store.path is not None},
+    }
+
+
+def connection_status(store: Store, db: str, command: Document) -> Document:
+    return {"authInfo": {"authenticatedUsers": [], "authenticatedUserRoles": []}}
+
+
+def get_parameter(store: Store, db: str, command: Document) -> Document:
+    found = {
+        name: value
+        for name, value in _PARAMETERS.items()
+        if name in command or command["getParameter"] == "*"
+    }
+    if not found:
+        raise failure(Code.InvalidOptions, f"the only parameter is {', '.join(_PARAMETERS)}")
+    return found
+
+
+def get_log(store: Store, db: str, command: Document) -> Document:
+    """Shells ask for start-up warnings. docstore keeps no log."""
+    return {"totalLinesWritten": 0, "log": []}
+
+
+def _now() -> datetime:
+    return datetime.now(timezone.utc).replace(tzinfo=None)

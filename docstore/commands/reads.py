@@ -1,0 +1,93 @@
+"""The `find`, `count` and `distinct` commands."""
+
+from typing import Any
+
+from docstore.commands.arguments import (
+    Check,
+    anything,
+    boolean,
+    document,
+    index_hint,
+    integer,
+    lacking,
+    namespace_of,
+    natural,
+    parse,
+    text,
+)
+from docstore.commands.cursors import Rows
+from docstore.crud import read
+from docstore.crud.read import Query
+from docstore.errors import failure
+from docstore.expressions import evaluate_let
+from docstore.storage import Store
+from docstore.values.codec import Document
+
+_FIND: dict[str, Check] = {
+    **dict.fromkeys(["filter", "projection", "sort", "let"], document),
+    **dict.fromkeys(["skip", "limit", "batchSize"], natural),
+    "hint": index_hint,
+    "singleBatch": boolean,
+    **dict.fromkeys(["allowDiskUse", "allowPartialResults", "noCursorTimeout", "oplogReplay"], boolean),
+    **dict.fromkeys(["tailable", "awaitData"], lacking("tailable cursors")),
+    **dict.fromkeys(["min", "max"], lacking("min and max index bounds: use $gte and $lt in the filter")),
+    "returnKey": lacking("returnKey"),
+    "showRecordId": lacking("showRecordId"),
+}
+_COUNT: dict[str, Check] = {
+    "query": document,
+    "skip": natural,
+    "limit": integer,
+    "hint": index_hint,
+    "let": document,  # For count_documents, which PyMongo sends as a pipeline.
+    "fields": anything,  # The mongo shell sends it.
+}
+_DISTINCT: dict[str, Check] = {"key": text, "query": document, "hint": index_hint}
+
+
+def variables_of(options: Document) -> Any:
+    return evaluate_let(options["let"]) if "let" in options else None
+
+
+def find_query(command: Document) -> Query:
+    options = parse(command, _FIND)
+    get = options.get
+    return Query(
+        get("filter", {}),
+        get("projection"),
+        get("sort"),
+        get("skip", 0),
+        get("limit", 0),
+        get("hint"),
+        variables_of(options),
+    )
+
+
+def count_query(command: Document) -> Query:
+    options = parse(command, _COUNT)
+    get = options.get
+    return Query(
+        get("query", {}), None, None, get("skip", 0), abs(get("limit", 0)), get("hint"), variables_of(options)
+    )
+
+
+def distinct_query(command: Document) -> Query:
+    options = parse(command, _DISTINCT, ["key"])
+    if "\0" in options["key"]:
+        raise failure(31032, "the key of distinct cannot hold a null character")
+    return Query(options.get("query", {}), hint=options.get("hint"))
+
+
+def find(store: Store, db: str, command: Document) -> Rows:
+    namespace = namespace_of(db, command)
+    bodies = read.find(store, namespace, find_query(command))
+    return Rows(namespace, bodies, single_batch=bool(command.get("singleBatch")))
+
+
+def count(store: Store, db: str, command: Document) -> Document:
+    return {"n": read.count(store, namespace_of(db, command), count_query(command))}
+
+
+def distinct(store: Store, db: str, command: Document) -> Document:
+    namespace, query = namespace_of(db, command), distinct_query(command)
+    return {"values": read.distinct(store, namespace, command["key"], query)}

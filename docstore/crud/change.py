@@ -1,0 +1,73 @@
+"""Updating and deleting the documents that a query chooses."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, NamedTuple
+
+from docstore.crud.documents import prepare, stamp
+from docstore.crud.read import Match, Query, compile_order, search
+from docstore.crud.write import Writer
+from docstore.errors import Code, failure
+from docstore.query import compile_filter, compile_update
+from docstore.values import codec
+from docstore.values.codec import Document
+
+
+@dataclass(frozen=True)
+class Modification:
+    update: Document | list[Any]  # Operators, a replacement or a pipeline.
+    array_filters: list[Document] | None = None
+    upsert: bool = False
+
+
+class Change(NamedTuple):
+    """One document's body before and after. It was upserted if it has no `old`."""
+
+    old: bytes | None
+    new: bytes
+
+
+def update(writer: Writer, query: Query, modification: Modification) -> Iterator[Change]:
+    """Change each match as it is asked for. As in MongoDB, a failure leaves the earlier changes in place."""
+    chosen = _choose(writer, query)
+    compiled = compile_update(modification.update, query.filter, modification.array_filters, query.variables)
+    if compiled.is_replacement and query.limit != 1:
+        raise failure(Code.FailedToParse, "a replacement is for one document: use $ operators to change many")
+    body = None
+    for document, old_body, row in chosen:
+        document = compiled.apply(document)
+        body = codec.encode(stamp(document) if compiled.is_replacement else document)
+        if body != old_body:
+            writer.replace(row, old_body, body)
+        yield Change(old_body, body)
+    if body is None and modification.upsert:
+        document = compiled.upsert()
+        key, body = prepare(stamp(document) if compiled.is_replacement else document)
+        writer.insert_encoded([key], [body])
+        yield Change(None, body)
+
+
+def delete(writer: Writer, query: Query) -> int:
+    table = writer.table
+    if table and not (query.filter or query.limit or query.hint):
+        count = table.count
+        writer.clear()
+        return count
+    return sum(1 for _ in remove(writer, query))
+
+
+def remove(writer: Writer, query: Query) -> Iterator[bytes]:
+    """Delete each match as it is asked for, and give its body."""
+    for _, body, row in _choose(writer, query):
+        writer.delete(row, body)
+        yield body
+
+
+def _choose(writer: Writer, query: Query) -> Iterable[Match]:
+    matches = compile_filter(query.filter, query.variables)
+    arrange = compile_order(query.sort)
+    found = search(writer.table, query, matches)
+    if arrange:
+        return [(codec.decode(body), body, row) for body, row in arrange(found, query.end)]
+    return islice(found, query.end)

@@ -1,0 +1,94 @@
+"""An index: its definition, and the keys that it gives a document."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from pymongo.errors import OperationFailure
+
+from docstore.errors import Code, failure
+from docstore.query import compile_filter
+from docstore.storage import OWN_KEYS, Namespace
+from docstore.values import order
+from docstore.values.codec import Document
+from docstore.values.numbers import is_number, to_float
+from docstore.values.paths import EMPTY, descend, key_tuples
+from docstore.values.types import MISSING
+
+
+class Keys(NamedTuple):
+    values: dict[bytes, Sequence[Any]]  # Each key, and the fields' values in it.
+    arrays: Sequence[str] = ()  # The paths that met an array.
+
+
+@dataclass(frozen=True)
+class Index:
+    """Keys are stored ascending whatever their direction, since an index only finds rows."""
+
+    number: int
+    spec: Document  # As `listIndexes` shows it.
+    multikey: frozenset[str] = frozenset()  # The paths that have met an array, in any document so far.
+
+    @property
+    def name(self) -> str:
+        return str(self.spec["name"])
+
+    @property
+    def is_unique(self) -> bool:
+        return self.number == OWN_KEYS or bool(self.spec.get("unique"))
+
+    @cached_property
+    def paths(self) -> list[str]:
+        return list(self.spec["key"])
+
+    @property
+    def sort(self) -> Document:
+        return {
+            path: -1 if is_number(way) and to_float(way) < 0 else 1 for path, way in self.spec["key"].items()
+        }
+
+    def is_called(self, name_or_key: str | Document) -> bool:
+        if isinstance(name_or_key, str):
+            return name_or_key == self.name
+        return order.equal(name_or_key, self.spec["key"])
+
+    @cached_property
+    def _parts(self) -> list[list[str]]:
+        return [path.split(".") for path in self.paths]
+
+    @cached_property
+    def _covers(self) -> Callable[[Document], bool] | None:
+        partial = self.spec.get("partialFilterExpression")
+        return compile_filter(partial) if partial else None
+
+    def keys(self, document: Document) -> Keys:
+        if self._covers and not self._covers(document):
+            return Keys({})
+        values = [descend(document, parts)[0] for parts in self._parts]
+        rows: list[Sequence[Any]] = [values]
+        arrays = []
+        if list in map(type, values):
+            arrays = [path for path, value in zip(self.paths, values, strict=True) if type(value) is list]
+            if any(self.spec["key"][path] == "hashed" for path in arrays):
+                raise failure(16766, f"the hashed index {self.name} cannot hold an array")
+            rows = list(key_tuples(document, self._parts))
+        if self.spec.get("sparse"):
+            rows = [row for row in rows if any(value is not MISSING for value in row)]
+        return Keys({b"".join(map(_key_part, row)): row for row in rows}, arrays)
+
+    def duplicate(self, namespace: Namespace, values: Sequence[Any]) -> OperationFailure:
+        shown = (None if value is MISSING or value is EMPTY else value for value in values)
+        key = dict(zip(self.paths, shown, strict=True))
+        # Libraries such as MongoEngine recognise the error by the start of this text.
+        message = (
+            f"E11000 duplicate key error collection: {namespace} index: {self.name} dup key: {key!r:.500}"
+        )
+        return failure(Code.DuplicateKey, message, keyPattern=self.spec["key"], keyValue=key)
+
+
+def _key_part(value: Any) -> bytes:
+    return order.NULL if value is MISSING else order.UNDEFINED if value is EMPTY else order.sort_key(value)
+
+
+ID_INDEX = Index(OWN_KEYS, {"v": 2, "key": {"_id": 1}, "name": "_id_"})

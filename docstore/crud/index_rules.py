@@ -1,0 +1,144 @@
+"""Which index definitions MongoDB accepts, and when two of them clash."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+from docstore.crud.bounds import conditions
+from docstore.crud.index import Index
+from docstore.errors import Code, failure, unsupported
+from docstore.query import compile_filter
+from docstore.values.codec import Document
+from docstore.values.numbers import is_number, to_float
+from docstore.values.order import equal, sort_key
+
+_MOST_FIELDS = 32
+_UNSUPPORTED_KINDS = {"text": "text indexes", "2d": "geo indexes", "2dsphere": "geo indexes"}
+_UNSUPPORTED_OPTIONS = {
+    "collation": "collations",
+    "wildcardProjection": "wildcard indexes",
+    "prepareUnique": "prepareUnique",
+    "clustered": "clustered collections",
+    "storageEngine": "storage engine options",
+    **dict.fromkeys(["weights", "default_language", "language_override", "textIndexVersion"], "text indexes"),
+    **dict.fromkeys(["bits", "min", "max", "2dsphereIndexVersion", "bucketSize"], "geo indexes"),
+}
+_FLAGS = ("unique", "sparse", "hidden", "background")
+_OPTIONS = ("v", "key", "name", *_FLAGS, "partialFilterExpression", "expireAfterSeconds", "ns", "dropDups")
+_PARTIAL_OPERATORS = ("$eq", "$in", "$gt", "$gte", "$lt", "$lte", "$type", "$all")
+
+
+def checked_spec(spec: Document) -> Document:
+    """The definition as `listIndexes` shows it."""
+    if spec.get("collation") == {"locale": "simple"}:
+        spec = {name: value for name, value in spec.items() if name != "collation"}
+    _check_options(spec)
+    _check_key(spec["key"])
+    if is_on_id(spec):
+        if extra := spec.keys() - {"v", "key", "name", "ns", "background"}:
+            raise failure(Code.InvalidIndexSpecificationOption, f"the index on _id cannot take {extra.pop()}")
+    elif spec["name"] in ("", "*") or "\0" in spec["name"]:
+        raise failure(
+            Code.BadValue if spec["name"] == "*" else Code.CannotCreateIndex,
+            f"{spec['name']!r} cannot name an index",
+        )
+    if spec.get("unique") and "hashed" in spec["key"].values():
+        raise failure(16764, "a hashed index cannot be unique")
+    if "partialFilterExpression" in spec:
+        _check_partial(spec)
+    if "expireAfterSeconds" in spec:
+        _check_expiry(spec)
+    shown = {"v": 2, "key": spec["key"], "name": spec["name"], **spec}
+    return {
+        name: value
+        for name, value in shown.items()
+        if name not in ("ns", "dropDups") and (value or name not in ("unique", "hidden"))
+    }
+
+
+def is_on_id(spec: Document) -> bool:
+    return list(spec["key"]) == ["_id"] and is_number(spec["key"]["_id"])
+
+
+def _check_options(spec: Document) -> None:
+    for name, value in spec.items():
+        if name in _UNSUPPORTED_OPTIONS:
+            raise unsupported(_UNSUPPORTED_OPTIONS[name])
+        if name not in _OPTIONS:
+            raise failure(Code.InvalidIndexSpecificationOption, f"an index has no option {name!r}")
+        if name in _FLAGS and not (isinstance(value, bool) or is_number(value)):
+            raise failure(Code.TypeMismatch, f"the index option {name} must be true or false, not {value!r}")
+    for name, kind in (("key", dict), ("name", str)):
+        if name not in spec:
+            raise failure(Code.FailedToParse, f"an index needs a {name}")
+        if not isinstance(spec[name], kind):
+            raise failure(Code.TypeMismatch, f"an index's {name} cannot be {spec[name]!r}")
+    if spec.get("v", 2) not in (1, 2):
+        raise failure(Code.CannotCreateIndex, f"there is no index version {spec['v']!r}")
+
+
+def _check_key(key: Document) -> None:
+    if not key:
+        raise failure(Code.CannotCreateIndex, "an index needs at least one field")
+    if len(key) > _MOST_FIELDS:
+        raise failure(13103, f"an index can have at most {_MOST_FIELDS} fields")
+    for path, kind in key.items():
+        parts = path.split(".")
+        if parts[-1] == "$**":
+            raise unsupported("wildcard indexes")
+        if isinstance(kind, str) and kind in _UNSUPPORTED_KINDS:
+            raise unsupported(_UNSUPPORTED_KINDS[kind])
+        if kind != "hashed" and not (is_number(kind) and abs(to_float(kind)) > 0):
+            raise failure(Code.CannotCreateIndex, f"the direction of {path!r} must be 1 or -1, not {kind!r}")
+        names = [parts[0], *(part for part in parts[1:] if part not in ("$ref", "$id", "$db"))]
+        if any(not name or name.startswith("$") for name in names):
+            raise failure(Code.CannotCreateIndex, f"cannot index {path!r}: a part is empty or starts with $")
+
+
+def _check_partial(spec: Document) -> None:
+    filter = spec["partialFilterExpression"]
+    if not isinstance(filter, dict):
+        raise failure(Code.TypeMismatch, f"partialFilterExpression must be a document, not {filter!r}")
+    compile_filter(filter)
+    if spec.get("sparse"):
+        raise failure(Code.CannotCreateIndex, "an index can be sparse or partial, but not both")
+    _check_partial_operators(filter)
+
+
+def _check_partial_operators(filter: Document) -> None:
+    for path, operator, operand in conditions(filter):
+        if not path and operator == "$or":
+            for branch in operand:
+                _check_partial_operators(branch)
+        elif operator not in _PARTIAL_OPERATORS and not (operator == "$exists" and operand):
+            code = {"$expr": Code.QueryFeatureNotAllowed, "$where": Code.BadValue}.get(operator)
+            message = f"a partial index cannot choose documents by {operator}: {operand!r}"
+            raise failure(code or Code.CannotCreateIndex, message)
+
+
+def _check_expiry(spec: Document) -> None:
+    seconds: Any = spec["expireAfterSeconds"]
+    if not is_number(seconds) or math.isnan(to_float(seconds)) or not 0 <= to_float(seconds) < 2**31:
+        raise failure(Code.CannotCreateIndex, f"expireAfterSeconds must be 0 or more, not {seconds!r}")
+    if len(spec["key"]) > 1:
+        raise failure(Code.CannotCreateIndex, "expireAfterSeconds needs an index on a single field")
+
+
+def is_new(spec: Document, existing: Iterable[Index]) -> bool:
+    """False if just this index exists. Raises if it clashes with one that does."""
+    for index in sorted(existing, key=lambda index: index.name != spec["name"]):
+        is_same_name, is_same_index = index.name == spec["name"], _identity(index.spec) == _identity(spec)
+        if is_same_name and not is_same_index:
+            raise failure(Code.IndexKeySpecsConflict, f"a different index has that name: {index.spec}")
+        if is_same_index:
+            expiries = (each.get("expireAfterSeconds") for each in (spec, index.spec))
+            if not is_same_name or not equal(*expiries):
+                message = f"that index exists with another name or other options: {index.spec}"
+                raise failure(Code.IndexOptionsConflict, message)
+            return False
+    return True
+
+
+def _identity(spec: Document) -> tuple[object, ...]:
+    flags = (bool(spec.get(name)) for name in ("unique", "sparse"))
+    return sort_key(spec["key"]), sort_key(spec.get("partialFilterExpression")), *flags

@@ -1,0 +1,42 @@
+"""Inserting a batch of documents, of which some may be refused."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+from pymongo.errors import OperationFailure
+
+from docstore.crud.documents import prepare, stamp
+from docstore.crud.write import Writer
+from docstore.values.codec import Document
+
+
+class Insertion:
+    def __init__(self) -> None:
+        self._keys: list[bytes] = []
+        self._bodies: list[bytes] = []
+        self._unfit: dict[int, OperationFailure] = {}  # By position. These have no key or body.
+
+    def add(self, document: Document) -> None:
+        try:
+            key, body = prepare(stamp(document))
+        except OperationFailure as error:
+            self._unfit[len(self._keys) + len(self._unfit)] = error
+        else:
+            self.add_encoded([key], [body])
+
+    def add_encoded(self, keys: Sequence[bytes], bodies: Sequence[bytes]) -> None:
+        self._keys += keys
+        self._bodies += bodies
+
+    def write(self, writer: Writer, ordered: bool) -> tuple[int, list[tuple[int, OperationFailure]]]:
+        """How many went in, and the position of each that did not, with the reason."""
+        keys, bodies, unfit = self._keys, self._bodies, list(self._unfit.items())
+        if ordered:
+            end = unfit[0][0] if unfit else len(keys)
+            refused = list(islice(writer.insert_each(keys[:end], bodies[:end]), 1)) or unfit[:1]
+            return refused[0][0] if refused else end, refused
+        refused = list(writer.insert_each(keys, bodies))
+        if unfit:
+            positions = [place for place in range(len(keys) + len(unfit)) if place not in self._unfit]
+            refused = [(positions[place], error) for place, error in refused]
+        return len(keys) - len(refused), sorted(refused + unfit, key=lambda entry: entry[0])

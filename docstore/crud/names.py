@@ -1,0 +1,27 @@
+"""MongoDB's rules for the names of databases and collections."""
+
+from docstore.errors import Code, failure
+from docstore.storage import Namespace
+
+_NOT_IN_DATABASE_NAME = frozenset('/\\. "$\0')
+_LONGEST_DATABASE_NAME = 63
+_LONGEST_NAMESPACE = 255
+
+
+def check_database_name(name: str) -> None:
+    if not 0 < len(name.encode()) <= _LONGEST_DATABASE_NAME or _NOT_IN_DATABASE_NAME.intersection(name):
+        rule = f'1 to {_LONGEST_DATABASE_NAME} bytes, with no space and none of /\\."$'
+        raise failure(Code.InvalidNamespace, f"{name!r} cannot name a database: use {rule}")
+
+
+def check_namespace(namespace: Namespace) -> None:
+    """Raise unless a collection of this name can be created."""
+    check_database_name(namespace.db)
+    name = namespace.name
+    if not name or name.startswith(".") or "$" in name or "\0" in name:
+        rule = "it must not be empty, start with a dot, or hold $ or a null character"
+        raise failure(Code.InvalidNamespace, f"{name!r} cannot name a collection: {rule}")
+    if name.startswith("system.") and name not in ("system.js", "system.users"):
+        raise failure(Code.InvalidNamespace, f"{name!r} cannot name a collection: 'system.' is reserved")
+    if len(str(namespace).encode()) > _LONGEST_NAMESPACE:
+        raise failure(Code.InvalidNamespace, f"the name {namespace} is over {_LONGEST_NAMESPACE} bytes long")

@@ -1,0 +1,139 @@
+"""Choosing the index that narrows a filter. A plan finds every match, and the filter has the last word."""
+
+import heapq
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import groupby
+from typing import NamedTuple
+
+from docstore.crud.bounds import Bounds, Condition, bounds_of, conditions, implies, starting_with
+from docstore.crud.index import Index
+from docstore.crud.settings import settings_of
+from docstore.errors import Code, failure
+from docstore.storage import KeyRange, Table
+from docstore.values import order
+from docstore.values.codec import Document
+
+Hint = str | Document | None
+
+_MOST_COMBINATIONS = 10_000  # Of the values that `$in` lists give the fields of a compound index.
+_MOST_MERGED_KEYS = 16
+_SAMPLE = 1_000  # Competing indexes are told apart by counting up to this many of their keys.
+
+
+@dataclass
+class Scan:
+    index: Index
+    ranges: list[KeyRange]
+    fields: int = 0  # How many of the index's fields narrow it.
+    is_exact: bool = False  # Each range is one whole key.
+
+
+class Plan(NamedTuple):
+    """The rows that any of the scans finds. With no scans, every row."""
+
+    table: Table
+    scans: list[Scan]
+
+    def rows(self) -> list[int] | None:
+        found = [self.table.lookup(scan.index.number, scan.ranges) for scan in self.scans]
+        if len(found) > 1:
+            return sorted(set().union(*found))
+        return found[0] if found else None
+
+    def lazy_rows(self) -> Iterable[int] | None:
+        """For a reader that may stop early: a key that many rows share then costs no more than a rare one."""
+        keys = [(scan.index.number, keys.low) for scan in self.scans for keys in scan.ranges]
+        if not 0 < len(keys) <= _MOST_MERGED_KEYS or not all(scan.is_exact for scan in self.scans):
+            return self.rows()
+        if len(keys) == 1:
+            return self.table.seek(*keys[0])
+        return (row for row, _ in groupby(heapq.merge(*(self.table.seek(*key) for key in keys))))
+
+
+def choose_plan(table: Table, filter: Document, hint: Hint = None) -> Plan:
+    """`filter` has been compiled, so it is well formed."""
+    if hint:
+        index = hinted_index(table, hint)
+        if index is None:
+            return Plan(table, [])
+        return Plan(table, [_scan(index, list(conditions(filter))) or Scan(index, [starting_with(b"")])])
+    indexes = [index for index in settings_of(table).all_indexes if not index.spec.get("hidden")]
+    return Plan(table, _best_scans(table, indexes, list(conditions(filter))))
+
+
+def hinted_index(table: Table, hint: str | Document) -> Index | None:
+    """None stands for `$natural`."""
+    if isinstance(hint, dict) and "$natural" in hint:
+        return None
+    found = [index for index in settings_of(table).all_indexes if index.is_called(hint)]
+    found = [index for index in found if not index.spec.get("hidden")]
+    if not found:
+        raise failure(Code.BadValue, f"the hint {hint!r} names no index of {table.namespace}")
+    if len(found) > 1:
+        raise failure(Code.IndexNotFound, f"the hint {hint!r} fits several indexes: give the name of one")
+    return found[0]
+
+
+def _best_scans(table: Table, indexes: list[Index], known: list[Condition]) -> list[Scan]:
+    scans = [scan for index in indexes if (scan := _scan(index, known)) and _holds_all_matches(index, known)]
+    if len(scans) > 1:
+        scans.sort(key=lambda scan: (not scan.is_exact, -scan.fields))
+        return [_narrowest(table, scans)]
+    if scans:
+        return scans
+    for alternatives in (condition.operand for condition in known if condition[:2] == ("", "$or")):
+        branches = [
+            _best_scans(table, indexes, list(conditions(branch))) if isinstance(branch, dict) else []
+            for branch in alternatives
+        ]
+        if all(branches):
+            return [scan for branch in branches for scan in branch]
+    return []
+
+
+def _narrowest(table: Table, scans: list[Scan]) -> Scan:
+    best, fewest = scans[0], _SAMPLE
+    for scan in scans:
+        if fewest and (count := table.count_keys(scan.index.number, scan.ranges, fewest)) < fewest:
+            best, fewest = scan, count
+    return best
+
+
+def _holds_all_matches(index: Index, known: list[Condition]) -> bool:
+    required = conditions(index.spec.get("partialFilterExpression", {}))
+    return all(any(implies(condition, wanted) for condition in known) for wanted in required)
+
+
+def _scan(index: Index, known: list[Condition]) -> Scan | None:
+    """Exact values for the leading fields, then at most one field with a range."""
+    ranges, used, is_exact = [starting_with(b"")], 0, True
+    for path in index.paths:
+        bounds = _field_bounds(index, path, known)
+        if bounds is None or (used and len(ranges) * len(bounds.ranges) > _MOST_COMBINATIONS):
+            break
+        # Two conditions may be met by different elements of one array, and so by no single key.
+        if path in index.multikey and index.multikey.intersection(index.paths[:used]):
+            break
+        ranges = [
+            KeyRange(prefix + low, prefix + high) for prefix, _ in ranges for low, high in bounds.ranges
+        ]
+        used, is_exact = used + 1, bounds.is_exact
+        if not bounds.is_exact:
+            break
+    return Scan(index, ranges, used, is_exact and used == len(index.paths)) if used else None
+
+
+def _field_bounds(index: Index, path: str, known: list[Condition]) -> Bounds | None:
+    found = [bounds for condition in known if condition.path == path and (bounds := bounds_of(condition))]
+    if index.spec.get("sparse") or path in index.multikey:
+        found = [bounds for bounds in found if not bounds.reaches(order.NULL)]
+    if path in index.multikey:
+        # The index holds elements, not whole arrays. A number in the path may be a position or a name.
+        if any(part.isdigit() for part in path.split(".")):
+            return None
+        found = [bounds for bounds in found if not bounds.reaches(order.ARRAY)]
+        return max(found, key=lambda bounds: bounds.is_exact, default=None)
+    while len(found) > 1:
+        found.append(found.pop().intersection(found.pop()))
+    return found[0] if found else None

@@ -1,0 +1,165 @@
+"""Finding, counting and listing distinct values."""
+
+import heapq
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import chain, compress, islice
+from operator import itemgetter
+from typing import Any
+
+from docstore.crud.documents import encode_in_order
+from docstore.crud.plan import Hint, choose_plan, hinted_index
+from docstore.errors import Code, failure
+from docstore.query import compile_filter, compile_projection, compile_sort, distinct_values
+from docstore.runtime import deadline
+from docstore.storage import Namespace, Snapshot, Store, Table
+from docstore.values import codec
+from docstore.values.codec import Document
+from docstore.values.numbers import whole_number
+from docstore.values.order import sort_key
+
+Predicate = Callable[[Document], bool]
+Match = tuple[Document, bytes, int]  # A document, its body and the number of its row.
+
+_CHUNK = 500
+_FEW = 101  # Up to this many documents are read at once, which needs no snapshot.
+
+
+@dataclass(frozen=True)
+class Query:
+    filter: Document = field(default_factory=dict)
+    projection: Document | None = None
+    sort: Document | None = None
+    skip: int = 0
+    limit: int = 0
+    hint: Hint = None
+    variables: Mapping[str, Any] | None = None
+
+    @property
+    def end(self) -> int | None:
+        """How many matches are needed, skipped ones included."""
+        return min(self.skip + self.limit, 2**63 - 1) if self.limit else None
+
+
+def candidates(store: Store, namespace: Namespace, filter: Document, hint: Hint = None) -> Snapshot:
+    """In natural order, narrowed by an index where one helps. The caller compiles and applies the filter."""
+    return store.snapshot(namespace, lambda table: choose_plan(table, filter, hint).rows())
+
+
+def find(store: Store, namespace: Namespace, query: Query) -> Iterator[bytes]:
+    """BSON bodies, from the collection as it is at this call."""
+    matches = compile_filter(query.filter, query.variables)
+    project = (
+        compile_projection(query.projection, query.filter, query.variables) if query.projection else None
+    )
+    arrange = compile_order(query.sort or _hinted_order(store, namespace, query.hint))
+    bodies: Iterator[bytes]
+    if arrange is None and query.end and query.end <= _FEW:
+        with store.read() as transaction:
+            found = search(transaction.table(namespace), query, matches)
+            bodies = iter([body for _, body, _ in islice(found, query.end)])
+    else:
+        snapshot = candidates(store, namespace, query.filter, query.hint)
+        if arrange:
+            bodies = _arranged(_matching(snapshot, matches), arrange, query.end)
+        elif query.filter:
+            bodies = map(itemgetter(1), _matching(snapshot, matches))
+        else:
+            bodies = chain.from_iterable(map(codec.split, _chunks(snapshot)))
+    bodies = islice(bodies, query.skip, query.end)
+    return (encode_in_order(project(codec.decode(body))) for body in bodies) if project else bodies
+
+
+def count(store: Store, namespace: Namespace, query: Query) -> int:
+    matches = compile_filter(query.filter, query.variables)
+    with candidates(store, namespace, query.filter, query.hint) as snapshot:
+        if query.filter:
+            total = sum(1 for _ in islice(filter(matches, _documents(snapshot)), query.end))
+        else:
+            total = min(snapshot.count, query.end or snapshot.count)
+    return max(0, total - query.skip)
+
+
+def distinct(store: Store, namespace: Namespace, path: str, query: Query) -> list[Any]:
+    """In BSON order. Of equal values, such as 1 and 1.0, the first one met stands for all."""
+    matches = compile_filter(query.filter, query.variables)
+    values: dict[bytes, Any] = {}
+    with candidates(store, namespace, query.filter, query.hint) as snapshot:
+        for document in filter(matches, _documents(snapshot)):
+            for value in distinct_values(document, path):
+                values.setdefault(sort_key(value), value)
+    return [values[key] for key in sorted(values)]
+
+
+def search(table: Table | None, query: Query, matches: Predicate) -> Iterator[Match]:
+    """The matches in natural order, read from a live transaction as they are asked for."""
+    if table is None:
+        return
+    plan = choose_plan(table, query.filter, query.hint)
+    for page in table.pages(plan.lazy_rows() if query.limit else plan.rows()):
+        deadline.check()
+        documents = codec.decode_all(b"".join([body for _, body in page]))
+        for document, (row, body) in zip(documents, page, strict=True):
+            if matches(document):
+                yield document, body, row
+
+
+Arrange = Callable[[Iterable[Match], int | None], list[tuple[bytes, int]]]
+
+
+def compile_order(sort: Document | None) -> Arrange | None:
+    """A function that gives the body and row of the first so many matches. None is natural order."""
+    if not sort:
+        return None
+    if "$natural" not in sort:
+        key_of = compile_sort(sort)
+        return lambda found, end: _smallest(((key_of(match[0]), *match[1:]) for match in found), end)
+    direction = whole_number(sort["$natural"])
+    if len(sort) > 1 or direction not in (1, -1):
+        raise failure(Code.BadValue, "$natural takes 1 or -1, and no other field beside it")
+    if direction == 1:
+        return None
+    return lambda found, end: _smallest(((-place, *match[1:]) for place, match in enumerate(found)), end)
+
+
+def _smallest(entries: Iterable[tuple[Any, bytes, int]], end: int | None) -> list[tuple[bytes, int]]:
+    """Ties keep their order."""
+    key = itemgetter(0)
+    kept = heapq.nsmallest(end, entries, key) if end else sorted(entries, key=key)
+    return [entry[1:] for entry in kept]
+
+
+def _arranged(found: Iterable[Match], arrange: Arrange, end: int | None) -> Iterator[bytes]:
+    yield from map(itemgetter(0), arrange(found, end))
+
+
+def _hinted_order(store: Store, namespace: Namespace, hint: Hint) -> Document | None:
+    """With no sort, a hint asks for the order of its index."""
+    if not hint:
+        return None
+    if isinstance(hint, dict) and "$natural" in hint:
+        return hint
+    with store.read() as transaction:
+        table = transaction.table(namespace)
+        index = hinted_index(table, hint) if table else None
+    return index.sort if index else None
+
+
+def _chunks(snapshot: Snapshot) -> Iterator[bytes]:
+    with snapshot:
+        for chunk in snapshot.chunks(_CHUNK):
+            deadline.check()
+            yield chunk.data
+
+
+def _documents(snapshot: Snapshot) -> Iterator[Document]:
+    return chain.from_iterable(map(codec.decode_all, _chunks(snapshot)))
+
+
+def _matching(snapshot: Snapshot, matches: Predicate) -> Iterator[Match]:
+    for chunk in _chunks(snapshot):
+        documents = codec.decode_all(chunk)
+        verdicts = list(map(matches, documents))
+        if any(verdicts):
+            for document, body in compress(zip(documents, codec.split(chunk), strict=True), verdicts):
+                yield document, body, 0

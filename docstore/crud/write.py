@@ -1,0 +1,185 @@
+"""The one way to change a collection's rows. A document that is refused leaves no trace."""
+
+import marshal
+from collections.abc import Iterable, Iterator, Sequence
+from tempfile import SpooledTemporaryFile
+
+from pymongo.errors import OperationFailure
+
+from docstore.crud.documents import prepare
+from docstore.crud.entries import Claims, add_entries, check_unique, free_keys, remove_entries
+from docstore.crud.index import ID_INDEX, Keys
+from docstore.crud.names import check_namespace
+from docstore.crud.settings import Settings, settings_of
+from docstore.errors import Code, failure
+from docstore.runtime import deadline
+from docstore.storage import KeyConflict, Namespace, Store, Table, Transaction
+from docstore.values import codec
+from docstore.values.codec import Document
+
+_BATCH = 2_000
+_SPOOL_BYTES = 64 * 2**20
+
+
+class Writer:
+    def __init__(self, transaction: Transaction, namespace: Namespace, validate: bool = True) -> None:
+        self.namespace = namespace
+        self._transaction = transaction
+        self._validate = validate
+
+    @property
+    def table(self) -> Table | None:
+        return self._transaction.table(self.namespace)
+
+    def ensure(self) -> Table:
+        if table := self.table:
+            return table
+        check_namespace(self.namespace)
+        return self._transaction.create(self.namespace)
+
+    def get(self, key: bytes) -> Document | None:
+        found = table.get(key) if (table := self.table) else None
+        return codec.decode(found[1]) if found else None
+
+    def insert(self, document: Document) -> None:
+        key, body = prepare(document)
+        self.insert_encoded([key], [body])
+
+    def save(self, document: Document) -> None:
+        """Insert the document, or replace the one with its `_id`."""
+        key, body = prepare(document)
+        if found := self.ensure().get(key):
+            self.replace(*found, body)
+        else:
+            self.insert_encoded([key], [body])
+
+    def insert_encoded(self, keys: Sequence[bytes], bodies: Sequence[bytes]) -> None:
+        """For bodies as `prepare` makes them. Those before a refused one stay in the transaction."""
+        for _, error in self.insert_each(keys, bodies):
+            raise error
+
+    def insert_each(
+        self, keys: Sequence[bytes], bodies: Sequence[bytes]
+    ) -> Iterator[tuple[int, OperationFailure]]:
+        """Insert in order, pausing at each refused document to give its position and the reason."""
+        start, size = 0, _BATCH
+        while start < len(keys):
+            deadline.check()
+            done, error = self._insert_until_refused(keys[start : start + size], bodies[start : start + size])
+            start += done
+            # The work on a batch is lost from its refused document on, so batches shrink where those abound.
+            size = 1 if error else min(2 * size, _BATCH)
+            if error:
+                yield start, error
+                start += 1
+
+    def _insert_until_refused(
+        self, keys: Sequence[bytes], bodies: Sequence[bytes]
+    ) -> tuple[int, OperationFailure | None]:
+        table = self.ensure()
+        settings = settings_of(table)
+        if not settings.indexes and not settings.validator:
+            return _insert_rows(table, keys, bodies)
+        admitted: list[list[Keys]] = []
+        claimed: Claims = set()
+        refusal = None
+        for key, body in zip(keys, bodies, strict=True):
+            document = codec.decode(body)
+            try:
+                self._check_valid(settings, document)
+                admitted.append([free_keys(table, index, document, claimed) for index in settings.indexes])
+            except OperationFailure as error:
+                is_known = error.code == Code.DuplicateKey and table.get(key)
+                refusal = _duplicate_id(table, body) if is_known else error
+                break
+        first_row = table.next_row()
+        done, conflict = _insert_rows(table, keys[: len(admitted)], bodies[: len(admitted)])
+        for index, column in zip(settings.indexes, zip(*admitted[:done], strict=True), strict=False):
+            add_entries(table, index, list(enumerate(column, first_row)))
+        return done, conflict or refusal
+
+    def replace(self, row: int, old_body: bytes, body: bytes) -> None:
+        """Both bodies have the same `_id`."""
+        table = self.ensure()
+        settings = settings_of(table)
+        if not settings.indexes and not settings.validator:
+            table.replace(row, body)
+            return
+        old, new = codec.decode(old_body), codec.decode(body)
+        self._check_valid(settings, new, old)
+        changes = []
+        for index in settings.indexes:
+            before, after = index.keys(old).values, index.keys(new)
+            added = Keys(
+                {key: values for key, values in after.values.items() if key not in before}, after.arrays
+            )
+            check_unique(table, index, added, set())
+            changes.append((index, before.keys() - after.values.keys(), added))
+        table.replace(row, body)
+        for index, removed, added in changes:
+            remove_entries(table, index, row, removed)
+            add_entries(table, index, [(row, added)])
+
+    def delete(self, row: int, body: bytes) -> None:
+        table = self.ensure()
+        if indexes := settings_of(table).indexes:
+            document = codec.decode(body)
+            for index in indexes:
+                remove_entries(table, index, row, index.keys(document).values)
+        table.delete([row])
+
+    def clear(self) -> None:
+        """The rows go, and the indexes stay."""
+        if table := self.table:
+            table.clear()
+
+    def _check_valid(self, settings: Settings, document: Document, old: Document | None = None) -> None:
+        is_valid = settings.validator if self._validate else None
+        if is_valid is None or is_valid(document):
+            return
+        if old is not None and settings.options.get("validationLevel") == "moderate" and not is_valid(old):
+            return
+        message = f"the document with _id {document['_id']!r} fails the validator of {self.namespace}"
+        raise failure(Code.DocumentValidationFailure, message, errInfo={"failingDocumentId": document["_id"]})
+
+
+def _insert_rows(
+    table: Table, keys: Sequence[bytes], bodies: Sequence[bytes]
+) -> tuple[int, OperationFailure | None]:
+    try:
+        table.insert(keys, bodies)
+    except KeyConflict as conflict:
+        return conflict.position, _duplicate_id(table, bodies[conflict.position])
+    return len(keys), None
+
+
+def _duplicate_id(table: Table, body: bytes) -> OperationFailure:
+    return ID_INDEX.duplicate(table.namespace, [codec.decode(body)["_id"]])
+
+
+def replace_all(
+    store: Store, namespace: Namespace, documents: Iterable[Document], validate: bool = True
+) -> None:
+    """Swap the contents atomically. The documents are made first, so they may read the target."""
+    with SpooledTemporaryFile(_SPOOL_BYTES) as spool:
+        sizes = [spool.write(marshal.dumps(batch)) for batch in _batches(documents)]
+        spool.seek(0)
+        with store.write() as transaction:
+            writer = Writer(transaction, namespace, validate)
+            writer.ensure().clear()
+            for size in sizes:
+                writer.insert_encoded(*marshal.loads(spool.read(size)))
+
+
+def _batches(documents: Iterable[Document]) -> Iterator[tuple[list[bytes], list[bytes]]]:
+    keys: list[bytes] = []
+    bodies: list[bytes] = []
+    size = 0
+    for key, body in map(prepare, documents):
+        keys.append(key)
+        bodies.append(body)
+        size += len(body)
+        if len(keys) == _BATCH or size > codec.MAX_BYTES:
+            yield keys, bodies
+            keys, bodies, size = [], [], 0
+    yield keys, bodies
