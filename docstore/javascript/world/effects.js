@@ -1,21 +1,27 @@
-// Whether a job keeps state. Two contexts that began alike have the same fingerprint until one is changed.
+// Whether a job keeps state: a snapshot of what it could change, to compare with a later one.
 
-/** A digest of all that the roots lead to. Only data is read, so none of the job's code runs. */
-function fingerprint(roots) {
-  const numbers = new Map();
-  const describe = (value) => {
-    if (Object(value) !== value) return typeof value + String(value);
-    if (!numbers.has(value)) numbers.set(value, numbers.size);
-    return numbers.get(value);
-  };
-  const parts = roots.map(describe);
-  for (const object of numbers.keys()) {
-    if (object instanceof Date) parts.push(Date.prototype.getTime.call(object));
-    if (object instanceof Uint8Array) continue; // The bytes of a BinData, which has no way to change.
-    for (const name of Reflect.ownKeys(object)) {
-      parts.push(String(name), describe(Object.getOwnPropertyDescriptor(object, name).value));
+/** The names and values of all that the roots lead to. Only data is read, so none of the job's code runs. */
+function contentsOf(roots) {
+  const contents = [];
+  const objects = new Set(roots.filter((root) => Object(root) === root));
+  for (const object of objects) {
+    if (object instanceof Date) contents.push(Date.prototype.getTime.call(object));
+    if (Array.isArray(object)) contents.push(object.length);
+    for (const name of Object.keys(object)) {
+      const { value } = Object.getOwnPropertyDescriptor(object, name);
+      contents.push(name, value);
+      if (Object(value) === value) objects.add(value);
     }
   }
-  const bytes = encodeUtf8(parts.join());
-  return `${bytes.length}:${hashBytes(bytes, 0, bytes.length)}`;
+  return contents;
+}
+
+/** Every global, with what has been added to the built-in ones and to their prototypes. */
+function snapshot(scopes) {
+  const globals = Object.getOwnPropertyNames(world).map((name) => Object.getOwnPropertyDescriptor(world, name).value);
+  return globals.concat(contentsOf([...scopes, ...globals, ...globals.map((value) => value?.prototype)]));
+}
+
+function isSameSnapshot(before, after) {
+  return before.length === after.length && before.every((value, i) => Object.is(value, after[i]));
 }

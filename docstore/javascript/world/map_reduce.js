@@ -1,6 +1,7 @@
 // The phases of a job, in bulk. docstore/mapreduce/javascript.py makes these requests.
 
 let definitions;
+let pristine;
 let emissions = null;
 let mayEmit = false;
 const phases = new Map();
@@ -46,6 +47,8 @@ operations.job = ({ functions }, input) => {
     Reflect.defineProperty(world, name, { value, writable: true, enumerable: true, configurable: true });
   }
   define(world, { emit });
+  ownScopes.push(...Object.values(functions).map(({ scope }) => scope));
+  pristine = snapshot(ownScopes);
 };
 
 /** The payload is documents. */
@@ -123,9 +126,6 @@ operations.reduce = (_, input, output) =>
 operations.finalize = (_, input, output) =>
   eachGroup("finalize", input, output, (finalize, key, values) => finalize.call({}, key, values[0]));
 
-/** `compiled` names the phases to compile first, so that a fresh context can match a used one. */
-operations.fingerprint = ({ compiled }) => {
-  const names = compiled ?? [...phases.keys()];
-  const functions = names.map(enter);
-  return { compiled: names, digest: fingerprint([world, functions, ownScopes]) };
-};
+operations.effects = () => ({
+  happened: contentsOf([...phases.values()]).length > 0 || !isSameSnapshot(pristine, snapshot(ownScopes)),
+});

@@ -1,0 +1,183 @@
+"""A job's JavaScript functions. A value is the BSON of `{"v": value}`, which only V8 needs to read."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+from bson.errors import InvalidDocument
+
+from docstore.errors import MapReduceError, failure
+from docstore.javascript import Context, ScriptError, fields_read
+from docstore.mapreduce import storable
+from docstore.mapreduce.phases import (
+    Batch,
+    Group,
+    Groups,
+    Tally,
+    decode_keys,
+    describe_document,
+    describe_key,
+    phase_failure,
+)
+from docstore.mapreduce.spec import Spec
+from docstore.values import codec
+from docstore.values.codec import Document
+from docstore.values.order import sort_key
+from docstore.values.types import MISSING, as_document
+
+REQUEST_BYTES = 1024 * 1024
+REMEMBERED_KEYS = 500_000
+
+Path = list[str | float]
+
+
+class JavaScriptPhases:
+    def __init__(self, spec: Spec) -> None:
+        self._fields = fields_read(spec.map) if isinstance(spec.map, str) else None
+        self._context = _new_context(spec)
+        self._sort_keys: dict[bytes, bytes] = {}
+
+    def map(self, batch: Batch, tally: Tally, samples: list[Group] | None) -> Groups:
+        first = True
+        for documents in _joined(batch.chunks()):
+            status, _ = self._call("map", documents, _document_at, fields=self._fields, first=first)
+            tally.input += int(status["count"])
+            first = False
+        return {} if first else self._collect(tally, samples)
+
+    def _collect(self, tally: Tally, samples: list[Group] | None) -> Groups:
+        """V8 tells keys apart by their bytes. Which of those are equal is decided here, before it groups."""
+        status, keys = self._call("keys")
+        tally.emit += int(status["emitted"])
+        sort_keys = self._sort_keys_of(keys, status["undefinedInKeys"])
+        distinct, aliases = _first_of_equals(sort_keys, keys)
+        status, lists = self._call(
+            "groups",
+            describe=lambda _, number: describe_key(keys[number]),
+            aliases=aliases,
+            combine=samples is not None,
+        )
+        tally.reduce += int(status["reduced"])
+        sampled = [keys[int(number)] for number in status["sampled"]]
+        if samples is not None:
+            samples += zip(sampled, lists, strict=False)
+        return dict(zip(distinct, zip(distinct.values(), lists[len(sampled) :], strict=True), strict=True))
+
+    def _sort_keys_of(self, keys: list[bytes], undefined: list[tuple[float, list[Path]]]) -> list[bytes]:
+        if len(self._sort_keys) > REMEMBERED_KEYS:
+            self._sort_keys.clear()
+        known = self._sort_keys
+        for number, paths in undefined:
+            if (key := keys[int(number)]) not in known:
+                known[key] = sort_key(_with_undefined(decode_keys([key])[0], paths))
+        new = [key for key in keys if key not in known]
+        known.update(zip(new, map(sort_key, decode_keys(new)), strict=True))
+        return [known[key] for key in keys]
+
+    def reduce(self, groups: Sequence[Group], tally: Tally) -> list[Any]:
+        return self._call_for_each("reduce", (key + b"".join(values) for key, values in groups))
+
+    def finalize(self, keys: Sequence[bytes], values: Sequence[Any], tally: Tally) -> list[Any]:
+        return self._call_for_each("finalize", (key + value for key, value in zip(keys, values, strict=True)))
+
+    def _call_for_each(self, phase: str, groups: Iterable[bytes]) -> list[bytes]:
+        return [value for payload in _joined(groups) for value in self._call(phase, payload, _key_at)[1]]
+
+    def to_python(self, values: list[Any]) -> list[Any]:
+        return [holder["v"] for holder in codec.decode_all(b"".join(values))]
+
+    def from_python(self, values: list[Any]) -> list[Any]:
+        return [storable.encode({"v": value}, "a value for JavaScript") for value in values]
+
+    def has_effects(self) -> bool:
+        """Whether the functions have changed a global or a scope value."""
+        return bool(self._call("effects")[0]["happened"])
+
+    def close(self) -> None:
+        self._context.close()
+
+    def _call(
+        self,
+        operation: str,
+        payload: bytes = b"",
+        describe: Callable[[bytes, int], str] | None = None,
+        **arguments: Any,
+    ) -> tuple[Document, list[Any]]:
+        try:
+            status, written = self._context.call(operation, payload, **arguments)
+        except ScriptError as error:
+            if describe and error.position >= 0:
+                place = describe(payload, error.position)
+                raise phase_failure(error.function, place, error.cause, error.lines, error.code) from None
+            message = f"{error.function} cannot be compiled: {error}"
+            raise failure(error.code, message, MapReduceError, phase=error.function) from None
+        return status, codec.decode(written)[""] if written else []
+
+
+def _new_context(spec: Spec) -> Context:
+    """A `bson.Code`'s scope is global too, except that a name already taken stays its function's own."""
+    texts = {phase: text for phase, text in spec.functions.items() if isinstance(text, str)}
+    scope = dict(spec.scope) if spec.is_all_javascript else _scope_for_javascript(spec, texts.values())
+    functions = {}
+    for phase, text in texts.items():
+        given = getattr(text, "scope", None) or {}
+        own = {name: value for name, value in given.items() if scope.setdefault(name, value) != value}
+        functions[phase] = {"text": str(text), "scope": own or None}
+    return Context("job", storable.encode(scope, "the scope"), functions=functions)
+
+
+def _scope_for_javascript(spec: Spec, texts: Iterable[str]) -> Document:
+    """Python objects meant for the job's Python functions stay behind, unless JavaScript names them."""
+    words = set(re.findall(r"[\w$]+", " ".join(texts)))
+    return {name: value for name, value in spec.scope.items() if name in words or _is_bson(value)}
+
+
+def _is_bson(value: Any) -> bool:
+    try:
+        storable.encode({"v": value}, "it")
+    except InvalidDocument:
+        return False
+    return True
+
+
+def _joined(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    """Payloads large enough that the round trip costs little."""
+    held, size = [], 0
+    for piece in pieces:
+        held.append(piece)
+        size += len(piece)
+        if size >= REQUEST_BYTES:
+            yield b"".join(held)
+            held, size = [], 0
+    if size:
+        yield b"".join(held)
+
+
+def _first_of_equals(sort_keys: list[bytes], keys: list[bytes]) -> tuple[dict[bytes, bytes], list[Any]]:
+    """The first key for each sort key, and the number of every other key paired with its first's."""
+    distinct = dict(zip(sort_keys, keys, strict=True))
+    if len(distinct) == len(keys):
+        return distinct, []
+    firsts: dict[bytes, int] = {}
+    pairs = [(number, firsts.setdefault(key, number)) for number, key in enumerate(sort_keys)]
+    return {key: keys[number] for key, number in firsts.items()}, [(a, b) for a, b in pairs if a != b]
+
+
+def _with_undefined(value: Any, paths: list[Path]) -> Any:
+    """To MongoDB, `{a: undefined}` and `{a: null}` are different keys. PyMongo decodes them alike."""
+    if not paths:
+        return value
+    if paths == [[]]:
+        return MISSING
+    fields = dict(enumerate(value)) if isinstance(value, list) else as_document(value) or {}
+    for name, field in fields.items():
+        fields[name] = _with_undefined(field, [path[1:] for path in paths if path[0] == name])
+    return list(fields.values()) if isinstance(value, list) else fields
+
+
+def _document_at(payload: bytes, position: int) -> str:
+    return describe_document(codec.decode(next(codec.split(payload[position:]))))
+
+
+def _key_at(payload: bytes, position: int) -> str:
+    return describe_key(next(codec.split(payload[position:])))
