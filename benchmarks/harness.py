@@ -65,7 +65,8 @@ def _both(ours: Timing, peer: Timing) -> str:
 def check_same_rows(ours: Iterable[dict[str, Any]], theirs: Iterable[dict[str, Any]]) -> None:
     def by_key(rows: Iterable[dict[str, Any]]) -> dict[Any, Any]:
         return {
-            tuple(row["_id"].items()) if isinstance(row["_id"], dict) else row["_id"]: row["value"] for row in rows
+            tuple(row["_id"].items()) if isinstance(row["_id"], dict) else row["_id"]: row["value"]
+            for row in rows
         }
 
     expected = by_key(theirs)
@@ -88,7 +89,9 @@ def peak_memory(code: str) -> tuple[float, str]:
 
 def daily_map(this: Any) -> None:
     date = this["date"]
-    emit({"resource": this["resource"], "year": date.year, "month": date.month, "day": date.day}, {"count": 1})
+    emit(
+        {"resource": this["resource"], "year": date.year, "month": date.month, "day": date.day}, {"count": 1}
+    )
 
 
 def daily_reduce(key: Any, values: list[Any]) -> Any:
@@ -130,4 +133,6 @@ def plain_loop(
         for document in bson.decode_all(chunk):
             map(document)
     keys = [dict(key) for key in groups] if compound_keys else groups
-    return [{"_id": key, "value": reduce(key, values)} for key, values in zip(keys, groups.values(), strict=True)]
+    return [
+        {"_id": key, "value": reduce(key, values)} for key, values in zip(keys, groups.values(), strict=True)
+    ]

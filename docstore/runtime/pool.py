@@ -1,5 +1,6 @@
 """Worker processes. A piece of work leases a whole pool, so killing its workers harms no other."""
 
+import importlib
 import os
 import signal
 import sys
@@ -118,6 +119,17 @@ def lease_pool(size: int) -> Iterator[Pool]:
             spare, _idle[:] = _idle[:], [pool]
         for other in spare:
             other.kill()
+
+
+def before_pools_close(hook: Callable[[], None]) -> None:
+    """Call `hook` at exit, while executors still take work. `atexit` would be too late for that."""
+    # Each of these registers a hook of its own, and the last one registered runs first.
+    importlib.import_module("concurrent.futures.thread")
+    process_executor: Any = importlib.import_module("loky.process_executor")
+    if process_executor.process_pool_executor_at_exit is None:
+        process_executor.process_pool_executor_at_exit = True
+        threading._register_atexit(process_executor._python_exit)  # type: ignore[attr-defined]
+    threading._register_atexit(hook)  # type: ignore[attr-defined]
 
 
 def _start_worker(parent: int) -> None:

@@ -1,0 +1,176 @@
+"""A handle on a background job, in the process that runs it or in any other."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from docstore.errors import Code, MapReduceError, failure
+from docstore.jobs import background, records
+from docstore.mapreduce.outcome import Fields, Outcome
+from docstore.mapreduce.sources import CollectionSource
+from docstore.mapreduce.spec import Function, parse_out
+from docstore.storage import Store
+from docstore.values.codec import Document
+
+if TYPE_CHECKING:
+    from docstore.api.collection import Collection
+    from docstore.api.map_reduce import JobInput
+    from docstore.api.results import MapReduceResult
+
+_POLL_SECONDS = 0.05
+
+
+class Job:
+    def __init__(self, id: str, home: "Collection") -> None:
+        self.id = id
+        self._home = home
+        self._store = home._store
+        self._thread = background.running.get(id)
+        # What the record cannot hold is known only to the handle that started the job.
+        self._input: JobInput | None = None
+        self._options: Mapping[str, Any] = {}
+
+    def __repr__(self) -> str:
+        status = self.status()
+        return (
+            f"<Job {self.id}: {status['state']}, {'{done} of {total}'.format(**status['batches'])} batches>"
+        )
+
+    def __getitem__(self, name: str) -> Any:
+        return self.status()[name]
+
+    def status(self) -> Document:
+        """Ready for `json.dumps`: `state`, `batches`, `counts`, `counters`, `errors` and more."""
+        record = records.read(self._store, self.id)
+        if self._thread and record["state"] == "running":
+            record |= self._thread.figures()
+        return records.status(record)
+
+    def result(self, timeout: float | None = None) -> "MapReduceResult":
+        """Wait for the job. Raises its error, or TimeoutError after `timeout` seconds."""
+        from docstore.api.results import MapReduceResult
+
+        if not self._wait(timeout):
+            raise TimeoutError(f"job {self.id} has not finished after {timeout} seconds")
+        if self._thread and self._thread.error:
+            raise self._thread.error
+        return MapReduceResult((self._thread and self._thread.outcome) or self._stored_outcome(), self._home)
+
+    def _wait(self, timeout: float | None) -> bool:
+        if self._thread:
+            return self._thread.ended.wait(timeout)
+        start = time.monotonic()
+        while self.status()["state"] in records.ACTIVE:
+            if timeout is not None and time.monotonic() - start >= timeout:
+                return False
+            time.sleep(_POLL_SECONDS)
+        return True
+
+    def _stored_outcome(self) -> Outcome:
+        record = records.read(self._store, self.id)
+        if record["state"] == "cancelled":
+            raise background.cancellation(self.id)
+        if record["state"] == "failed":
+            error = record["errors"][-1]
+            message = f"{error['message']}\n{error['traceback'] or ''}".rstrip()
+            raise failure(record.get("code") or Code.UnknownError, message, MapReduceError)
+        out = parse_out(record["out"])
+        rows = records.load_rows(self._store, record) if out.mode == "inline" else None
+        counts, plan = Fields(record["counts"]), Fields(record["plan"])
+        return Outcome(out, rows, counts, record["counters"], plan, record["timeMillis"])
+
+    def cancel(self) -> bool:
+        """Stop the job and leave its target as it was. False if it had already ended."""
+        return self._order(state="cancelled", finished=records.now())
+
+    def set_priority(self, priority: int) -> None:
+        """0 is the highest. It counts from the next batch."""
+        self._order(priority=_checked_priority(priority))
+
+    def _order(self, **fields: Any) -> bool:
+        was_active = self.status()["state"] in records.ACTIVE and records.update(
+            self._store, self.id, **fields
+        )
+        if thread := background.running.get(self.id):
+            thread.read_orders()
+        return was_active
+
+    def recover(
+        self, map: Function, reduce: Function, finalize: Function | None = None, **options: Any
+    ) -> "Job":
+        """Run a failed or cancelled job again from the start, with its options and these functions."""
+        with self._store.write():  # So that two processes cannot both recover it.
+            record = records.read(self._store, self.id)
+            self._check_recoverable(record)
+            options = {**record["options"], **self._options, "finalize": finalize, **options}
+            for name in record["unstored"]:
+                if options.get(name) is None and name != "executor":
+                    message = f"job {self.id} had a {name} that a store cannot hold: pass it to recover again"
+                    raise failure(Code.IllegalOperation, message)
+            input = self._home if self._input is None else self._input
+            job = start_job(input, map, reduce, input._options(None, options), record["priority"])
+            records.update(self._store, self.id, [record["state"]], successor=job.id)
+        return job
+
+    def _check_recoverable(self, record: Document) -> None:
+        if self._input is None and record["collection"] is None:
+            problem = "read files or inline rows: start it again on those"
+        elif record["state"] not in ("failed", "cancelled"):
+            problem = f"is {record['state']}, and only a failed or cancelled job can be recovered"
+        elif any(
+            it["id"] == record.get("successor") and it["state"] not in ("failed", "cancelled")
+            for it in records.read_all(self._store)
+        ):
+            problem = f"was already recovered, as job {record['successor']}"
+        else:
+            return
+        raise failure(Code.IllegalOperation, f"job {self.id} {problem}")
+
+    def remove(self) -> None:
+        """Delete the record of a job that has ended, with its inline rows."""
+        records.remove(self._store, self.id)
+
+
+def start_job(input: "JobInput", map: Function, reduce: Function, options: Document, priority: int) -> Job:
+    spec, destination = input._spec(map, reduce, options), input._destination()
+    priority = _checked_priority(priority)
+    source = input._source().pinned(spec)
+    is_local = isinstance(source, CollectionSource) and source.namespace.db == destination.db
+    collection = source.namespace.name if is_local else None  # type: ignore[attr-defined]
+    id = records.create(
+        destination.store, destination.db, collection, options, priority=priority, out=spec.out.option()
+    )
+    job = Job(id, input._home())
+    job._input, job._options = input, options
+    job._thread = background.BackgroundJob(
+        id, replace(spec, progress=spec.progress or False), source, destination, priority
+    )
+    return job
+
+
+def _checked_priority(priority: int) -> int:
+    if type(priority) is not int or priority < 0:
+        raise failure(
+            Code.BadValue, f"priority must be a whole number, where 0 is the highest, not {priority!r}"
+        )
+    return priority
+
+
+class JobMethods:
+    _store: Store
+    name: str
+
+    def list_jobs(self) -> list[Job]:
+        """This database's jobs, oldest first, whichever process started them."""
+        return [self._job(record) for record in records.read_all(self._store) if record["db"] == self.name]
+
+    def get_job(self, id: str) -> Job:
+        return self._job(records.read(self._store, id))
+
+    def _job(self, record: Document) -> Job:
+        database: Any = self
+        home = database.client[record["db"]].get_collection(
+            record["collection"] or "jobs", database.codec_options
+        )
+        return Job(record["id"], home)

@@ -1,0 +1,124 @@
+"""The mapReduce methods of a collection, and of whatever else can feed a job."""
+
+from collections.abc import Mapping
+from datetime import timezone
+from typing import TYPE_CHECKING, Any
+
+from docstore.api.handle import CollectionHandle
+from docstore.api.session import check_session
+from docstore.errors import Code, failure
+from docstore.jobs.records import DEFAULT_PRIORITY
+from docstore.mapreduce.engine import map_reduce
+from docstore.mapreduce.output import Destination
+from docstore.mapreduce.sources import CollectionSource, Source
+from docstore.mapreduce.spec import OPTIONS, Function, Spec, parse_spec
+from docstore.values.codec import Document
+
+if TYPE_CHECKING:
+    from docstore.api.collection import Collection
+    from docstore.api.jobs import Job
+    from docstore.api.results import MapReduceResult
+
+OutOrOptions = str | Mapping[str, Any] | None
+
+
+class JobInput:
+    """Documents that a job can read."""
+
+    def _home(self) -> "Collection":
+        """A collection of the database that takes the output, with the codec options to use."""
+        raise NotImplementedError
+
+    def _source(self) -> Source:
+        raise NotImplementedError
+
+    def mapReduce(
+        self, map: Function, reduce: Function, out: OutOrOptions = None, **options: Any
+    ) -> "MapReduceResult":
+        """Call `map(this)` on each document, then `reduce(key, values)` on what it emitted for each key.
+
+        Functions are Python callables or JavaScript text. `out` is `{"inline": 1}` (the default), a
+        collection's name, `{"replace" | "merge" | "reduce": name}`, or the shell's document of options:
+
+        query, sort, limit, projection: choose the input.
+        finalize: `finalize(key, value)` has the last word on each row.
+        scope: names that the functions see as globals.
+        batchSize, combine: how often reduce meets its own output. `combine=False` calls it once a key.
+        workers, engine, executor: where and how the job runs. The rows stay the same.
+        maxTimeMS, progress, retries: a time limit, a progress bar, and reruns of a failed batch.
+        """
+        from docstore.api.results import MapReduceResult
+
+        spec = self._spec(map, reduce, self._options(out, options))
+        return MapReduceResult(map_reduce(spec, self._source(), self._destination()), self._home())
+
+    def start_map_reduce(
+        self,
+        map: Function,
+        reduce: Function,
+        out: OutOrOptions = None,
+        *,
+        priority: int = DEFAULT_PRIORITY,
+        **options: Any,
+    ) -> "Job":
+        """`mapReduce` in the background. Of several jobs, the lowest `priority` runs its batches first."""
+        from docstore.api.jobs import start_job
+
+        return start_job(self, map, reduce, self._options(out, options), priority)
+
+    def _options(self, out: OutOrOptions, options: Mapping[str, Any]) -> Document:
+        is_options = isinstance(out, Mapping) and any(name in OPTIONS for name in out)
+        given: Document = dict(out) if is_options else {} if out is None else {"out": out}  # type: ignore[arg-type]
+        for name in given.keys() & options.keys():
+            raise failure(Code.BadValue, f"the option {name} is given twice")
+        given.update(options)
+        if isinstance(sort := given.get("sort"), str | list | tuple):
+            fields = [sort] if isinstance(sort, str) else sort
+            given["sort"] = dict((field, 1) if isinstance(field, str) else field for field in fields)
+        if isinstance(projection := given.get("projection"), list | tuple | set):
+            given["projection"] = dict.fromkeys(projection or ["_id"], 1)
+        for name in ("query", "sort", "projection"):
+            if isinstance(given.get(name), Mapping):
+                given[name] = self._home()._plain(given[name])
+        return given
+
+    def _spec(self, map: Function, reduce: Function, options: Mapping[str, Any]) -> Spec:
+        codec_options = self._home().codec_options
+        zone = (codec_options.tzinfo or timezone.utc) if codec_options.tz_aware else None
+        return parse_spec(map, reduce, options, zone)
+
+    def _destination(self) -> Destination:
+        home = self._home()
+        return Destination(home._store, home._namespace.db)
+
+
+class MapReduceMethods(CollectionHandle, JobInput):
+    def _home(self) -> "Collection":
+        return self  # type: ignore[return-value]
+
+    def _source(self) -> Source:
+        return CollectionSource(self._store, self._namespace)
+
+    def map_reduce(
+        self,
+        map: Function,
+        reduce: Function,
+        out: str | Mapping[str, Any],
+        full_response: bool = False,
+        session: Any = None,
+        **kwargs: Any,
+    ) -> Any:
+        """PyMongo 3's method: the output collection, or the whole reply if asked for or if inline."""
+        if not isinstance(out, str | Mapping):
+            raise TypeError(f"out must be a collection's name or a mapping, not {type(out).__name__}")
+        check_session(session, self.database.client)
+        result = self.mapReduce(map, reduce, {"out": out}, **kwargs)
+        return result.reply() if full_response or result.collection is None else result.collection
+
+    def inline_map_reduce(
+        self, map: Function, reduce: Function, full_response: bool = False, session: Any = None, **kwargs: Any
+    ) -> Any:
+        """PyMongo 3's method: the list of rows, or the whole reply."""
+        check_session(session, self.database.client)
+        result = self.mapReduce(map, reduce, {"out": {"inline": 1}}, **kwargs)
+        return result.reply() if full_response else result.results

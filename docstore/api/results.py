@@ -1,0 +1,99 @@
+"""What mapReduce returns."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+import bson
+from bson.errors import InvalidDocument
+
+from docstore.api.collection import Collection
+from docstore.api.map_reduce import JobInput
+from docstore.mapreduce import storable
+from docstore.mapreduce.outcome import Outcome
+from docstore.mapreduce.sources import RowsSource, Source
+from docstore.values import codec
+from docstore.values.codec import Document
+from docstore.values.order import sort_key
+
+
+class MapReduceResult(JobInput):
+    """The fields of MongoDB's reply, by attribute or by item. Iterate it for the rows, wherever they went."""
+
+    ok = 1.0
+
+    def __init__(self, outcome: Outcome, home: Collection) -> None:
+        self.counts = outcome.counts
+        self.counters = outcome.counters
+        self.plan = outcome.plan
+        self.timeMillis = outcome.milliseconds
+        self._outcome = outcome
+        self._origin = home
+        self.results: list[Document] | None = None
+        self.result: str | dict[str, str] | None = None
+        self.collection: Collection | None = None
+        if outcome.out.mode == "inline":
+            self.results = _as_configured(outcome.rows or [], home.codec_options)
+        else:
+            self.result = outcome.out.description()
+            db, name = outcome.out.namespace(home.database.name)
+            self.collection = home.database.client[db].get_collection(name, home.codec_options)
+
+    def reply(self) -> Document:
+        where = "results" if self.collection is None else "result"
+        return {
+            name: getattr(self, name) for name in (where, "timeMillis", "counts", "counters", "plan", "ok")
+        }
+
+    def __getitem__(self, name: str | int | slice) -> Any:
+        if isinstance(name, str):
+            return self.reply()[name]
+        return (list(self) if self.results is None else self.results)[name]
+
+    def __contains__(self, item: object) -> bool:
+        return item in (self.reply() if isinstance(item, str) else iter(self))
+
+    def __iter__(self) -> Iterator[Document]:
+        return iter(self.find() if self.results is None else self.results)
+
+    def __len__(self) -> int:
+        return len(self.results or ()) if self.collection is None else self.collection.count_documents({})
+
+    def find(self, *arguments: Any, **options: Any) -> Any:
+        """`Collection.find` on the rows, which are in key order unless sorted otherwise."""
+        if self.collection is not None:
+            cursor = self.collection.find(*arguments, **options)
+            is_in_key_order = self._outcome.out.mode == "replace"
+            return cursor if is_in_key_order or "sort" in options else cursor.sort("_id")
+        try:
+            return self._searchable_copy.find(*arguments, **options)
+        except InvalidDocument:
+            if arguments or options:
+                raise
+            return iter(self)
+
+    @cached_property
+    def _searchable_copy(self) -> Collection:
+        from docstore.api.client import MongoClient
+
+        bodies = [storable.encode(row, "a row to search") for row in self._outcome.rows or ()]
+        copy = MongoClient().results.get_collection("rows", self._origin.codec_options)
+        with copy._store.write() as transaction:
+            keys = [sort_key(codec.decode(body)["_id"]) for body in bodies]
+            transaction.create(copy._namespace).insert(keys, bodies)
+        return copy
+
+    def _home(self) -> Collection:
+        return self._origin
+
+    def _source(self) -> Source:
+        return RowsSource(self._outcome.rows or []) if self.collection is None else self.collection._source()
+
+
+def _as_configured(rows: list[Document], options: bson.CodecOptions[Any]) -> list[Document]:
+    """With the client's `tz_aware` and `document_class`, as a server's reply would be."""
+    if options.tz_aware or options.document_class is not dict:
+        with suppress(InvalidDocument):  # Such rows never were BSON.
+            return [bson.decode(storable.encode(row, "a row"), options) for row in rows]
+    return rows

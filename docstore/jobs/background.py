@@ -1,0 +1,132 @@
+"""A job on its own thread, which keeps its record up to date and obeys what others write there."""
+
+import sys
+import threading
+import time
+from contextlib import suppress
+from weakref import WeakValueDictionary
+
+from pymongo.errors import PyMongoError
+
+from docstore.errors import Code, MapReduceError, failure
+from docstore.jobs import records
+from docstore.jobs.turns import Turns
+from docstore.mapreduce.engine import map_reduce
+from docstore.mapreduce.monitor import Monitor
+from docstore.mapreduce.outcome import Outcome
+from docstore.mapreduce.output import Destination
+from docstore.mapreduce.phases import error_record
+from docstore.mapreduce.sources import Source
+from docstore.mapreduce.spec import Spec
+from docstore.runtime import deadline
+from docstore.runtime.pool import before_pools_close
+from docstore.values.codec import Document
+
+_SYNC_SECONDS = 0.1
+_MOST_ERRORS = 100
+
+running: dict[str, "BackgroundJob"] = {}
+"""This process's jobs that have not ended, by id."""
+
+_turns: WeakValueDictionary[object, Turns] = WeakValueDictionary()
+_lock = threading.Lock()
+
+
+def cancellation(id: str) -> Exception:
+    return failure(Code.Interrupted, f"job {id} was cancelled", MapReduceError)
+
+
+class BackgroundJob(Monitor):
+    def __init__(self, id: str, spec: Spec, source: Source, destination: Destination, priority: int) -> None:
+        super().__init__()
+        self.id = id
+        self.priority = priority
+        self.outcome: Outcome | None = None
+        self.error: BaseException | None = None
+        self.ended = threading.Event()
+        self._store = store = destination.store
+        self._is_cancelled = False
+        self._next_read = self._next_write = 0.0
+        with _lock:
+            self._turns = _turns.setdefault(store.path or store, Turns())
+            if not running:
+                before_pools_close(_finish_running_jobs)
+            running[id] = self
+        self._turns.join(self)
+        store.before_close.append(self.finish)
+        # A daemon, so that Ctrl-C can still end a script that is waiting for it.
+        threading.Thread(
+            target=self._run, args=(spec, source, destination), name=f"job {id}", daemon=True
+        ).start()
+
+    def _run(self, spec: Spec, source: Source, destination: Destination) -> None:
+        try:
+            with deadline.watching(self._obey):
+                self.await_turn()
+                records.update(self._store, self.id, state="running")
+                self.outcome = map_reduce(spec, source, destination, self)
+        except BaseException as error:
+            self.error = error
+            errors = [*self.tally.errors, *(getattr(error, "attempts", ()) or [error_record(error, None)])]
+            fields = self.figures() | {"errors": errors[-_MOST_ERRORS:], "code": getattr(error, "code", None)}
+            with suppress(PyMongoError):  # The store itself may be what failed.
+                records.update(self._store, self.id, state="failed", finished=records.now(), **fields)
+        finally:
+            self._turns.leave(self)
+            self._store.before_close.remove(self.finish)
+            del running[self.id]
+            self.ended.set()
+
+    def finish(self) -> None:
+        self.ended.wait()
+
+    def figures(self) -> Document:
+        tally = self.tally
+        return {
+            "batches": {"done": self.done, "total": self.total},
+            "counts": {"input": tally.input, "emit": tally.emit, "reduce": tally.reduce, "output": 0},
+            "counters": dict(tally.counters),
+            "errors": tally.errors[-_MOST_ERRORS:],
+        }
+
+    def read_orders(self) -> None:
+        self._next_read = time.monotonic() + _SYNC_SECONDS
+        record = records.read(self._store, self.id)
+        self.priority = record["priority"]
+        self._is_cancelled |= record["state"] == "cancelled"
+
+    def _obey(self) -> None:
+        if self._store.path and time.monotonic() > self._next_read:
+            self.read_orders()
+        if self._is_cancelled:
+            raise cancellation(self.id)
+
+    def await_turn(self) -> None:
+        self._turns.take(self)
+
+    def changed(self) -> None:
+        if time.monotonic() > self._next_write:
+            records.update(self._store, self.id, **self.figures())
+            self._next_write = time.monotonic() + _SYNC_SECONDS
+
+    def completed(self, outcome: Outcome) -> None:
+        """In the output's own transaction, so the record never disagrees with the target."""
+        store = self._store
+        fields = self.figures() | {
+            "counts": outcome.counts,
+            "plan": outcome.plan,
+            "timeMillis": outcome.milliseconds,
+        }
+        with store.write():
+            if outcome.rows is not None:
+                fields |= records.save_rows(store, self.id, outcome.rows)
+            if not records.update(store, self.id, state="completed", finished=records.now(), **fields):
+                raise cancellation(self.id)
+
+
+def _finish_running_jobs() -> None:
+    for job in list(running.values()):
+        print(f"docstore: waiting for job {job.id} to finish. Ctrl-C abandons it", file=sys.stderr)
+        job.finish()
+        if job.error:
+            print(f"docstore: job {job.id} did not complete: {job.error}", file=sys.stderr)

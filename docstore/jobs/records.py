@@ -1,0 +1,155 @@
+"""A job's record. It lives in the store, so any process can watch or steer the job, and holds no code."""
+
+import os
+import uuid
+from collections.abc import Collection, Mapping
+from datetime import datetime, timezone
+from typing import Any
+
+from bson.errors import InvalidDocument
+
+from docstore.errors import Code, failure
+from docstore.mapreduce import storable
+from docstore.storage import Store
+from docstore.values import codec
+from docstore.values.codec import Document
+
+ACTIVE = ("queued", "running")
+DEFAULT_PRIORITY = 5
+
+_TOPIC = "jobs"
+_SHOWN = (
+    *("id", "state", "priority", "db", "collection", "out", "created", "finished"),
+    *("batches", "counts", "counters", "errors", "plan", "timeMillis"),
+)
+
+
+def create(store: Store, db: str, collection: str | None, options: Mapping[str, Any], **fields: Any) -> str:
+    kept = {name: value for name, value in options.items() if _survives_bson(value) and name != "finalize"}
+    record = {
+        "id": uuid.uuid4().hex[:12],
+        "state": "queued",
+        "db": db,
+        "collection": collection,
+        "created": now(),
+        "batches": {"done": 0, "total": 0},
+        "counts": {"input": 0, "emit": 0, "reduce": 0, "output": 0},
+        "counters": {},
+        "errors": [],
+        "options": kept,
+        "unstored": [name for name, value in options.items() if name not in kept and value is not None],
+        "owner": _process(os.getpid()),
+        **fields,
+    }
+    with store.write() as transaction:
+        transaction.notes(_TOPIC).put(record["id"], record)
+    return str(record["id"])
+
+
+def read(store: Store, id: str) -> Document:
+    with store.read() as transaction:
+        record = transaction.notes(_TOPIC).get(id)
+    if record is None:
+        raise failure(Code.NoSuchKey, f"there is no job {id!r} in this store")
+    return _noticing_death(store, record)
+
+
+def read_all(store: Store) -> list[Document]:
+    """Oldest first."""
+    with store.read() as transaction:
+        found = transaction.notes(_TOPIC).all().values()
+    return sorted((_noticing_death(store, record) for record in found), key=lambda record: record["created"])
+
+
+def update(store: Store, id: str, states: Collection[str] = ACTIVE, /, **fields: Any) -> bool:
+    """Only a job in one of these states changes. Returns whether it did."""
+    with store.write() as transaction:
+        notes = transaction.notes(_TOPIC)
+        record = notes.get(id)
+        if record is None or record["state"] not in states:
+            return False
+        notes.put(id, record | fields)
+    return True
+
+
+def remove(store: Store, id: str) -> None:
+    with store.write() as transaction:
+        record = read(store, id)
+        if record["state"] in ACTIVE:
+            raise failure(Code.IllegalOperation, f"job {id} is {record['state']}: cancel it first")
+        transaction.notes(_TOPIC).delete(id)
+        for page in range(record.get("pages", 0)):
+            transaction.notes(_rows_topic(id)).delete(str(page))
+
+
+def status(record: Document) -> Document:
+    return {name: record.get(name) for name in _SHOWN}
+
+
+def now() -> str:
+    return datetime.now(timezone.utc).isoformat()
+
+
+def save_rows(store: Store, id: str, rows: list[Document]) -> Document:
+    """Keep inline rows for other processes. Gives the record's fields that tell where, or why not."""
+    size = codec.MAX_BYTES // 2
+    try:
+        data = b"".join([storable.encode(row, "a row") for row in rows])
+    except InvalidDocument as error:
+        return {"rowsLost": str(error)}
+    with store.write() as transaction:
+        starts = range(0, len(data), size)
+        for page, start in enumerate(starts):
+            transaction.notes(_rows_topic(id)).put(str(page), {"data": data[start : start + size]})
+    return {"pages": len(starts)}
+
+
+def load_rows(store: Store, record: Document) -> list[Document]:
+    if "rowsLost" in record:
+        message = f"only the Job that start_map_reduce returned has these rows, since {record['rowsLost']}"
+        raise failure(Code.IllegalOperation, message)
+    with store.read() as transaction:
+        pages = transaction.notes(_rows_topic(record["id"])).all()
+    return codec.decode_all(b"".join([pages[str(page)]["data"] for page in range(record["pages"])]))
+
+
+def _rows_topic(id: str) -> str:
+    return f"rows of job {id}"
+
+
+def _survives_bson(value: Any) -> bool:
+    try:
+        body = codec.encode({"value": value})
+        return len(body) < 2**20 and bool(codec.decode(body)["value"] == value)
+    except Exception:
+        return False
+
+
+def _process(pid: int) -> Document | None:
+    """A process number can be used again, so its start time goes with it."""
+    import psutil
+
+    try:
+        process = psutil.Process(pid)
+        if process.status() == psutil.STATUS_ZOMBIE:
+            return None
+        # Counted from boot, it stays put when the clock is set.
+        return {"pid": pid, "started": process.create_time() - psutil.boot_time()}
+    except psutil.Error:
+        return None
+
+
+def _noticing_death(store: Store, record: Document) -> Document:
+    if record["state"] not in ACTIVE:
+        return record
+    owner = record["owner"]
+    found = _process(owner["pid"])
+    if found and abs(found["started"] - owner["started"]) < 2:
+        return record
+    with store.read() as transaction:  # It may have finished just before it left.
+        latest = transaction.notes(_TOPIC).get(record["id"]) or record
+    if latest["state"] not in ACTIVE:
+        return latest
+    message = f"the process that ran the job (pid {owner['pid']}) died"
+    error = {"batch": None, "phase": None, "message": message, "traceback": None}
+    return latest | {"state": "failed", "errors": [*latest["errors"], error]}

@@ -1,0 +1,47 @@
+"""Files as a job's input. Whoever runs a part reads it, so only its place travels."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
+
+from docstore import formats
+from docstore.mapreduce.phases import Batch, Tally
+from docstore.mapreduce.sources import DecodedBatch, Input, RowsSource, Source
+from docstore.mapreduce.spec import Spec
+
+LARGE_BYTES = 10 * 2**20
+
+
+@dataclass(frozen=True)
+class FilePart:
+    split: formats.Split
+    batch_size: int | None
+
+    def batches(self, tally: Tally) -> Iterator[Batch]:
+        for batch in self.split.read():
+            tally.skipped += batch.skipped
+            size = self.batch_size or len(batch.documents) or 1
+            for start in range(0, len(batch.documents), size):
+                yield DecodedBatch(batch.documents[start : start + size])
+
+
+@dataclass(frozen=True)
+class FileSource:
+    paths: Any
+    options: Mapping[str, Any]
+
+    def pinned(self, spec: Spec) -> Source:
+        return self
+
+    @contextmanager
+    def open(self, spec: Spec) -> Iterator[Input]:
+        parts = [FilePart(split, spec.batch_size) for split in formats.splits(self.paths, **self.options)]
+        if not (spec.query.sort or spec.query.limit):
+            is_large = sum(part.split.size for part in parts) >= LARGE_BYTES
+            yield Input(lambda: iter(parts), len(parts), is_large, spec.query, holds_documents=False)
+            return
+        reading = Tally()
+        documents = (it for part in parts for batch in part.batches(reading) for it in batch.decoded() or ())
+        with RowsSource(documents).open(spec) as input:
+            yield replace(input, skipped=reading.skipped)

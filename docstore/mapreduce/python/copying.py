@@ -1,0 +1,32 @@
+"""Copies of emitted values, so that nothing done to one later can reach another."""
+
+import copy
+from datetime import date, datetime, timedelta
+from decimal import Decimal
+from typing import Any
+
+from bson import Binary, Decimal128, Int64, ObjectId
+
+IMMUTABLE = frozenset(
+    {type(None), bool, int, float, str, bytes, date, datetime, timedelta, Decimal}
+    | {Binary, Decimal128, Int64, ObjectId}
+)
+
+_PLAIN_DEPTH = 20
+
+
+def copy_value(value: Any, depth: int = 0) -> Any:
+    """`copy.deepcopy`, but much quicker for plain containers."""
+    kind = type(value)
+    if kind in IMMUTABLE:
+        return value
+    if depth < _PLAIN_DEPTH:  # Deeper may be a cycle, which deepcopy can follow.
+        if kind is dict:
+            if IMMUTABLE.issuperset(map(type, value.values())):
+                return value.copy()
+            return {name: copy_value(field, depth + 1) for name, field in value.items()}
+        if kind is list or kind is tuple or kind is set:
+            if IMMUTABLE.issuperset(map(type, value)):
+                return kind(value)
+            return kind([copy_value(element, depth + 1) for element in value])
+    return copy.deepcopy(value)

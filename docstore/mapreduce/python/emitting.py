@@ -1,0 +1,127 @@
+"""What a job's functions call: `emit`, `increment_counter` and `batch_map`."""
+
+import builtins
+import threading
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import update_wrapper
+from typing import Any
+
+from docstore.mapreduce.phases import Groups
+from docstore.mapreduce.python.copying import IMMUTABLE, copy_value
+from docstore.mapreduce.python.keys import MARSHAL_VERSION, KnownKeys
+
+
+class Collector:
+    """Receives the calls that a phase's function makes."""
+
+    __slots__ = ("counters", "groups", "known", "lists", "phase", "token")
+
+    def __init__(self, phase: str | None, counters: Counter[str], known: KnownKeys) -> None:
+        self.phase = phase
+        self.counters = counters
+        self.known = known
+        self.token = known.token
+        self.groups: Groups = {}
+        self.lists: dict[Hashable, list[Any]] = {}  # The groups' values, by token.
+
+    def values_of(self, key: Any, token: Hashable | None) -> list[Any]:
+        """For a token that is new to this batch."""
+        if self.phase != "map":
+            raise RuntimeError(_misplaced_emit(self.phase))
+        encoded = self.known.encoded.get(token)
+        if encoded is None:
+            token, encoded = self.known.learn(key)
+            self.token = self.known.token
+        values = self.groups.setdefault(encoded[0], (encoded[1], []))[1]
+        if token is not None:
+            self.lists[token] = values
+        return values
+
+
+def _misplaced_emit(phase: str | None) -> str:
+    if phase is None:
+        return "emit works only inside the map function of a running job, on its thread"
+    return f"{phase} cannot emit. Return one value, and chain another job: result.mapReduce(map, reduce)"
+
+
+_NO_JOB = Collector(None, Counter(), KnownKeys())
+_collector: ContextVar[Collector] = ContextVar("collector", default=_NO_JOB)
+_current = _collector.get
+
+
+def emit(key: Any, value: Any) -> None:
+    """Add a copy of `value` to the values of `key`. Only a map function may call it."""
+    # This runs once for every value, so the common cases are spelt out.
+    if type(value) is dict:
+        for field in value.values():
+            if type(field) not in IMMUTABLE:
+                value = copy_value(value)
+                break
+        else:
+            value = value.copy()
+    elif type(value) not in IMMUTABLE:
+        value = copy_value(value)
+    collector = _current()
+    try:
+        token = key if type(key) is str else collector.token(key, MARSHAL_VERSION)
+        values = collector.lists.get(token)
+    except (ValueError, TypeError, RecursionError):
+        token = values = None
+    if values is None:
+        values = collector.values_of(key, token)
+    values.append(value)
+
+
+def increment_counter(name: str, amount: float = 1) -> None:
+    """Add to one of the running job's `counters`, from any phase."""
+    collector = _current()
+    if collector.phase is None:
+        raise RuntimeError("increment_counter works only inside the functions of a running job")
+    if not isinstance(name, str):
+        raise TypeError(f"a counter's name must be text, not {name!r}")
+    collector.counters[name] += amount if type(amount) in (int, float) else _plain_number(amount)  # type: ignore[assignment]
+
+
+def _plain_number(amount: Any) -> float:
+    return int(amount) if amount == int(amount) else float(amount)
+
+
+class batch_map:
+    """Marks a map that takes a list of documents. It emits, or returns a mapping of keys to values."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        update_wrapper(self, function, updated=())
+        self.function = function
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        return self.function(*arguments, **keywords)
+
+    def __get__(self, instance: Any, owner: type | None = None) -> "batch_map":
+        return batch_map(self.function.__get__(instance, owner))
+
+
+_borrowers = 0
+_loan_lock = threading.Lock()
+
+
+@contextmanager
+def collecting(collector: Collector) -> Iterator[None]:
+    """Inside, this thread's calls go to `collector`, and `emit` is a builtin.
+
+    As a builtin, the bare name works in any helper or method, and the user's module stays untouched."""
+    global _borrowers
+    token = _collector.set(collector)
+    with _loan_lock:
+        _borrowers += 1
+        vars(builtins).setdefault("emit", emit)
+    try:
+        yield
+    finally:
+        _collector.reset(token)
+        with _loan_lock:
+            _borrowers -= 1
+            if not _borrowers and vars(builtins).get("emit") is emit:
+                del vars(builtins)["emit"]

@@ -1,0 +1,141 @@
+"""Pickling a job's functions for other processes, and its values for the way back."""
+
+import functools
+import importlib
+import io
+import pickle
+import site
+import sys
+import sysconfig
+import threading
+from types import FunctionType, ModuleType
+from typing import Any
+
+import cloudpickle
+
+_LIBRARY_FOLDERS = (
+    *(sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")),
+    *site.getsitepackages(),
+    site.getusersitepackages(),
+)
+_CACHED_FUNCTION = type(functools.cache(len))
+_registry_lock = threading.Lock()
+
+
+class Parcel:
+    """A pickle that holds the user's own code as it is now. A worker that imported it could find the file
+    edited, or miss a global that was set after the import."""
+
+    def __init__(self, content: Any) -> None:
+        try:
+            packer = _pack(content, by_value=True)
+        except Exception:
+            # Some module that the functions mention holds a lock or a connection. Workers import that one.
+            packer = _pack(content, by_value=False)
+        self.data = packer.file.getvalue()
+        self.functions = packer.functions
+        self.courier = Courier(packer.classes)
+
+
+def unpack(data: bytes) -> tuple[Any, "Courier"]:
+    unpickler = pickle.Unpickler(io.BytesIO(data))
+    return unpickler.load(), Courier(unpickler.load())
+
+
+class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
+    def __init__(self, modules_by_value: bool) -> None:
+        self.file = io.BytesIO()
+        super().__init__(self.file)
+        self.modules_by_value = modules_by_value
+        self.registered: list[ModuleType] = []
+        self.functions: list[FunctionType] = []
+        self.classes: list[type] = []
+
+    def reducer_override(self, item: Any) -> Any:
+        if isinstance(item, ModuleType) and not self.modules_by_value and item.__name__ in sys.modules:
+            return importlib.import_module, (item.__name__,)
+        if isinstance(item, FunctionType | type | ModuleType | _CACHED_FUNCTION) and self._adopt(item):
+            if isinstance(item, _CACHED_FUNCTION):
+                return _cached, (item.__wrapped__, item.cache_parameters())
+            if isinstance(item, FunctionType):
+                self.functions.append(item)
+            elif isinstance(item, type):
+                self.classes.append(item)
+        return super().reducer_override(item)
+
+    def _adopt(self, item: Any) -> bool:
+        """Whether it is the user's code. If so, cloudpickle is told to copy its module's code."""
+        name = (item.__name__ if isinstance(item, ModuleType) else item.__module__) or "__main__"
+        module = sys.modules.get(name)
+        if name == "__main__" or module is None:
+            return True
+        file = getattr(module, "__file__", None) or ""
+        if not file.endswith(".py") or file.startswith(_LIBRARY_FOLDERS) or name.split(".")[0] == "docstore":
+            return False
+        if name not in cloudpickle.list_registry_pickle_by_value():
+            cloudpickle.register_pickle_by_value(module)
+            self.registered.append(module)
+        return True
+
+
+def _pack(content: Any, by_value: bool) -> _Packer:
+    packer = _Packer(by_value)
+    with _registry_lock:
+        try:
+            packer.dump(content)
+            packer.dump(list(packer.classes))
+        finally:
+            for module in packer.registered:
+                cloudpickle.unregister_pickle_by_value(module)
+    return packer
+
+
+def _cached(function: FunctionType, parameters: dict[str, Any]) -> Any:
+    return functools.lru_cache(**parameters)(function)
+
+
+class Courier:
+    """Pickles values, naming the user's classes by their place in a list that both sides hold.
+
+    cloudpickle would send a class back whole, and overwrite the methods of the original."""
+
+    def __init__(self, classes: list[type], is_local: bool = False) -> None:
+        self.classes = classes
+        self.is_local = is_local  # The bytes stay in this process, so any class can join the list.
+
+    def dumps(self, value: Any) -> bytes:
+        file = io.BytesIO()
+        _ValuePickler(file, self).dump(value)
+        return file.getvalue()
+
+    def loads(self, data: bytes) -> Any:
+        unpickler = _ValueUnpickler(io.BytesIO(data))
+        unpickler.classes = self.classes
+        return unpickler.load()
+
+
+class _ValuePickler(cloudpickle.Pickler):  # type: ignore[misc]
+    def __init__(self, file: io.BytesIO, courier: Courier) -> None:
+        super().__init__(file)
+        self.courier = courier
+
+    def reducer_override(self, item: Any) -> Any:
+        if isinstance(item, type):
+            classes = self.courier.classes
+            if self.courier.is_local and item not in classes:
+                classes.append(item)
+            if item in classes:
+                return _listed_class, (classes.index(item),)
+        return super().reducer_override(item)
+
+
+def _listed_class(position: int) -> type:
+    raise pickle.UnpicklingError("these bytes are for Courier.loads")
+
+
+class _ValueUnpickler(pickle.Unpickler):
+    classes: list[type]
+
+    def find_class(self, module: str, name: str) -> Any:
+        found = super().find_class(module, name)
+        return self.classes.__getitem__ if found is _listed_class else found

@@ -1,0 +1,85 @@
+"""A task in a worker process, on this machine or on a cluster."""
+
+import threading
+import uuid
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import chain
+
+from docstore.errors import Code, MapReduceError, failure
+from docstore.mapreduce.phases import Groups, Tally
+from docstore.mapreduce.python.effects import Effects
+from docstore.mapreduce.python.shipping import Courier, Parcel, unpack
+from docstore.mapreduce.shuffle import Shuffle
+from docstore.mapreduce.sources import Part
+from docstore.mapreduce.spec import Spec
+from docstore.mapreduce.task import NeedsThisProcess, Strategy, Task
+
+
+@dataclass(frozen=True)
+class Shipment:
+    data: bytes
+    id: str = field(default_factory=lambda: uuid.uuid4().hex)
+
+
+def ship(spec: Spec, strategy: Strategy) -> tuple[Shipment, Courier]:
+    try:
+        parcel = Parcel((replace(spec, executor=None), strategy))
+    except Exception as error:
+        raise NeedsThisProcess(f"the job's scope cannot be pickled ({error})") from error
+    return Shipment(parcel.data), parcel.courier
+
+
+class Worker:
+    def __init__(self, shipment: Shipment) -> None:
+        try:
+            (spec, strategy), self.courier = unpack(shipment.data)
+        except Exception as error:
+            raise NeedsThisProcess(f"a worker cannot load the job's functions ({error!r})") from error
+        self.id = shipment.id
+        self.task = Task(spec, strategy)
+        functions = self.task.program.python.functions
+        self._effects = Effects(functions) if functions else None
+
+    def map(self, parts: Iterable[tuple[int, Part]]) -> tuple[Groups, Tally]:
+        total = Tally()
+        results = chain.from_iterable(self.task.map_part(part, number) for number, part in parts)
+        groups, tally = next(results, ({}, Tally()))
+        total.add(tally)
+        shuffle = Shuffle(partial(self.task.combine, tally=total), groups=groups)
+        for groups, tally in results:
+            shuffle.add(groups)
+            total.add(tally)
+        self.check_effects()
+        return shuffle.groups, total
+
+    def check_effects(self) -> None:
+        if self._effects and self._effects.have_happened():
+            raise NeedsThisProcess("a function changes a global, closure or scope value")
+
+    def dumps(self, value: object) -> bytes:
+        try:
+            return self.courier.dumps(value)
+        except Exception as error:
+            message = f"a value cannot be pickled, to leave its worker: {error}. Use workers=1"
+            raise failure(Code.BadValue, message, MapReduceError) from error
+
+
+_thread = threading.local()
+
+
+def worker_for(shipment: Shipment) -> Worker:
+    """A worker unpacks a job once, and keeps it until the next."""
+    worker: Worker | None = getattr(_thread, "worker", None)
+    if worker is None or worker.id != shipment.id:
+        if worker:
+            worker.task.program.close()
+        _thread.worker = None
+        worker = _thread.worker = Worker(shipment)
+    return worker
+
+
+def map_in_worker(shipment: Shipment, numbered: tuple[int, Part]) -> bytes:
+    worker = worker_for(shipment)
+    return worker.dumps(worker.map([numbered]))

@@ -1,0 +1,196 @@
+"""A job's functions and options, checked. The error codes are MongoDB's."""
+
+import difflib
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import tzinfo
+from typing import Any, NamedTuple
+
+from docstore.crud.names import check_namespace
+from docstore.crud.read import Query
+from docstore.errors import Code, failure, unsupported
+from docstore.query import compile_filter, compile_projection, compile_sort
+from docstore.storage import Namespace
+from docstore.values.numbers import whole_number
+
+Function = Callable[..., Any] | str
+"""Python, or JavaScript as text. `bson.Code` is text."""
+
+ENGINES = ("auto", "rows", "columns")
+OUT_MODES = ("inline", "replace", "merge", "reduce")
+OPTIONS = (
+    *("out", "query", "sort", "limit", "projection", "finalize", "scope", "batchSize", "combine"),
+    *("workers", "engine", "executor", "maxTimeMS", "progress", "retries"),
+    *("bypassDocumentValidation", "collation"),
+    # MongoDB takes these too, and on one server they change no answer.
+    *("jsMode", "verbose", "comment", "writeConcern"),
+)
+
+
+class Out(NamedTuple):
+    mode: str = "inline"
+    name: str = ""
+    db: str | None = None
+
+    def namespace(self, default_db: str) -> Namespace:
+        return Namespace(default_db if self.db is None else self.db, self.name)
+
+    def option(self) -> dict[str, Any]:
+        """As `parse_out` reads it."""
+        return {self.mode: self.name or 1} | ({} if self.db is None else {"db": self.db})
+
+    def description(self) -> str | dict[str, str]:
+        """The `result` of MongoDB's reply."""
+        return self.name if self.db is None else {"db": self.db, "collection": self.name}
+
+
+@dataclass(frozen=True)
+class Spec:
+    map: Function
+    reduce: Function
+    finalize: Function | None = None
+    scope: Mapping[str, Any] = field(default_factory=dict)
+    out: Out = field(default_factory=Out)
+    query: Query = field(default_factory=Query)
+    batch_size: int | None = None
+    combine: bool | None = None
+    workers: int | None = None
+    engine: str = "auto"
+    executor: Any = None
+    max_time_ms: int | None = None
+    progress: bool | None = None
+    retries: int = 0
+    validate: bool = True
+    timezone: tzinfo | None = None  # Of the dates in a Python map's `this`, for a `tz_aware` client.
+
+    @property
+    def functions(self) -> dict[str, Function]:
+        named = {"map": self.map, "reduce": self.reduce, "finalize": self.finalize}
+        return {phase: function for phase, function in named.items() if function is not None}
+
+    @property
+    def is_all_javascript(self) -> bool:
+        return all(isinstance(function, str) for function in self.functions.values())
+
+    @property
+    def reduces_onto_stored(self) -> bool:
+        """Whether the plain rule of `out={"reduce": ...}` applies: finalize(reduce([stored, new]))."""
+        return self.out.mode == "reduce" and not self.is_all_javascript
+
+
+def parse_spec(map: Any, reduce: Any, options: Mapping[str, Any], timezone: tzinfo | None = None) -> Spec:
+    """`query`, `sort` and `projection` must be plain BSON values already. None means absent."""
+    for name in options:
+        if name not in OPTIONS:
+            close = difflib.get_close_matches(str(name), OPTIONS, 1)
+            advice = f"Did you mean {close[0]!r}?" if close else f"The options are {', '.join(OPTIONS)}"
+            raise failure(Code.IDLUnknownField, f"mapReduce has no option {name!r}. {advice}")
+    given = {name: value for name, value in options.items() if value is not None}
+    if given.get("collation", {}) not in ({}, {"locale": "simple"}):
+        raise unsupported("collations")
+    for name in ("jsMode", "verbose"):
+        _typed(given, name, bool)
+    spec = Spec(
+        map=_function("map", map),
+        reduce=_function("reduce", reduce),
+        finalize=_function("finalize", given["finalize"]) if "finalize" in given else None,
+        scope=_scope(given.get("scope", {})),
+        out=parse_out(given.get("out", {"inline": 1})),
+        query=_query(given),
+        batch_size=_count(given, "batchSize", least=1),
+        combine=_typed(given, "combine", bool),
+        workers=_count(given, "workers", least=1),
+        engine=given.get("engine", "auto"),
+        executor=given.get("executor"),
+        max_time_ms=_count(given, "maxTimeMS", least=0),
+        progress=_typed(given, "progress", bool),
+        retries=_count(given, "retries", least=0) or 0,
+        validate=not given.get("bypassDocumentValidation"),
+        timezone=timezone,
+    )
+    if spec.engine not in ENGINES:
+        raise _bad(f"engine must be 'auto', 'rows' or 'columns', not {spec.engine!r}")
+    if spec.executor is not None:
+        if not hasattr(spec.executor, "scheduler_info"):
+            raise _bad(f"executor must be a dask.distributed.Client, not {type(spec.executor).__name__}")
+        if spec.workers is not None:
+            raise _bad("give workers or executor, not both: a cluster brings its own workers")
+    return spec
+
+
+def parse_out(out: Any) -> Out:
+    if isinstance(out, str):
+        out = {"replace": out}
+    if not isinstance(out, Mapping):
+        raise _bad(f"out must be a collection's name or a document, not {type(out).__name__}")
+    modes = [name for name in out if name not in ("db", "nonAtomic", "sharded")]
+    if len(modes) != 1 or modes[0] not in OUT_MODES:
+        raise _bad(f"out needs exactly one mode of {', '.join(OUT_MODES)}, and has {modes or 'none'}")
+    mode, name, db = modes[0], out[modes[0]], out.get("db")
+    if out.get("sharded") is True:
+        raise failure(Code.InvalidOptions, "out cannot be sharded: a docstore has no shards")
+    if "sharded" in out or out.get("nonAtomic", True) is not True:
+        raise _bad("out takes the old flags only as nonAtomic: true, which changes nothing")
+    if mode == "inline":
+        if name != 1 or db is not None:
+            raise _bad(f"inline output is spelt {{'inline': 1}}, not {dict(out)}")
+        return Out()
+    if not isinstance(name, str) or not isinstance(db, str | None):
+        raise _bad(f"the names in out must be text: {dict(out)}")
+    if "$" in name:
+        raise failure(Code.IllegalOperation, f"the output collection's name cannot hold '$': {name!r}")
+    parsed = Out(mode, name, db)
+    check_namespace(parsed.namespace("test"))
+    return parsed
+
+
+def _function(phase: str, function: Any) -> Function:
+    if inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function):
+        raise _bad(f"{phase} must be an ordinary function: nothing would await an async one")
+    if phase != "map" and inspect.isgeneratorfunction(function):
+        raise _bad(f"{phase} must return one value, not yield. For more rows, chain another mapReduce")
+    if callable(function) or isinstance(function, str):
+        return function  # type: ignore[no-any-return]
+    raise _bad(f"{phase} must be callable, or JavaScript text, not {type(function).__name__}")
+
+
+def _scope(scope: Any) -> dict[str, Any]:
+    if not isinstance(scope, Mapping) or not all(isinstance(name, str) for name in scope):
+        raise _bad(f"scope must be a document of names and values, not {scope!r:.80}")
+    return dict(scope)
+
+
+def _query(given: Mapping[str, Any]) -> Query:
+    filter, sort, projection = (_typed(given, name, dict) for name in ("query", "sort", "projection"))
+    limit = _count(given, "limit", least=1, too_small=15958)
+    # Compile them now, so that a mistake shows before any work, and with no input too.
+    compile_filter(filter or {})
+    if sort == {}:
+        raise failure(15976, "sort needs at least one field")
+    if sort:
+        compile_sort(sort)
+    if projection:
+        compile_projection(projection, filter)
+    return Query(filter=filter or {}, projection=projection or None, sort=sort, limit=limit or 0)
+
+
+def _typed(given: Mapping[str, Any], name: str, kind: type) -> Any:
+    if name in given and not isinstance(given[name], kind):
+        raise failure(Code.TypeMismatch, f"{name} must be a {kind.__name__}, not {given[name]!r:.80}")
+    return given.get(name)
+
+
+def _count(given: Mapping[str, Any], name: str, least: int, too_small: int = Code.BadValue) -> int | None:
+    if name not in given:
+        return None
+    number = whole_number(given[name])
+    if number is None:
+        raise failure(Code.TypeMismatch, f"{name} must be a whole number, not {given[name]!r:.80}")
+    if number < least:
+        raise failure(too_small, f"{name} must be at least {least}, not {number}")
+    return number
+
+
+def _bad(message: str) -> Exception:
+    return failure(Code.BadValue, message)

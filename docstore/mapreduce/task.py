@@ -1,0 +1,180 @@
+"""The work of a job, the same in this process, on another core and on a cluster."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from docstore.crud.read import Query
+from docstore.errors import Code, MapReduceError, failure
+from docstore.mapreduce.guard import Guard, NotCombinable
+from docstore.mapreduce.phases import Batch, Group, Groups, Row, Tally, error_record
+from docstore.mapreduce.program import Program
+from docstore.mapreduce.python.copying import copy_value
+from docstore.mapreduce.shuffle import Entry
+from docstore.mapreduce.sources import Part, compile_selection
+from docstore.mapreduce.spec import Spec
+from docstore.values.codec import Document
+
+if TYPE_CHECKING:
+    from docstore.mapreduce.python.effects import Effects
+
+Result = TypeVar("Result")
+
+
+class NeedsThisProcess(Exception):
+    """A Python function cannot do its work in a worker. The message says why."""
+
+
+class SharedState(Exception):
+    """The JavaScript turned out to change something that all its calls must share."""
+
+
+@dataclass(frozen=True)
+class Strategy:
+    """How one attempt at a job runs."""
+
+    workers: int
+    reason: str
+    combine: bool
+    selection: Query
+    parts: int
+    is_remote: bool = False
+    one_context: bool = False  # JavaScript may keep state.
+
+
+class Task:
+    def __init__(self, spec: Spec, strategy: Strategy) -> None:
+        self.spec = spec
+        self.program = Program(spec)
+        self.combines = strategy.combine
+        self._map_effects: Effects | None = None
+        self._has_mapped = False
+        self.strategy = strategy
+        self._select = compile_selection(strategy.selection)
+        self._guard = Guard(self.program, checks_finalize=spec.reduces_onto_stored)
+
+    def map_part(self, part: Part, number: int) -> Iterator[tuple[Groups, Tally]]:
+        reading = Tally()
+        batches = part.batches(reading)
+        if self.strategy.parts == 1:
+            first = list(islice(batches, 2))
+            batches = chain(first, batches)
+            self.combines &= len(first) > 1  # A single batch has nothing to combine with.
+        if self.combines and not self.strategy.is_remote and self.spec.combine is None:
+            self._watch_map()
+        for batch in batches:
+            tally = Tally()
+            yield self._retrying(partial(self._map_batch, batch), tally, number), tally
+        if reading.skipped:
+            yield {}, reading
+
+    def _watch_map(self) -> None:
+        if callable(self.spec.map) and self._map_effects is None:
+            from docstore.mapreduce.python import effects
+
+            self._map_effects = effects.Effects({"map": self.program.python.functions["map"]})
+
+    @contextmanager
+    def restartable(self) -> Iterator[None]:
+        """Let a restart through, unless the map began to have effects after combining had begun."""
+        try:
+            yield
+        except NotCombinable as error:
+            if self._map_effects and self._map_effects.have_happened() and not self.spec.reduces_onto_stored:
+                message = (
+                    f"reduce cannot take its own output ({error}), and the job cannot start again, since map "
+                    "has changed something outside itself. Pass combine=False"
+                )
+                raise failure(Code.InvalidOptions, message, MapReduceError) from error
+            raise
+
+    def _map_batch(self, batch: Batch, tally: Tally) -> Groups:
+        samples: list[Group] = []
+        try:
+            groups = self.program.map(self._select(batch), tally, samples if self.combines else None)
+        except MapReduceError as error:
+            raise self._blame_combining(error) from error.__cause__
+        self._check_context()
+        if self._map_effects and not self._has_mapped and self._map_effects.have_happened():
+            self.combines = False  # A restart would repeat the map's effects.
+        self._has_mapped = True
+        # Reducing two or three values saves less than it costs, unless batches are tiny.
+        self.combine(groups, tally, least=2 if tally.input < 1_000 else 4, samples=samples)
+        return groups
+
+    def combine(self, groups: Groups, tally: Tally, least: int = 2, samples: Sequence[Group] = ()) -> None:
+        """Reduce each group's values to one, in place."""
+        if not self.combines:
+            return
+        due = [group for group in groups.values() if len(group[1]) >= least]
+        try:
+            if self.spec.combine is None or self.spec.reduces_onto_stored:
+                self._guard.check([*samples, *due])
+            results = self.program.reduce(due, tally)
+        except MapReduceError as error:
+            raise self._blame_combining(error) from error.__cause__
+        finally:
+            self._check_context()
+        for (_, values), result in zip(due, results, strict=True):
+            values[:] = (result,)
+
+    def _blame_combining(self, error: MapReduceError) -> Exception:
+        """Reduce may have failed only for want of all its values. A run without combining will tell."""
+        is_reduce = (error.details or {}).get("phase") == "reduce"
+        if is_reduce and self.combines and self.spec.combine is None and not self.spec.reduces_onto_stored:
+            return NotCombinable(f"given only some of its values, {str(error).splitlines()[0]}")
+        return error
+
+    def _check_context(self) -> None:
+        javascript = self.program.javascript
+        is_split = self.combines or self.strategy.is_remote
+        if javascript and is_split and not self.strategy.one_context and javascript.has_effects():
+            raise SharedState("the JavaScript changes a global or a scope value")
+
+    def finish(self, slices: Iterable[list[Entry]], tally: Tally, was_combined: bool) -> Iterator[list[Row]]:
+        """Reduce and finalize each key."""
+        for entries in slices:
+            yield self._retrying(partial(self._finish_slice, entries, was_combined), tally, None)
+
+    def _finish_slice(self, entries: list[Entry], was_combined: bool, tally: Tally) -> list[Row]:
+        groups = [group for _, group in entries]
+        if self.spec.retries:
+            groups = [(key, copy_value(values)) for key, values in groups]
+        try:
+            if self.spec.reduces_onto_stored:
+                self._guard.check(groups)
+            elif was_combined and self.spec.combine is None:
+                self._guard.check([group for group in groups if len(group[1]) > 1])
+            values = self.program.reduce(groups, tally)
+        except MapReduceError as error:
+            raise (self._blame_combining(error) if was_combined else error) from error.__cause__
+        keys = [key for key, _ in groups]
+        if self.spec.reduces_onto_stored:
+            values = self.program.reducer.to_python(values)  # Finalize waits for the stored value.
+        else:
+            values = self.program.finalize(keys, values, tally)
+        return list(zip([order for order, _ in entries], keys, values, strict=True))
+
+    def reduce_onto_stored(self, groups: Sequence[Group], tally: Tally) -> list[Any]:
+        if self.spec.reduces_onto_stored:
+            self._guard.check(groups)
+        return self.program.reduce(groups, tally)
+
+    def _retrying(self, work: Callable[[Tally], Result], tally: Tally, batch: int | None) -> Result:
+        """Only the attempt that succeeds is counted."""
+        errors: list[Document] = []
+        while True:
+            attempt = Tally(errors=errors)
+            try:
+                result = work(attempt)
+            except MapReduceError as error:
+                errors.append(error_record(error, batch))
+                if len(errors) > self.spec.retries:
+                    error.attempts = errors
+                    raise
+            else:
+                tally.add(attempt)
+                return result
