@@ -32,7 +32,7 @@ class Content:
     def loaded_lines(self) -> int:
         if self.earlier is None:
             return 0
-        return int(self.earlier["line"]) - self.earlier["unfinished"]
+        return int(self.earlier["line"] - self.earlier["unfinished"])
 
     @property
     def stale_key(self) -> bytes | None:

@@ -1,0 +1,187 @@
+"""Where the table is in delimited text: its separator, its header, and what stands above it."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any, NamedTuple
+
+from docstore.formats.cells import is_typed, unguard_formula
+from docstore.formats.records import explain
+from docstore.formats.source import LONGEST_RECORD, Reading, Source
+from docstore.values.codec import MAX_BYTES
+
+_SAMPLE_ROWS = 100
+_SEPARATORS = "\t,;|"
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?[\t,;]*\r?\n?')
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+    last_line: int
+
+    @property
+    def reach(self) -> int:
+        """How many cells it has, without empty ones at the end."""
+        return max((place for place, cell in enumerate(self.cells, 1) if cell), default=0)
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    lines_above: int  # Before the first row of data.
+    names: tuple[str, ...] = ()
+    has_quoting: bool = True
+
+
+class QuotingError(Exception):
+    """Its arguments are the row's line and the problem."""
+
+
+def rows(reading: Reading, layout: Layout, strict: bool = True) -> Iterator[Row]:
+    """The rows that are not blank. Spaces around a cell are dropped, unless they are inside its quotes."""
+    # The limit belongs to the whole process, so it is only ever raised.
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_BYTES))
+    stream, raw = reading.text(), list[str]()
+
+    def lines() -> Iterator[str]:
+        for text in islice(iter(lambda: stream.readline(LONGEST_RECORD), ""), layout.lines_above, None):
+            raw.append(text)
+            yield text
+
+    quoting: Any = csv.QUOTE_MINIMAL if layout.has_quoting else csv.QUOTE_NONE
+    reader = csv.reader(
+        lines(), delimiter=layout.separator, quoting=quoting, skipinitialspace=True, strict=strict
+    )
+    line = layout.lines_above + 1
+    try:
+        for found in reader:
+            cells = list(map(str.strip, found))
+            if cells != found:
+                text = "".join(raw)
+                cells = [
+                    cell if '"' + cell.replace('"', '""') + '"' in text else cell.strip() for cell in found
+                ]
+            if any(cells) or (len(layout.names) == 1 and raw[0].startswith('""')):
+                yield Row(line, cells, line + len(raw) - 1)
+            line += len(raw)
+            raw.clear()
+    except csv.Error as error:
+        raise QuotingError(line, str(error)) from None
+
+
+def find_layout(reading: Reading) -> Layout:
+    source, options = reading.source, reading.source.options
+    hint = _EXCEL_HINT.fullmatch(reading.text().readline(100))
+    above = max(options.skip_rows or 0, bool(hint))
+    given = options.separator or (hint and hint[1])
+    samples = {
+        separator: list(islice(rows(reading, Layout(separator, above), strict=False), _SAMPLE_ROWS))
+        for separator in given or _SEPARATORS
+    }
+    separator = given or _separator(source, samples)
+    layout, sample = Layout(separator, above), samples[separator]
+    if not sample:
+        return layout
+    if options.fields:
+        has_header = sample[0].cells == list(options.fields) if options.header is None else options.header
+        return replace(
+            layout, names=tuple(options.fields), lines_above=sample[0].last_line if has_header else above
+        )
+    if options.header is False:
+        raise source.error(None, "with header=False, name the columns with fields=")
+    header, *data = sample[_header_place(source, sample) :]
+    if options.header is None and _is_data(header, data):
+        advice = "name the columns with fields=, or pass header=True if it is the header"
+        raise source.error(header.line, f"the first row looks like data: {advice}")
+    return replace(layout, names=_names(source, header), lines_above=header.last_line)
+
+
+def _separator(source: Source, samples: dict[str, list[Row]]) -> str:
+    """The one that gives most rows as many cells as the header has. The name's own wins where none does."""
+    usual = "\t" if source.format == "tsv" else ","
+    fits = {separator: _fit(source, sample) for separator, sample in samples.items()}
+    best = [separator for separator, fit in fits.items() if fit == max(fits.values())]
+    if not fits[best[0]]:
+        return usual
+    if len(best) > 1 and best[0] != "\t" and best[1] != "|":
+        raise source.error(None, f"both {best[0]!r} and {best[1]!r} divide the rows evenly: pass separator=")
+    return best[0]
+
+
+def _fit(source: Source, sample: list[Row]) -> float:
+    fields = source.options.fields
+    if not sample:
+        return 0
+    place = _table_start(sample) if source.options.skip_rows is None and not fields else 0
+    if place and not _is_clearly_titled(sample, place):
+        place = 0
+    width = len(fields or sample[place].cells)
+    if width < 2:
+        return 0
+    return sum(len(row.cells) >= width >= row.reach for row in sample[place:]) / len(sample[place:])
+
+
+def _header_place(source: Source, sample: list[Row]) -> int:
+    place = _table_start(sample) if source.options.skip_rows is None else 0
+    if place and not _is_clearly_titled(sample, place):
+        line = sample[place].line
+        advice = f"If the header is line {line}, pass skip_rows={line - 1}; if this is, pass skip_rows=0"
+        raise source.error(
+            sample[0].line, f"the row has fewer cells than those below, like a title. {advice}"
+        )
+    return place
+
+
+def _table_start(sample: list[Row]) -> int:
+    """The first row as wide as most are, if it can be a header."""
+    counts = Counter(row.reach for row in sample)
+    usual = max(counts, key=lambda reach: (counts[reach], reach))
+    place = next(place for place, row in enumerate(sample) if row.reach >= usual)
+    return 0 if _is_data(sample[place], sample[place + 1 :]) else place
+
+
+def _is_clearly_titled(sample: list[Row], place: int) -> bool:
+    """Whether an empty row, or names above numbers, show that the rows above are a title."""
+    header, data = sample[place], sample[place + 1 :]
+    if header.line > sample[place - 1].last_line + 1:
+        return True
+    is_one_cell = all(sum(map(bool, row.cells)) == 1 for row in sample[:place])
+    return (
+        is_one_cell and bool(data) and any(not is_typed(name) for name in _over_typed_columns(header, data))
+    )
+
+
+def _is_data(first: Row, below: list[Row]) -> bool:
+    """Whether it has numbers or dates wherever the rows below do. Years and 0, 1, 2 are common as names."""
+    names = _over_typed_columns(first, below) if below else list(filter(is_typed, first.cells))
+    if not names or not all(map(is_typed, names)):
+        return False
+    if len(names) > 1 and all(re.fullmatch(r"(19|20)\d\d", name) for name in names):
+        return False
+    return len(names) < 2 or names != [str(number) for number in range(len(names))]
+
+
+def _over_typed_columns(first: Row, below: list[Row]) -> list[str]:
+    names = []
+    for place, name in enumerate(first.cells):
+        column = [cell for row in below for cell in row.cells[place : place + 1] if cell]
+        if name and column and all(map(is_typed, column)):
+            names.append(name)
+    return names
+
+
+def _names(source: Source, header: Row) -> tuple[str, ...]:
+    """pandas and R write their row labels under no name."""
+    names = [unguard_formula(name.strip()) for name in header.cells[: header.reach]]
+    names[0] = names[0] or "index"
+    if re.search("[\0\udc80-\udcff]", "".join(names)):
+        raise source.error(header.line, explain(UnicodeError()))
+    for name, count in Counter(names).items():
+        if name and count > 1:
+            advice = "pass fields= with header=True to rename them, or skip_rows= if this is not the header"
+            raise source.error(header.line, f"{count} columns are named {name!r}: {advice}")
+    return tuple(names)
