@@ -1,7 +1,8 @@
 """Decorators that enter a function into the table of expressions."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
+from functools import partial
 from typing import Any, Final, TypeVar
 
 from docstore.errors import failure
@@ -48,25 +49,40 @@ def operator(name: str) -> Callable[[Function], Function]:
 
 
 def named_operator(
-    name: str, required: Mapping[str, int], optional: Mapping[str, Any] | None = None, **codes: int
+    name: str,
+    required: Mapping[str, int],
+    optional: Mapping[str, Any] | None = None,
+    lazy: Collection[str] = (),
+    **codes: int,
 ) -> Callable[[Function], Function]:
     """A function of the values of `{name: {field: a, ...}}`, in the order that they are declared in.
-    `optional` gives defaults; `required` and `codes` are as for `read_fields`."""
+
+    `required` and `codes` are as for `read_fields`, and `optional` gives defaults. A `lazy` field arrives as
+    a function, to call if its value is needed.
+    """
     defaults = optional or {}
 
     def register(function: Function) -> Function:
         def build(spec: Any, variables: Variables) -> Evaluate:
             fields = read_fields(name, spec, required, defaults, **codes)
-            operands = [
-                compile_expression(fields[field], variables) if field in fields else constant(defaults[field])
+            operands = {
+                field: compile_expression(fields[field], variables)
+                if field in fields
+                else constant(defaults[field])
                 for field in (*required, *defaults)
-            ]
-            return apply(function, operands)
+            }
+            return apply(
+                function, [_deferred(each) if field in lazy else each for field, each in operands.items()]
+            )
 
         EXPRESSIONS[name] = build
         return function
 
     return register
+
+
+def _deferred(operand: Evaluate) -> Evaluate:
+    return folded(lambda document: partial(operand, document), [operand])
 
 
 def compile_operands(spec: Any, variables: Variables) -> list[Evaluate]:

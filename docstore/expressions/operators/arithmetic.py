@@ -40,6 +40,14 @@ def integer(value: int, *operands: Any) -> int:
     return Int64(value) if value not in INT32 or any(map(is_long, operands)) else int(value)
 
 
+def padded(exact: Decimal) -> Decimal:
+    """With all 34 digits, as MongoDB gives a power, or a decimal rounded to more places than it can have."""
+    if not exact.is_finite():
+        return exact
+    last_place = max(exact.adjusted() - 33, DECIMAL_CONTEXT.Etiny()) if exact else DECIMAL_CONTEXT.Etiny()
+    return exact.quantize(Decimal((0, (1,), last_place)), context=DECIMAL_CONTEXT)
+
+
 def _combine(operation: Callable[[Any, Any], Any], left: Number, right: Number) -> Number:
     """A long that overflows becomes a double."""
     try:
@@ -124,9 +132,10 @@ def _divide(left: Any, right: Any) -> Any:
 
 @operator("$mod")
 def _mod(left: Any, right: Any) -> Any:
-    if not _can_divide("$mod", left, right, 16611, 16610):
+    is_decimal = Decimal128 in (type(left), type(right))
+    if not _can_divide("$mod", left, right, 16611, 5733415 if is_decimal else 16610):
         return None
-    if Decimal128 in (type(left), type(right)):
+    if is_decimal:
         return Decimal128(
             DECIMAL_CONTEXT.create_decimal(_EXACT.remainder(to_decimal(left), to_decimal(right)))
         )
@@ -176,7 +185,7 @@ def _to_place(name: str, rounding: str) -> None:
         if is_null(place):
             return None
         subject = f"the place of {name}"
-        digits = as_int(as_number(place, 16004, subject), 51082, subject, INT64)
+        digits = as_int(as_number(place, 16004, subject), 51082, subject)
         quantum = Decimal(1).scaleb(-as_int(digits, 51083, subject, range(-20, 101)))
         if isinstance(number, int) and digits >= 0:
             return number
@@ -185,7 +194,7 @@ def _to_place(name: str, rounding: str) -> None:
         )
         rounded = exact.quantize(quantum, rounding, DECIMAL_CONTEXT)
         if rounded.is_nan():  # It is not finite, or has no digits that far down.
-            return number
+            return Decimal128(padded(exact)) if isinstance(number, Decimal128) else number
         if not isinstance(number, int):
             return float(rounded) if isinstance(number, float) else Decimal128(rounded)
         if int(rounded) not in INT64:

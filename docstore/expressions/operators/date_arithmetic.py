@@ -1,0 +1,137 @@
+"""Adding to, measuring between and truncating dates. Days and longer units follow the zone's calendar."""
+
+from typing import Any
+
+from bson import Int64
+
+from docstore.errors import Code, failure
+from docstore.expressions.arguments import as_int, as_long, as_string, is_null, wrong
+from docstore.expressions.define import named_operator
+from docstore.expressions.instants import (
+    DAY,
+    HOUR,
+    MINUTE,
+    SECOND,
+    Wall,
+    Zone,
+    as_zone,
+    local_time,
+    month_start,
+    to_date,
+    to_instant,
+)
+from docstore.values.types import INT64
+
+_MONTHS = {"year": 12, "quarter": 3, "month": 1}
+_LENGTHS = {"week": 7 * DAY, "day": DAY, "hour": HOUR, "minute": MINUTE, "second": SECOND, "millisecond": 1}
+# From the weekday of 1 January 2000, where bins start.
+_WEEKDAYS = ("saturday", "sunday", "monday", "tuesday", "wednesday", "thursday", "friday")
+_ORIGIN = local_time(2000, 1, 1)
+
+
+def _as_unit(value: Any, name: str) -> str:
+    unit = as_string(value, 5439013, f"the unit of {name}")
+    if unit not in _MONTHS and unit not in _LENGTHS:
+        raise wrong(
+            Code.FailedToParse, f"the unit of {name}", f"one of {', '.join(_MONTHS | _LENGTHS)}", unit
+        )
+    return unit
+
+
+def _origin(unit: str, week_start: Any, name: str) -> int:
+    """The local time that units are counted from."""
+    if unit != "week":
+        return _ORIGIN
+    weekday = as_string(week_start, 5439015, f"startOfWeek of {name}").lower()
+    for days, known in enumerate(_WEEKDAYS):
+        if weekday in (known, known[:3]):
+            return _ORIGIN + days * DAY
+    raise wrong(5439016, f"startOfWeek of {name}", "the name of a day", week_start)
+
+
+def _units_since(origin: int, local: int, unit: str) -> int:
+    if unit in _MONTHS:
+        return (Wall.at(local).months - 2000 * 12) // _MONTHS[unit]
+    return (local - origin) // _LENGTHS[unit]
+
+
+def _is_exact(unit: str) -> bool:
+    """Whether it has one length, whatever the clocks do."""
+    return _LENGTHS.get(unit, DAY) < DAY
+
+
+def _moved(instant: int, unit: str, amount: int, zone: Zone) -> int:
+    if _is_exact(unit):
+        return instant + amount * _LENGTHS[unit]
+    offset = zone.offset(instant)
+    local = instant + offset
+    if unit in _LENGTHS:
+        return zone.instant(local + amount * _LENGTHS[unit], offset)
+    wall = Wall.at(local)
+    month = wall.months + amount * _MONTHS[unit]
+    day = min(month_start(month) + (wall.clock.day - 1) * DAY, month_start(month + 1) - DAY)
+    return zone.instant(day + local % DAY, offset)
+
+
+def _mover(name: str, sign: int) -> None:
+    required = dict.fromkeys(("startDate", "unit", "amount"), 5166402)
+
+    @named_operator(name, required, {"timezone": "UTC"}, not_document=5166400, unknown=5166401)
+    def move(date: Any, unit: Any, amount: Any, zone: Any) -> Any:
+        if any(map(is_null, (date, unit, amount, zone))):
+            return None
+        unit, zone = _as_unit(unit, name), as_zone(zone)
+        instant = to_instant(date, f"the startDate of {name}", 5166403)
+        amount = as_long(amount, 5166405, f"the amount of {name}")
+        if abs(amount) * (_LENGTHS.get(unit) or _MONTHS[unit] * 30 * DAY) >= 2**64:
+            raise failure(5976500, f"{name} cannot move a date by {amount} {unit}s")
+        return to_date(_moved(instant, unit, sign * amount, zone), 5166406)
+
+
+_mover("$dateAdd", 1)
+_mover("$dateSubtract", -1)
+
+
+@named_operator(
+    "$dateDiff",
+    {"startDate": 5166303, "endDate": 5166304, "unit": 5166305},
+    {"timezone": "UTC", "startOfWeek": "sunday"},
+    not_document=5166301,
+    unknown=5166302,
+)
+def _difference(start: Any, end: Any, unit: Any, zone: Any, week_start: Any) -> Int64 | None:
+    """The number of boundaries crossed, not of whole units."""
+    if any(map(is_null, (start, end, unit, zone))) or (unit == "week" and is_null(week_start)):
+        return None
+    unit, zone = _as_unit(unit, "$dateDiff"), as_zone(zone)
+    origin = _origin(unit, week_start, "$dateDiff")
+    first, last = (to_instant(date, "a date of $dateDiff", 5166307) for date in (start, end))
+    count = _units_since(origin, zone.local(last), unit) - _units_since(origin, zone.local(first), unit)
+    if _is_exact(unit):
+        count += int((zone.offset(first) - zone.offset(last)) / _LENGTHS[unit])
+    if count not in INT64:
+        raise failure(5166308, "the result of $dateDiff does not fit a long")
+    return Int64(count)
+
+
+@named_operator(
+    "$dateTrunc",
+    {"date": 5439009, "unit": 5439010},
+    {"binSize": 1, "timezone": "UTC", "startOfWeek": "sunday"},
+    not_document=5439007,
+    unknown=5439008,
+)
+def _truncate(date: Any, unit: Any, size: Any, zone: Any, week_start: Any) -> Any:
+    if any(map(is_null, (date, unit, size, zone))) or (unit == "week" and is_null(week_start)):
+        return None
+    unit, zone, subject = _as_unit(unit, "$dateTrunc"), as_zone(zone), "the binSize of $dateTrunc"
+    size = as_int(as_long(size, 5439017, subject), 5439018, subject, range(1, INT64.stop))
+    origin = _origin(unit, week_start, "$dateTrunc")
+    instant = to_instant(date, "the date of $dateTrunc", 5439012)
+    if _is_exact(unit):
+        return to_date(instant - (instant - zone.instant(origin)) % (size * _LENGTHS[unit]), 5439004)
+    units = _units_since(origin, zone.local(instant), unit) // size * size
+    start = (
+        month_start(2000 * 12 + units * _MONTHS[unit]) if unit in _MONTHS else origin + units * _LENGTHS[unit]
+    )
+    return to_date(zone.instant(start), 5439004)

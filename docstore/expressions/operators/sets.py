@@ -1,0 +1,83 @@
+"""Arrays taken as sets. Of equal elements, such as 1 and 1.0, the first stands for all."""
+
+from collections.abc import Iterable
+from itertools import chain
+from typing import Any
+
+from docstore.errors import failure
+from docstore.expressions.arguments import as_array, is_null
+from docstore.expressions.compiler import Evaluate, Variables, is_true
+from docstore.expressions.define import apply, compile_operands, operator, special_form
+from docstore.values.order import sort_key
+
+
+def _members(items: Iterable[Any]) -> dict[bytes, Any]:
+    members: dict[bytes, Any] = {}
+    for item in items:
+        members.setdefault(sort_key(item), item)
+    return members
+
+
+def _keys(array: Any, code: int, name: str) -> set[bytes]:
+    return set(map(sort_key, as_array(array, code, f"an argument of {name}")))
+
+
+def _are_arrays(arrays: Iterable[Any], code: int, name: str) -> bool:
+    for array in arrays:
+        if is_null(array):
+            return False
+        as_array(array, code, f"an argument of {name}")
+    return True
+
+
+@operator("$setUnion")
+def _union(*arrays: Any) -> list[Any] | None:
+    if not _are_arrays(arrays, 17043, "$setUnion"):
+        return None
+    members = _members(chain.from_iterable(arrays))
+    return [members[key] for key in sorted(members)]
+
+
+@operator("$setIntersection")
+def _intersection(*arrays: Any) -> list[Any] | None:
+    if not _are_arrays(arrays, 17047, "$setIntersection"):
+        return None
+    smallest, *others = sorted(map(_members, arrays or [[]]), key=len)
+    return [smallest[key] for key in sorted(set(smallest).intersection(*others))]
+
+
+@operator("$setDifference")
+def _difference(left: Any, right: Any) -> list[Any] | None:
+    if is_null(left) or is_null(right):
+        return None
+    members = _members(as_array(left, 17048, "an argument of $setDifference"))
+    removed = _keys(right, 17049, "$setDifference")
+    return [member for key, member in members.items() if key not in removed]
+
+
+@operator("$setIsSubset")
+def _is_subset(left: Any, right: Any) -> bool:
+    return _keys(left, 17046, "$setIsSubset") <= _keys(right, 17042, "$setIsSubset")
+
+
+@special_form("$setEquals")
+def _set_equals(spec: Any, variables: Variables) -> Evaluate:
+    operands = compile_operands(spec, variables)
+    if len(operands) < 2:
+        raise failure(17045, f"$setEquals takes at least 2 arguments, but got {len(operands)}")
+    return apply(_are_equal, operands)
+
+
+def _are_equal(first: Any, *others: Any) -> bool:
+    keys = _keys(first, 17044, "$setEquals")
+    return all(_keys(other, 17044, "$setEquals") == keys for other in others)
+
+
+@operator("$anyElementTrue")
+def _any_true(array: Any) -> bool:
+    return any(map(is_true, as_array(array, 17041, "the argument of $anyElementTrue")))
+
+
+@operator("$allElementsTrue")
+def _all_true(array: Any) -> bool:
+    return all(map(is_true, as_array(array, 17040, "the argument of $allElementsTrue")))

@@ -1,0 +1,55 @@
+"""Accumulators used as expressions: they summarise one array, or their several arguments."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from docstore.expressions.accumulators import (
+    COUNTED_SUMMARIES,
+    NUMERIC_SUMMARIES,
+    MergeObjects,
+    Summary,
+    as_count,
+    read_counted,
+    read_percentiles,
+)
+from docstore.expressions.arguments import as_array
+from docstore.expressions.compiler import Evaluate, Variables, compile_expression
+from docstore.expressions.define import apply, operator, special_form
+
+
+def _summarise(summary: Summary, values: Iterable[Any]) -> Any:
+    for value in values:
+        summary.add(value)
+    return summary.result()
+
+
+def _of_arguments(start: Callable[[], Summary]) -> Callable[..., Any]:
+    def summarise(*values: Any) -> Any:
+        return _summarise(start(), values[0] if len(values) == 1 and type(values[0]) is list else values)
+
+    return summarise
+
+
+def _counted(name: str, start: Callable[[int], Summary]) -> None:
+    def summarise(count: Any, array: Any) -> Any:
+        return _summarise(start(as_count(count, name)), as_array(array, 5788200, f"the input of {name}"))
+
+    @special_form(name)
+    def build(spec: Any, variables: Variables) -> Evaluate:
+        fields = read_counted(name, spec)
+        return apply(summarise, [compile_expression(fields[field], variables) for field in ("n", "input")])
+
+
+def _percentiles(name: str) -> None:
+    @special_form(name)
+    def build(spec: Any, variables: Variables) -> Evaluate:
+        source, start = read_percentiles(name, spec, variables)
+        return apply(_of_arguments(start), [compile_expression(source, variables)])
+
+
+for _name, _start in {**NUMERIC_SUMMARIES, "$mergeObjects": MergeObjects}.items():
+    operator(_name)(_of_arguments(_start))
+for _name, _start_counted in COUNTED_SUMMARIES.items():
+    _counted(_name, _start_counted)
+_percentiles("$median")
+_percentiles("$percentile")

@@ -1,0 +1,41 @@
+"""What an expression, or a pipeline, reads. Where in doubt, it is taken to read more."""
+
+from typing import Any
+
+from docstore.expressions.compiler import Slot, Variables
+
+_VOLATILE = frozenset({"$rand", "$sample", "$sampleRate", "$function", "$accumulator"})
+
+
+class References:
+    def __init__(self, spec: Any) -> None:
+        self.fields: set[str] = set()  # Dotted paths; "" is the whole document.
+        self.variables: set[str] = set()
+        self.is_volatile = False  # It may give another answer each time.
+        self._visit(spec)
+
+    def reads_slots(self, variables: Variables) -> bool:
+        """Whether it reads a variable that changes as the pipeline runs."""
+        return any(isinstance(variables.get(name), Slot) for name in self.variables)
+
+    def _visit(self, spec: Any) -> None:
+        if type(spec) is str and spec.startswith("$"):
+            name, _, path = (spec[2:] if spec.startswith("$$") else f"CURRENT.{spec[1:]}").partition(".")
+            if name in ("ROOT", "CURRENT"):
+                self.fields.add(path)
+            else:
+                self.variables.add(name)
+        elif isinstance(spec, list):
+            for item in spec:
+                self._visit(item)
+        elif isinstance(spec, dict):
+            for name, argument in spec.items():
+                self.is_volatile |= name in _VOLATILE
+                if name == "CURRENT" or (name == "$getField" and not _names_input(argument)):
+                    self.fields.add("")
+                if name != "$literal":
+                    self._visit(argument)
+
+
+def _names_input(argument: Any) -> bool:
+    return isinstance(argument, dict) and "input" in argument

@@ -1,0 +1,2 @@
+def group_on_columns(context, filter, spec):
+    return None

@@ -1,0 +1,96 @@
+"""From a list of stages to a running pipeline."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from docstore.crud.plan import Hint
+from docstore.crud.read import Query
+from docstore.errors import Code, failure, unsupported
+from docstore.expressions import Variables, evaluate_let
+from docstore.expressions.arguments import as_array
+from docstore.expressions.reshaping import read_stage
+from docstore.pipeline.columnar import group_on_columns
+from docstore.pipeline.source import leading_query, read
+from docstore.pipeline.stage import STAGES, Context, Documents, Stage
+from docstore.storage import Namespace, Store
+from docstore.values.codec import Document
+
+NO_COLLECTION = "$cmd.aggregate"
+"""The name that MongoDB gives to the source of a pipeline that starts with `$documents`."""
+
+_WRITING = ("$out", "$merge")
+_MOST_STAGES = 1000
+_MOST_PARENTS = 20
+_STAGES_PER_STREAM = 100
+
+
+def aggregate(
+    store: Store,
+    namespace: Namespace,
+    stages: list[Document],
+    variables: Variables | None = None,
+    hint: Hint = None,
+    validate: bool = True,
+) -> Iterator[Document]:
+    """The results may share parts with each other. `$out` and `$merge` have written when this returns."""
+    context = Context(store, namespace, variables or evaluate_let(None), validate)
+    return iter(Pipeline(stages, context).run(hint))
+
+
+class Pipeline:
+    def __init__(self, stages: Any, context: Context) -> None:
+        self._context = context
+        self._specs = [read_stage(stage) for stage in as_array(stages, Code.TypeMismatch, "a pipeline")]
+        _check_placement([name for name, _ in self._specs], context)
+        self._stages = [self._compile(position) for position in range(len(self._specs))]
+
+    def _compile(self, position: int) -> Stage:
+        name, spec = self._specs[position]
+        if name not in STAGES:
+            raise unsupported(f"the stage {name}")
+        needed = leading_query(self._specs[position:])[0].end if name == "$sort" else None
+        return STAGES[name](spec, replace(self._context, needed=needed))
+
+    def run(self, hint: Hint = None) -> Documents:
+        """On the context's collection."""
+        if self._context.namespace.name == NO_COLLECTION:
+            return self.apply(())
+        query, done = leading_query(self._specs)
+        query = replace(query, hint=hint, variables=self._context.variables)
+        if (groups := self._group_on_columns(query, done)) is not None:
+            return self.apply(groups, done + 1)
+        return self.apply(read(self._context, query), done)
+
+    def apply(self, documents: Documents, start: int = 0) -> Documents:
+        for count, stage in enumerate(self._stages[start:], 1):
+            documents = stage(documents)
+            if count % _STAGES_PER_STREAM == 0:  # Each stage of a stream is a frame on Python's stack.
+                documents = list(documents)
+        return documents
+
+    def _group_on_columns(self, query: Query, position: int) -> Documents | None:
+        if position == len(self._specs) or query.sort or query.skip or query.limit or query.hint:
+            return None
+        name, spec = self._specs[position]
+        return group_on_columns(self._context, query.filter, spec) if name == "$group" else None
+
+
+def _check_placement(names: list[str], context: Context) -> None:
+    if len(names) > _MOST_STAGES:
+        raise failure(7749501, f"a pipeline can have at most {_MOST_STAGES} stages")
+    if len(context.parents) > _MOST_PARENTS:
+        raise failure(232, f"pipelines can be nested at most {_MOST_PARENTS} deep")
+    parent = context.parents[-1] if context.parents else None
+    for position, name in enumerate(names):
+        if parent == "$facet" and name in (*_WRITING, "$facet", "$documents"):
+            raise failure(40600, f"{name} cannot be used inside $facet")
+        if parent and name in _WRITING:
+            raise failure(51047 if parent == "$lookup" else 31441, f"{name} cannot be used inside {parent}")
+        if name in _WRITING and position < len(names) - 1:
+            raise failure(40601, f"{name} must be the last stage")
+        if name == "$documents" and position:
+            raise failure(40602, "$documents must be the first stage")
+    has_documents, has_collection = names[:1] == ["$documents"], context.namespace.name != NO_COLLECTION
+    if parent != "$facet" and has_documents == has_collection:
+        raise failure(Code.InvalidNamespace, "a pipeline needs one source: a collection, or else $documents")

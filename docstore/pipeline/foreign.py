@@ -1,0 +1,139 @@
+"""Finding the documents of another collection by value, without reading all of it for each document."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+from pymongo.errors import OperationFailure
+
+from docstore.crud.read import Query, candidates
+from docstore.expressions import compile_expression
+from docstore.expressions.accumulators import or_null
+from docstore.expressions.arguments import as_array
+from docstore.expressions.references import References
+from docstore.pipeline.source import documents_of, read
+from docstore.pipeline.stage import Context, Documents
+from docstore.values import order
+from docstore.values.codec import Document
+from docstore.values.order import sort_key
+from docstore.values.paths import existing_values, values_at
+
+_QUERY_COST = 20  # Starting a query takes about as long as hashing this many documents.
+_NOT_IN_FILTERS = (order.ARRAY, order.REGEX, order.UNDEFINED)  # `$in` gives these another meaning.
+
+
+class Foreign:
+    """It queries the collection, through an index if there is one, until the queries have cost as much as
+    reading all of it. Then it does that, into a hash table. So neither few nor many searches are slow."""
+
+    def __init__(
+        self, context: Context, values_of: Callable[[Document], Iterable[Any]], path: str | None
+    ) -> None:
+        """`path` is a field whose filter finds at least the documents that have a value."""
+        self._context, self._values_of, self._path = context, values_of, path
+        self._spent = 0
+        self._table: dict[bytes, dict[int, Document]] | None = None
+        with context.store.read() as transaction:
+            table = transaction.table(context.namespace)
+            self._size = table.count if table else 0
+
+    @classmethod
+    def by_field(cls, context: Context, path: str) -> "Foreign":
+        """With a filter's equality: an array has each of its elements, and a missing field is null."""
+        parts = path.split(".")
+        return cls(context, lambda document: map(or_null, values_at(document, parts)), path)
+
+    def find(self, values: list[Any]) -> list[Document]:
+        """The documents that have any of the values, in natural order."""
+        keys = set(map(sort_key, values))
+        if self._table is None:
+            if self._spent < self._size:
+                return self._query(values, keys)
+            self._table = self._hashed()
+        found: dict[int, Document] = {}
+        for key in keys:
+            found.update(self._table.get(key, ()))
+        return [found[position] for position in sorted(found)]
+
+    def _query(self, values: list[Any], keys: set[bytes]) -> list[Document]:
+        is_plain = not any(key.startswith(_NOT_IN_FILTERS) for key in keys)
+        narrowing = {self._path: {"$in": values}} if self._path and is_plain else {}
+        snapshot = candidates(self._context.store, self._context.namespace, narrowing)
+        self._spent += _QUERY_COST + snapshot.count
+        return [document for document in documents_of(snapshot) if not keys.isdisjoint(self._keys(document))]
+
+    def _hashed(self) -> dict[bytes, dict[int, Document]]:
+        table: dict[bytes, dict[int, Document]] = defaultdict(dict)
+        for position, document in enumerate(read(self._context, Query())):
+            for key in self._keys(document):
+                table[key][position] = document
+        return table
+
+    def _keys(self, document: Document) -> Iterator[bytes]:
+        return map(sort_key, self._values_of(document))
+
+
+def join_values(document: Document, parts: Sequence[str]) -> list[Any]:
+    """What a document is joined on: the values at the path, with an array's elements in place of it."""
+    return list(existing_values(document, parts))
+
+
+def is_repeatable(stages: list[Document], context: Context) -> bool:
+    """Whether the pipeline of a `$lookup` gives the same results for every document."""
+    reads = References(stages)
+    return not reads.is_volatile and not reads.reads_slots(context.variables)
+
+
+def correlated_candidates(stages: list[Document], context: Context) -> Callable[[], Documents] | None:
+    """For a pipeline whose first `$match` ties a field to a variable with `$eq` or `$in`: a function that
+    gives at least the documents that pass, for the variables as they are then."""
+    for name, operands in _required_tests(stages[0].get("$match", {}) if stages else {}):
+        for left, right in (operands, operands[::-1]):
+            foreign, local = References(left), References(right)
+            if (
+                foreign.is_volatile
+                or local.is_volatile
+                or local.fields
+                or not local.reads_slots(context.variables)
+            ):
+                continue
+            if foreign.fields and not foreign.reads_slots(context.variables):
+                is_in = name == "$in"
+                return _candidates(
+                    context, left, right, (is_in and left is operands[1], is_in and right is operands[1])
+                )
+    return None
+
+
+def _required_tests(spec: Any) -> Iterator[tuple[str, list[Any]]]:
+    """The `$eq` and `$in` expressions that must all hold for a filter to match."""
+    for name, operand in spec.items() if isinstance(spec, dict) else ():
+        if name in ("$expr", "$and"):
+            for part in operand if name == "$and" and isinstance(operand, list) else [operand]:
+                yield from _required_tests(part)
+        elif name in ("$eq", "$in"):
+            yield name, operand
+
+
+def _candidates(
+    context: Context, foreign: Any, local: Any, are_arrays: tuple[bool, bool]
+) -> Callable[[], Documents]:
+    def values_of(spec: Any, is_array: bool) -> Callable[[Document], Any]:
+        evaluate = compile_expression(spec, context.variables)
+        if is_array:
+            return lambda document: as_array(evaluate(document), 40081, "the second argument of $in")
+        return lambda document: [evaluate(document)]
+
+    is_path = type(foreign) is str and not foreign.startswith("$$")
+    index = Foreign(
+        context, values_of(foreign, are_arrays[0]), foreign[1:] if is_path and not are_arrays[0] else None
+    )
+    wanted = values_of(local, are_arrays[1])
+
+    def find() -> Documents:
+        try:
+            return index.find(wanted({}))
+        except OperationFailure:  # The pipeline raises it too, unless an earlier test guards against it.
+            return read(context, Query())
+
+    return find

@@ -1,0 +1,50 @@
+"""Reading a pipeline's input, with as many of its first stages as a query can do."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from docstore.crud.read import Query, candidates, find
+from docstore.pipeline.stage import Context, Documents
+from docstore.query import compile_filter
+from docstore.runtime import deadline
+from docstore.storage import Snapshot
+from docstore.values import codec
+from docstore.values.codec import Document
+from docstore.values.numbers import whole_number
+from docstore.values.types import INT64
+
+_CHUNK = 500
+
+
+def leading_query(specs: list[tuple[str, Any]]) -> tuple[Query, int]:
+    """The query that equals the first stages, and their number."""
+    query = Query()
+    for position, (name, spec) in enumerate(specs):
+        is_cut = query.skip or query.limit
+        if name == "$match" and not is_cut:
+            query = replace(query, filter={"$and": [query.filter, spec]} if query.filter else spec)
+        elif name == "$sort" and not is_cut and not query.sort:
+            query = replace(query, sort=spec)
+        elif name == "$skip" and not query.limit:
+            query = replace(query, skip=min(query.skip + (whole_number(spec) or 0), INT64.stop - 1))
+        elif name == "$limit" and not query.limit:
+            query = replace(query, limit=whole_number(spec) or 0)
+        else:
+            return query, position
+    return query, len(specs)
+
+
+def read(context: Context, query: Query) -> Documents:
+    if query.sort or query.skip or query.limit or query.hint:
+        return map(codec.decode, find(context.store, context.namespace, query))
+    # Here no document needs to be kept as bytes, so whole chunks are decoded, and only once.
+    documents = documents_of(candidates(context.store, context.namespace, query.filter))
+    return filter(compile_filter(query.filter, query.variables), documents) if query.filter else documents
+
+
+def documents_of(snapshot: Snapshot) -> Iterator[Document]:
+    with snapshot:
+        for chunk in snapshot.chunks(_CHUNK):
+            deadline.check()
+            yield from codec.decode_all(chunk.data)

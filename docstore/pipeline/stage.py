@@ -1,0 +1,50 @@
+"""What a stage is, and the table of them."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from docstore.expressions import Variables
+from docstore.runtime import deadline
+from docstore.storage import Namespace, Store
+from docstore.values.codec import Document
+
+Documents = Iterable[Document]
+Stage = Callable[[Documents], Documents]
+"""It never changes a document that it is given, since documents share parts. It may be run more than once."""
+
+_CHECK_EVERY = 500
+
+
+@dataclass(frozen=True)
+class Context:
+    store: Store
+    namespace: Namespace
+    variables: Variables
+    validate: bool = True  # Whether written documents must pass the target's validator.
+    parents: tuple[str, ...] = ()  # The stages that this pipeline is inside, outermost first.
+    needed: int | None = None  # How many of this stage's documents a later `$limit` leaves any use for.
+
+
+StageBuilder = Callable[[Any, Context], Stage]
+
+STAGES: dict[str, StageBuilder] = {}
+"""Every stage by name. The modules of `docstore.pipeline.stages` fill it."""
+
+
+def stage(name: str) -> Callable[[StageBuilder], StageBuilder]:
+    def register(build: StageBuilder) -> StageBuilder:
+        STAGES[name] = build
+        return build
+
+    return register
+
+
+def watched(documents: Documents) -> Iterator[Document]:
+    """For a stage that makes documents without reading the store, which is where time is otherwise checked."""
+    remaining = iter(documents)
+    for first in remaining:
+        deadline.check()
+        yield first
+        yield from islice(remaining, _CHECK_EVERY)
