@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from docstore.crud.names import check_database_name
+from docstore.crud.names import check_collection_name, check_database_name
 from docstore.errors import Code, failure, unsupported
 from docstore.storage import Namespace
 from docstore.values.codec import Document
@@ -12,6 +12,15 @@ from docstore.values.numbers import is_number, to_float
 from docstore.values.types import as_document, type_name
 
 Check = Callable[[str, Any], Any]
+
+_NEVER_NULL = {
+    "find.filter",
+    "find.projection",
+    "find.sort",
+    "find.hint",
+    "update.updates.u",
+    "findAndModify.update",
+}
 
 
 def parse(command: Document, checks: Mapping[str, Check], required: Iterable[str] = ()) -> Document:
@@ -23,13 +32,14 @@ def parse(command: Document, checks: Mapping[str, Check], required: Iterable[str
 def parse_fields(
     owner: str, fields: Document, checks: Mapping[str, Check], required: Iterable[str] = ()
 ) -> Document:
-    """A null field counts as absent."""
+    """A null field counts as absent, but for the few that MongoDB checks even then."""
     parsed = {}
     for name, value in fields.items():
         if name not in checks:
             raise failure(Code.IDLUnknownField, f"{owner} has no option {name!r}")
-        if value is not None:
-            parsed[name] = checks[name](f"{owner}.{name}", value)
+        label = f"{owner}.{name}"
+        if value is not None or label in _NEVER_NULL:
+            parsed[name] = checks[name](label, value)
     for name in required:
         if name not in parsed:
             raise failure(Code.IDLFailedToParse, f"{owner} needs the field {name!r}")
@@ -39,8 +49,10 @@ def parse_fields(
 def namespace_of(db: str, command: Document) -> Namespace:
     """The collection that a command's first field names."""
     verb, name = next(iter(command.items()))
-    if not isinstance(name, str) or not name or name.startswith(".") or "\0" in name:
-        raise failure(Code.InvalidNamespace, f"{verb} needs the name of a collection, not {name!r}")
+    if not isinstance(name, str):
+        code = Code.InvalidNamespace if verb in ("count", "distinct") else Code.TypeMismatch
+        raise failure(code, f"{verb} needs the name of a collection, not {name!r}")
+    check_collection_name(name)
     return Namespace(db, name)
 
 
@@ -48,7 +60,9 @@ def full_name(name: str, value: Any) -> Namespace:
     """A `database.collection` string."""
     db, _, collection = text(name, value).partition(".")
     check_database_name(db)
-    return namespace_of(db, {name: collection})
+    if not collection:
+        raise failure(Code.InvalidNamespace, f"{name} must be 'database.collection', not {value!r}")
+    return Namespace(db, collection)
 
 
 def wrong_type(name: str, value: Any, wanted: str) -> Exception:
@@ -109,8 +123,9 @@ def natural(name: str, value: Any) -> int:
 
 
 def index_hint(name: str, value: Any) -> str | Document:
-    if not isinstance(value, str | dict):
-        raise failure(Code.FailedToParse, f"{name} must be the name or the key of an index, not {value!r}")
+    if value == "" or not isinstance(value, str | dict):
+        code = Code.BadValue if value == "" else Code.FailedToParse
+        raise failure(code, f"{name} must be the name or the key of an index, not {value!r}")
     return value
 
 

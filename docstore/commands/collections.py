@@ -9,9 +9,9 @@ from docstore.commands.arguments import (
     document,
     flag,
     full_name,
+    integer,
     lacking,
     namespace_of,
-    natural,
     one_of,
     parse,
     parse_fields,
@@ -20,7 +20,7 @@ from docstore.commands.arguments import (
 from docstore.commands.cursors import Rows
 from docstore.crud import catalog
 from docstore.crud.index import ID_INDEX
-from docstore.crud.index_rules import checked_spec
+from docstore.crud.index_rules import check_expiry, checked_spec
 from docstore.crud.settings import settings_of
 from docstore.errors import Code, failure
 from docstore.query import compile_filter
@@ -54,7 +54,7 @@ _OPTIONS: dict[str, Check] = {
 _INDEX_CHANGE: dict[str, Check] = {
     "name": text,
     "keyPattern": document,
-    "expireAfterSeconds": natural,
+    "expireAfterSeconds": integer,
     "hidden": flag,
     **dict.fromkeys(
         ["unique", "prepareUnique"], lacking("making an index unique: drop it and create it again")
@@ -99,6 +99,8 @@ def _modify_index(table: Table, request: Document) -> Document:
     index = catalog.find_index(table, options.get("name") or options["keyPattern"])
     if index is ID_INDEX:
         raise failure(Code.BadValue, "the index on _id cannot be changed")
+    if "expireAfterSeconds" in changes:
+        check_expiry(index.spec | changes, Code.InvalidOptions)
     settings_of(table).with_index(replace(index, spec=checked_spec(index.spec | changes))).save(table)
     before = {"hidden": False, **index.spec}
     reply: Document = {}
@@ -123,9 +125,7 @@ def drop(store: Store, db: str, command: Document) -> Document:
 def drop_database(store: Store, db: str, command: Document) -> Document:
     parse(command, {})
     if command["dropDatabase"] != 1:
-        raise failure(
-            Code.IllegalOperation, "dropDatabase takes 1, and drops the database that it is sent to"
-        )
+        raise failure(5255100, "dropDatabase takes 1, and drops the database that it is sent to")
     with store.write() as transaction:
         for table in catalog.tables_of(transaction, db):
             transaction.drop(table)

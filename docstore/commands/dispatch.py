@@ -1,7 +1,17 @@
 """Running a command: the fields that every command takes, then its handler."""
 
-from docstore.commands import arguments
-from docstore.commands.arguments import anything, collation, document, lacking, natural
+from typing import Any
+
+from docstore.commands.arguments import (
+    Check,
+    anything,
+    collation,
+    document,
+    lacking,
+    natural,
+    one_of,
+    parse_fields,
+)
 from docstore.commands.cursors import FIRST_BATCH, Rows, first_reply
 from docstore.commands.table import COMMANDS, UNSUPPORTED
 from docstore.crud.names import check_database_name
@@ -9,13 +19,29 @@ from docstore.errors import Code, failure, unsupported
 from docstore.runtime import deadline
 from docstore.storage import Store
 from docstore.values.codec import Document
+from docstore.values.numbers import whole_number
+from docstore.values.types import INT32
 
+
+def _time_limit(name: str, value: Any) -> int:
+    milliseconds = natural(name, value)
+    if milliseconds != whole_number(value) or milliseconds not in INT32:
+        raise failure(Code.BadValue, f"{name} must be a whole number below 2**31, not {value!r}")
+    return milliseconds
+
+
+_READ_CONCERN = {
+    "level": one_of("local", "available", "majority", "linearizable", "snapshot"),
+    "afterClusterTime": anything,
+    "atClusterTime": lacking("reading at an earlier time"),
+}
+_WRITE_CONCERN = dict.fromkeys(["w", "j", "wtimeout", "fsync"], anything)
 # With one copy of the data, and every write committed before its reply, all concerns and preferences are met.
-_GENERIC: dict[str, arguments.Check] = {
-    "maxTimeMS": natural,
+_GENERIC: dict[str, Check] = {
+    "maxTimeMS": _time_limit,
     "collation": collation,
-    "readConcern": document,
-    "writeConcern": document,
+    "readConcern": lambda name, value: parse_fields(name, document(name, value), _READ_CONCERN),
+    "writeConcern": lambda name, value: parse_fields(name, document(name, value), _WRITE_CONCERN),
     "startTransaction": lacking("transactions"),
     "txnNumber": lacking("transactions"),
     **dict.fromkeys(["comment", "lsid", "autocommit", "$db", "$clusterTime", "$readPreference"], anything),
@@ -51,7 +77,7 @@ def _handle(store: Store, db: str, command: Document) -> Document | Rows:
         return COMMANDS[name](store, db, command)
     generic = {field: value for field, value in command.items() if field in _GENERIC}
     own = {field: value for field, value in command.items() if field not in _GENERIC}
-    milliseconds = arguments.parse_fields(name, generic, _GENERIC).get("maxTimeMS") or None
+    milliseconds = parse_fields(name, generic, _GENERIC).get("maxTimeMS") or None
     with deadline.time_limit(milliseconds):
         reply = COMMANDS[name](store, db, own)
     if isinstance(reply, Rows):

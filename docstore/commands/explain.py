@@ -8,7 +8,7 @@ from docstore.commands import reads
 from docstore.commands.arguments import document, documents, namespace_of, one_of, parse
 from docstore.crud.plan import Scan, choose_plan
 from docstore.crud.read import Query, search
-from docstore.errors import Code, failure, unsupported
+from docstore.errors import Code, failure
 from docstore.query import compile_filter
 from docstore.storage import Store, Table
 from docstore.values.codec import Document
@@ -50,7 +50,7 @@ def explain(store: Store, db: str, command: Document) -> Document:
     explained = document("explain", command["explain"])
     name = next(iter(explained), "")
     if name not in _QUERIES:
-        raise unsupported(f"explaining the command {name!r}")
+        raise failure(Code.CommandNotFound, f"explain takes one of {', '.join(_QUERIES)}, not {name!r}")
     namespace = namespace_of(db, explained)
     query = _QUERIES[name](
         {field: value for field, value in explained.items() if field not in ("comment", "maxTimeMS")}

@@ -8,7 +8,6 @@ from docstore.commands.arguments import (
     boolean,
     document,
     index_hint,
-    integer,
     lacking,
     namespace_of,
     natural,
@@ -18,10 +17,21 @@ from docstore.commands.arguments import (
 from docstore.commands.cursors import Rows
 from docstore.crud import read
 from docstore.crud.read import Query
-from docstore.errors import failure
+from docstore.errors import Code, failure
 from docstore.expressions import evaluate_let
+from docstore.expressions.fields import split_path
 from docstore.storage import Store
 from docstore.values.codec import Document
+from docstore.values.numbers import is_number, whole_number
+
+
+def _count_limit(name: str, value: Any) -> int:
+    limit = whole_number(value)
+    if limit is None:
+        code = Code.FailedToParse if is_number(value) else Code.BadValue
+        raise failure(code, f"{name} must be a whole number, not {value!r}")
+    return abs(limit)
+
 
 _FIND: dict[str, Check] = {
     **dict.fromkeys(["filter", "projection", "sort", "let"], document),
@@ -37,7 +47,7 @@ _FIND: dict[str, Check] = {
 _COUNT: dict[str, Check] = {
     "query": document,
     "skip": natural,
-    "limit": integer,
+    "limit": _count_limit,
     "hint": index_hint,
     "let": document,  # For count_documents, which PyMongo sends as a pipeline.
     "fields": anything,  # The mongo shell sends it.
@@ -67,7 +77,7 @@ def count_query(command: Document) -> Query:
     options = parse(command, _COUNT)
     get = options.get
     return Query(
-        get("query", {}), None, None, get("skip", 0), abs(get("limit", 0)), get("hint"), variables_of(options)
+        get("query", {}), None, None, get("skip", 0), get("limit", 0), get("hint"), variables_of(options)
     )
 
 
@@ -75,6 +85,7 @@ def distinct_query(command: Document) -> Query:
     options = parse(command, _DISTINCT, ["key"])
     if "\0" in options["key"]:
         raise failure(31032, "the key of distinct cannot hold a null character")
+    split_path(options["key"])
     return Query(options.get("query", {}), hint=options.get("hint"))
 
 

@@ -1,19 +1,28 @@
 """The commands that measure and check what is stored. Sizes count documents and keys, not SQLite's pages."""
 
+from typing import Any
+
 from bson import Int64
 
 from docstore.commands.arguments import document, flag, namespace_of, natural, parse
 from docstore.commands.collections import require_admin
 from docstore.crud import catalog, entries
 from docstore.crud.settings import settings_of
+from docstore.errors import Code, failure
 from docstore.query import compile_filter
 from docstore.storage import Store, Table
 from docstore.values.codec import Document
 
 
+def _scale(name: str, value: Any) -> int:
+    if not (scale := natural(name, value)):
+        raise failure(Code.BadValue, f"{name} must be at least 1")
+    return scale
+
+
 def collection_stats(store: Store, db: str, command: Document) -> Document:
     namespace = namespace_of(db, command)
-    scale = parse(command, {"scale": natural, "verbose": flag}).get("scale") or 1
+    scale = parse(command, {"scale": _scale, "verbose": flag}).get("scale", 1)
     with store.read() as transaction:
         table = transaction.table(namespace)
         count, size, indexes = (table.count, table.data_size(), _index_sizes(table)) if table else (0, 0, {})
@@ -33,7 +42,7 @@ def collection_stats(store: Store, db: str, command: Document) -> Document:
 
 
 def database_stats(store: Store, db: str, command: Document) -> Document:
-    scale = parse(command, {"scale": natural, "freeStorage": flag}).get("scale") or 1
+    scale = parse(command, {"scale": _scale, "freeStorage": flag}).get("scale", 1)
     with store.read() as transaction:
         tables = catalog.tables_of(transaction, db)
         count, size = sum(table.count for table in tables), sum(table.data_size() for table in tables)

@@ -87,13 +87,15 @@ def insert_batch(store: Store, namespace: Namespace, batch: Insertion, options: 
 def update(store: Store, db: str, command: Document) -> Document:
     namespace, options = namespace_of(db, command), _parse_batch(command, "updates", let=document)
     statements = [parse_fields("update.updates", each, _UPDATE, ["q", "u"]) for each in options["updates"]]
+    if any(each.get("multi") and each.get("sort") for each in statements):
+        raise failure(Code.FailedToParse, "sort chooses one document, so it cannot go with multi")
     variables = variables_of(options)
     reply: Document = {"n": 0, "nModified": 0}
 
     def apply(writer: Writer, index: int) -> None:
         get = statements[index].get
-        if get("multi") and get("sort"):
-            raise failure(Code.InvalidOptions, "sort chooses one document, so it cannot go with multi")
+        if get("c") and not isinstance(get("u"), list):
+            raise failure(51198, "the constants in c are only for a pipeline")
         known = {**(variables or {}), **statements[index]["c"]} if get("c") else variables
         query = Query(get("q", {}), None, get("sort"), 0, 0 if get("multi") else 1, get("hint"), known)
         modification = Modification(statements[index]["u"], get("arrayFilters"), get("upsert", False))
@@ -186,5 +188,7 @@ def _check_mode(options: Document) -> None:
     if not options.get("remove"):
         if "update" not in options:
             raise failure(Code.FailedToParse, "findAndModify needs either update or remove")
+        if options.get("new") and any(path.endswith(".$") for path in options.get("fields", ())):
+            raise failure(Code.BadValue, "a positional projection cannot show the new document")
     elif "update" in options or "arrayFilters" in options or options.get("upsert") or options.get("new"):
         raise failure(Code.FailedToParse, "remove cannot go with update, arrayFilters, upsert or new")

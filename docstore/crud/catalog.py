@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from pymongo.errors import OperationFailure
+
 from docstore.crud import entries
 from docstore.crud.index import ID_INDEX, Index
 from docstore.crud.index_rules import is_new, is_on_id
@@ -38,7 +40,10 @@ def create(transaction: Transaction, namespace: Namespace, options: Document) ->
 
 
 def rename(transaction: Transaction, source: Namespace, target: Namespace, drop_target: bool) -> None:
-    check_namespace(target)
+    try:
+        check_namespace(target)
+    except OperationFailure as error:
+        raise failure(Code.IllegalOperation, str(error)) from None
     if source == target:
         raise failure(Code.IllegalOperation, f"{source} already has that name")
     table = existing(transaction, source)

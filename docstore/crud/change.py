@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from docstore.crud.documents import prepare, stamp
-from docstore.crud.read import Match, Query, compile_order, search
+from docstore.crud.read import Match, Query, compile_order, hinted_order, search
 from docstore.crud.write import Writer
 from docstore.errors import Code, failure
 from docstore.query import compile_filter, compile_update
@@ -30,12 +30,11 @@ class Change(NamedTuple):
 
 def update(writer: Writer, query: Query, modification: Modification) -> Iterator[Change]:
     """Change each match as it is asked for. As in MongoDB, a failure leaves the earlier changes in place."""
-    chosen = _choose(writer, query)
     compiled = compile_update(modification.update, query.filter, modification.array_filters, query.variables)
     if compiled.is_replacement and query.limit != 1:
         raise failure(Code.FailedToParse, "a replacement is for one document: use $ operators to change many")
     body = None
-    for document, old_body, row in chosen:
+    for document, old_body, row in _choose(writer, query):
         document = compiled.apply(document)
         body = codec.encode(stamp(document) if compiled.is_replacement else document)
         if body != old_body:
@@ -66,7 +65,7 @@ def remove(writer: Writer, query: Query) -> Iterator[bytes]:
 
 def _choose(writer: Writer, query: Query) -> Iterable[Match]:
     matches = compile_filter(query.filter, query.variables)
-    arrange = compile_order(query.sort)
+    arrange = compile_order(query.sort or hinted_order(writer.table, query.hint))
     found = search(writer.table, query, matches)
     if arrange:
         return [(codec.decode(body), body, row) for body, row in arrange(found, query.end)]

@@ -1,15 +1,15 @@
 """Which index definitions MongoDB accepts, and when two of them clash."""
 
-import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from docstore.crud.bounds import conditions
 from docstore.crud.index import Index
 from docstore.errors import Code, failure, unsupported
+from docstore.expressions import is_true
 from docstore.query import compile_filter
 from docstore.values.codec import Document
-from docstore.values.numbers import is_number, to_float
+from docstore.values.numbers import is_number, to_float, whole_number
 from docstore.values.order import equal, sort_key
 
 _MOST_FIELDS = 32
@@ -24,7 +24,18 @@ _UNSUPPORTED_OPTIONS = {
     **dict.fromkeys(["bits", "min", "max", "2dsphereIndexVersion", "bucketSize"], "geo indexes"),
 }
 _FLAGS = ("unique", "sparse", "hidden", "background")
-_OPTIONS = ("v", "key", "name", *_FLAGS, "partialFilterExpression", "expireAfterSeconds", "ns", "dropDups")
+_OPTIONS: dict[str, Callable[[Any], Any]] = {  # In the order and with the types that MongoDB lists them.
+    "v": whole_number,
+    "key": dict,
+    "name": str,
+    "background": is_true,
+    "unique": is_true,
+    "hidden": is_true,
+    "partialFilterExpression": dict,
+    "sparse": is_true,
+    "expireAfterSeconds": lambda seconds: int(to_float(seconds)),
+}
+_OBSOLETE = ("ns", "dropDups")  # MongoDB takes these and drops them.
 _PARTIAL_OPERATORS = ("$eq", "$in", "$gt", "$gte", "$lt", "$lte", "$type", "$all")
 
 
@@ -34,26 +45,35 @@ def checked_spec(spec: Document) -> Document:
         spec = {name: value for name, value in spec.items() if name != "collation"}
     _check_options(spec)
     _check_key(spec["key"])
-    if is_on_id(spec):
-        if extra := spec.keys() - {"v", "key", "name", "ns", "background"}:
-            raise failure(Code.InvalidIndexSpecificationOption, f"the index on _id cannot take {extra.pop()}")
-    elif spec["name"] in ("", "*") or "\0" in spec["name"]:
-        raise failure(
-            Code.BadValue if spec["name"] == "*" else Code.CannotCreateIndex,
-            f"{spec['name']!r} cannot name an index",
-        )
-    if spec.get("unique") and "hashed" in spec["key"].values():
-        raise failure(16764, "a hashed index cannot be unique")
+    _check_name(spec)
+    _check_hashed(spec)
     if "partialFilterExpression" in spec:
         _check_partial(spec)
     if "expireAfterSeconds" in spec:
-        _check_expiry(spec)
-    shown = {"v": 2, "key": spec["key"], "name": spec["name"], **spec}
-    return {
-        name: value
-        for name, value in shown.items()
-        if name not in ("ns", "dropDups") and (value or name not in ("unique", "hidden"))
-    }
+        check_expiry(spec, Code.CannotCreateIndex)
+    shown = {"v": 2, **{name: convert(spec[name]) for name, convert in _OPTIONS.items() if name in spec}}
+    return {name: value for name, value in shown.items() if value or name not in ("unique", "hidden")}
+
+
+def _check_name(spec: Document) -> None:
+    name = spec["name"]
+    if is_on_id(spec):
+        if extra := spec.keys() - {"v", "key", "name", "ns"}:
+            raise failure(Code.InvalidIndexSpecificationOption, f"the index on _id cannot take {extra.pop()}")
+        if not equal(spec["key"]["_id"], 1):
+            raise failure(Code.BadValue, "an index on _id alone must be ascending")
+    elif name in ("*", "_id_"):
+        raise failure(Code.BadValue, f"the index name {name!r} is reserved")
+    elif not name or "\0" in name:
+        raise failure(Code.CannotCreateIndex, f"{name!r} cannot name an index")
+
+
+def _check_hashed(spec: Document) -> None:
+    hashed = list(spec["key"].values()).count("hashed")
+    if hashed > 1:
+        raise failure(31303, "an index can have only one hashed field")
+    if hashed and spec.get("unique"):
+        raise failure(16764, "a hashed index cannot be unique")
 
 
 def is_on_id(spec: Document) -> bool:
@@ -64,7 +84,7 @@ def _check_options(spec: Document) -> None:
     for name, value in spec.items():
         if name in _UNSUPPORTED_OPTIONS:
             raise unsupported(_UNSUPPORTED_OPTIONS[name])
-        if name not in _OPTIONS:
+        if name not in _OPTIONS and name not in _OBSOLETE:
             raise failure(Code.InvalidIndexSpecificationOption, f"an index has no option {name!r}")
         if name in _FLAGS and not (isinstance(value, bool) or is_number(value)):
             raise failure(Code.TypeMismatch, f"the index option {name} must be true or false, not {value!r}")
@@ -73,8 +93,9 @@ def _check_options(spec: Document) -> None:
             raise failure(Code.FailedToParse, f"an index needs a {name}")
         if not isinstance(spec[name], kind):
             raise failure(Code.TypeMismatch, f"an index's {name} cannot be {spec[name]!r}")
-    if spec.get("v", 2) not in (1, 2):
-        raise failure(Code.CannotCreateIndex, f"there is no index version {spec['v']!r}")
+    if whole_number(spec.get("v", 2)) not in (1, 2):
+        code = Code.CannotCreateIndex if is_number(spec["v"]) else Code.TypeMismatch
+        raise failure(code, f"there is no index version {spec['v']!r}")
 
 
 def _check_key(key: Document) -> None:
@@ -116,12 +137,12 @@ def _check_partial_operators(filter: Document) -> None:
             raise failure(code or Code.CannotCreateIndex, message)
 
 
-def _check_expiry(spec: Document) -> None:
+def check_expiry(spec: Document, code: int) -> None:
     seconds: Any = spec["expireAfterSeconds"]
-    if not is_number(seconds) or math.isnan(to_float(seconds)) or not 0 <= to_float(seconds) < 2**31:
-        raise failure(Code.CannotCreateIndex, f"expireAfterSeconds must be 0 or more, not {seconds!r}")
+    if not is_number(seconds) or not 0 <= to_float(seconds) < 2**31:
+        raise failure(code, f"expireAfterSeconds must be 0 or more, not {seconds!r}")
     if len(spec["key"]) > 1:
-        raise failure(Code.CannotCreateIndex, "expireAfterSeconds needs an index on a single field")
+        raise failure(code, "expireAfterSeconds needs an index on a single field")
 
 
 def is_new(spec: Document, existing: Iterable[Index]) -> bool:
@@ -131,8 +152,9 @@ def is_new(spec: Document, existing: Iterable[Index]) -> bool:
         if is_same_name and not is_same_index:
             raise failure(Code.IndexKeySpecsConflict, f"a different index has that name: {index.spec}")
         if is_same_index:
-            expiries = (each.get("expireAfterSeconds") for each in (spec, index.spec))
-            if not is_same_name or not equal(*expiries):
+            if any(
+                spec.get(name) != index.spec.get(name) for name in ("name", "expireAfterSeconds", "hidden")
+            ):
                 message = f"that index exists with another name or other options: {index.spec}"
                 raise failure(Code.IndexOptionsConflict, message)
             return False

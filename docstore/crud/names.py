@@ -14,13 +14,17 @@ def check_database_name(name: str) -> None:
         raise failure(Code.InvalidNamespace, f"{name!r} cannot name a database: use {rule}")
 
 
-def check_namespace(namespace: Namespace) -> None:
-    """Raise unless a collection of this name can be created."""
-    check_database_name(namespace.db)
-    name = namespace.name
+def check_collection_name(name: str) -> None:
     if not name or name.startswith(".") or "$" in name or "\0" in name:
         rule = "it must not be empty, start with a dot, or hold $ or a null character"
         raise failure(Code.InvalidNamespace, f"{name!r} cannot name a collection: {rule}")
+
+
+def check_namespace(namespace: Namespace) -> None:
+    """Raise unless a collection of this name can be created."""
+    db, name = namespace
+    check_database_name(db)
+    check_collection_name(name)
     if name.startswith("system.") and name not in ("system.js", "system.users"):
         raise failure(Code.InvalidNamespace, f"{name!r} cannot name a collection: 'system.' is reserved")
     if len(str(namespace).encode()) > _LONGEST_NAMESPACE:

@@ -2,7 +2,7 @@
 
 import heapq
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, compress, islice
 from operator import itemgetter
 from typing import Any
@@ -49,25 +49,37 @@ def candidates(store: Store, namespace: Namespace, filter: Document, hint: Hint 
 def find(store: Store, namespace: Namespace, query: Query) -> Iterator[bytes]:
     """BSON bodies, from the collection as it is at this call."""
     matches = compile_filter(query.filter, query.variables)
-    project = (
-        compile_projection(query.projection, query.filter, query.variables) if query.projection else None
-    )
-    arrange = compile_order(query.sort or _hinted_order(store, namespace, query.hint))
-    bodies: Iterator[bytes]
-    if arrange is None and query.end and query.end <= _FEW:
+    if query.hint and not query.sort:
+        with store.read() as transaction:
+            query = replace(query, sort=hinted_order(transaction.table(namespace), query.hint))
+    if not query.sort and query.end and query.end <= _FEW:
         with store.read() as transaction:
             found = search(transaction.table(namespace), query, matches)
-            bodies = iter([body for _, body, _ in islice(found, query.end)])
-    else:
-        snapshot = candidates(store, namespace, query.filter, query.hint)
-        if arrange:
-            bodies = _arranged(_matching(snapshot, matches), arrange, query.end)
-        elif query.filter:
-            bodies = map(itemgetter(1), _matching(snapshot, matches))
-        else:
-            bodies = chain.from_iterable(map(codec.split, _chunks(snapshot)))
+            return _trimmed([body for _, body, _ in islice(found, query.end)], query)
+    # The snapshot closes once its reader is finished or dropped.
+    return _select(candidates(store, namespace, query.filter, query.hint), query, matches)
+
+
+def select(snapshot: Snapshot, query: Query) -> Iterator[bytes]:
+    """As `find`, from a snapshot that stays open."""
+    return _select(snapshot, query, compile_filter(query.filter, query.variables))
+
+
+def _select(snapshot: Snapshot, query: Query, matches: Predicate) -> Iterator[bytes]:
+    if arrange := compile_order(query.sort):
+        return _trimmed(_arranged(_matching(snapshot, matches), arrange, query.end), query)
+    if query.filter:
+        return _trimmed(map(itemgetter(1), _matching(snapshot, matches)), query)
+    return _trimmed(chain.from_iterable(map(codec.split, _chunks(snapshot))), query)
+
+
+def _trimmed(bodies: Iterable[bytes], query: Query) -> Iterator[bytes]:
+    """Skip, limit and projection."""
     bodies = islice(bodies, query.skip, query.end)
-    return (encode_in_order(project(codec.decode(body))) for body in bodies) if project else bodies
+    if not query.projection:
+        return bodies
+    project = compile_projection(query.projection, query.filter, query.variables)
+    return (encode_in_order(project(codec.decode(body))) for body in bodies)
 
 
 def count(store: Store, namespace: Namespace, query: Query) -> int:
@@ -133,23 +145,18 @@ def _arranged(found: Iterable[Match], arrange: Arrange, end: int | None) -> Iter
     yield from map(itemgetter(0), arrange(found, end))
 
 
-def _hinted_order(store: Store, namespace: Namespace, hint: Hint) -> Document | None:
+def hinted_order(table: Table | None, hint: Hint) -> Document | None:
     """With no sort, a hint asks for the order of its index."""
-    if not hint:
-        return None
     if isinstance(hint, dict) and "$natural" in hint:
         return hint
-    with store.read() as transaction:
-        table = transaction.table(namespace)
-        index = hinted_index(table, hint) if table else None
+    index = hinted_index(table, hint) if table and hint else None
     return index.sort if index else None
 
 
 def _chunks(snapshot: Snapshot) -> Iterator[bytes]:
-    with snapshot:
-        for chunk in snapshot.chunks(_CHUNK):
-            deadline.check()
-            yield chunk.data
+    for chunk in snapshot.chunks(_CHUNK):
+        deadline.check()
+        yield chunk.data
 
 
 def _documents(snapshot: Snapshot) -> Iterator[Document]:
