@@ -1,35 +1,42 @@
 """What mapReduce returns."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import bson
 from bson.errors import InvalidDocument
 
+from docstore import transfer
 from docstore.api.collection import Collection
+from docstore.api.cursor import Cursor
+from docstore.api.display import Displayed
 from docstore.api.map_reduce import JobInput
+from docstore.display import counted
 from docstore.mapreduce import storable
 from docstore.mapreduce.outcome import Outcome
 from docstore.mapreduce.sources import RowsSource, Source
+from docstore.mapreduce.spec import Function
 from docstore.values import codec
 from docstore.values.codec import Document
 from docstore.values.order import sort_key
 
 
-class MapReduceResult(JobInput):
+class MapReduceResult(JobInput, Displayed):
     """The fields of MongoDB's reply, by attribute or by item. Iterate it for the rows, wherever they went."""
 
     ok = 1.0
 
-    def __init__(self, outcome: Outcome, home: Collection) -> None:
+    def __init__(self, outcome: Outcome, home: Collection, map: Function | None = None) -> None:
         self.counts = outcome.counts
         self.counters = outcome.counters
         self.plan = outcome.plan
         self.timeMillis = outcome.milliseconds
         self._outcome = outcome
         self._origin = home
+        self._javascript = map if isinstance(map, str) else None
         self.results: list[Document] | None = None
         self.result: str | dict[str, str] | None = None
         self.collection: Collection | None = None
@@ -64,14 +71,39 @@ class MapReduceResult(JobInput):
         """`Collection.find` on the rows, which are in key order unless sorted otherwise."""
         if self.collection is not None:
             cursor = self.collection.find(*arguments, **options)
-            is_in_key_order = self._outcome.out.mode == "replace"
-            return cursor if is_in_key_order or "sort" in options else cursor.sort("_id")
+            return cursor if "sort" in options else self._in_key_order(cursor)
         try:
             return self._searchable_copy.find(*arguments, **options)
         except InvalidDocument:
             if arguments or options:
                 raise
             return iter(self)
+
+    def export(self, path: transfer.Target, format: str | None = None, **options: Any) -> int:
+        """Write the rows, and give their number. The name gives the format, as in `Collection.export`.
+
+        A folder gets part files. CSV and TSV have a column for each field of a compound key or value."""
+        rows: Iterable[Document] = self._outcome.rows or []
+        if self.collection is not None:
+            rows = self._in_key_order(self.collection.with_options(codec.OPTIONS).find())
+        return transfer.export(rows, path, format, **options)
+
+    def _in_key_order(self, cursor: Cursor) -> Cursor:
+        return cursor if self._outcome.out.mode == "replace" else cursor.sort("_id")
+
+    def __repr__(self) -> str:
+        return self._as_text()
+
+    def _peek(self, limit: int | None = None) -> Iterable[Document]:
+        return self.find(limit=limit or 0) if self.results is None else islice(self.results, limit)
+
+    def _caption(self) -> str:
+        place = "" if self.collection is None else f" in {self.collection.full_name}"
+        read = counted(self.counts.input, "document")
+        return f"{counted(len(self), 'row')}{place}; the job read {read} in {self.timeMillis:,} ms"
+
+    def _map_text(self) -> str | None:
+        return self._javascript
 
     @cached_property
     def _searchable_copy(self) -> Collection:

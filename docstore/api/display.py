@@ -1,0 +1,82 @@
+"""Looking at results, cursors and collections: as text, a table, a DataFrame or a chart."""
+
+from collections import deque
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from typing import Any
+
+from pymongo.errors import InvalidOperation
+
+from docstore import display
+
+
+class Displayed:
+    """Documents that can be looked at any number of times."""
+
+    def _peek(self, limit: int | None = None) -> Iterable[Any]:
+        """The first documents, or all, with none used up."""
+        raise NotImplementedError
+
+    def _caption(self) -> str:
+        return ""
+
+    def _map_text(self) -> str | None:
+        """The JavaScript that made the keys, if it is known."""
+        return None
+
+    def _as_text(self) -> str:
+        try:
+            return display.text_rows(list(self._peek(display.PAGE + 1)), self._caption())
+        except InvalidOperation:  # The client is closed.
+            return object.__repr__(self)
+
+    def _repr_html_(self) -> str:
+        return display.html_table(list(self._peek(display.PAGE + 1)), self._caption())
+
+    def to_pandas(self) -> Any:
+        """A DataFrame, with a typed column for each field of a subdocument, compound key or value."""
+        return display.data_frame(self._peek())
+
+    def plot(
+        self,
+        value: str | Sequence[str] | None = None,
+        *,
+        top: int | None = None,
+        title: str | None = None,
+        first_month: int | None = None,
+        ax: Any = None,
+    ) -> Any:
+        """Chart the values by key, and give the matplotlib Axes: lines over dates, or bars of the top keys.
+
+        value: the field to draw, or several. Unset, the first that holds numbers.
+        top: how many bars or lines to keep.
+        first_month: 0 or 1, whichever January is in a key of year, month and day. Unset, it is inferred.
+        """
+        chart = display.choose_chart(self._peek(), value, top, first_month, self._map_text())
+        return display.draw(chart, title, ax)
+
+
+class CollectionDisplay(Displayed):
+    def _peek(self, limit: int | None = None) -> Iterable[Any]:
+        return self.find(limit=limit or 0)  # type: ignore[attr-defined,no-any-return]
+
+    def _caption(self) -> str:
+        collection: Any = self
+        return f"{collection.full_name}: {display.counted(collection.estimated_document_count(), 'document')}"
+
+
+class CursorDisplay(Displayed):
+    _buffer: deque[Any]
+
+    def _peek(self, limit: int | None = None) -> Iterable[Any]:
+        cursor: Any = self
+        if cursor.cursor_id is None and cursor.alive:  # A copy is read, so this one can still be refined.
+            own = abs(cursor._fields["limit"])
+            twin = cursor.clone()
+            return list(twin if limit is None or twin._is_empty else twin.limit(min(own or limit, limit)))
+        documents = list(islice(cursor, limit))
+        self._buffer.extendleft(reversed(documents))
+        return documents
+
+    def __repr__(self) -> str:
+        return self._as_text()
