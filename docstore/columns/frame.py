@@ -1,0 +1,160 @@
+"""Working out expressions for a set of rows."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import islice, repeat
+from typing import Any
+
+import polars as pl
+
+from docstore.columns.cache import check_fits
+from docstore.columns.column import (
+    Coded,
+    Column,
+    Lists,
+    Vector,
+    combine,
+    concatenate,
+    constant,
+    pick,
+    renumber,
+    row_numbers,
+    unpack,
+)
+from docstore.columns.kernels import date_precision, vectorised
+from docstore.columns.operations import python_function
+from docstore.columns.packing import Unreached, pack, packed_bytes
+from docstore.columns.plan import Call, Constant, Declined, Expression, Field, Path, call
+from docstore.runtime import deadline
+from docstore.values.types import MISSING
+
+_CALLS_PER_BATCH = 10_000
+
+
+@dataclass
+class Source:
+    """The documents' columns, and how many Python calls for each document are still worth making."""
+
+    columns: Mapping[Path, Column]
+    documents: int
+    allowance: float
+
+
+class Frame:
+    """The rows that reach a step: the documents, or some of its parent's rows, perhaps repeated.
+
+    An expression is only ever worked out for these, so it fails only if the row engine's would."""
+
+    def __init__(self, source: Source, parent: "tuple[Frame, pl.Series] | None" = None) -> None:
+        self.source = source
+        self.parent = parent
+        self.size = len(parent[1]) if parent else source.documents
+        self.known: dict[Expression | Path, Column] = {}
+        if not parent:
+            self.known.update(source.columns.items())
+
+    def select(self, rows: pl.Series) -> "Frame":
+        return Frame(self.source, (self, rows))
+
+    def evaluate(self, expression: Expression) -> Column:
+        if isinstance(expression, Constant):
+            return constant(expression.value, self.size)
+        if isinstance(expression, Field):
+            return self._field(expression)
+        column = self._recall(expression)
+        if column is None:
+            assert isinstance(expression, Call)
+            column = self.known[expression] = self._call(expression)
+        return column
+
+    def items(self, expression: Expression) -> Lists:
+        """What a loop over the expression meets in each row."""
+        column = self.evaluate(expression)
+        if not isinstance(column, Lists):
+            column = self.evaluate(call(list, expression))
+        if isinstance(column, Coded):
+            column = unpack(pack(column.values)).take(column.codes)
+        assert isinstance(column, Lists)
+        return column
+
+    def _recall(self, name: Expression | Path) -> Column | None:
+        if name not in self.known and self.parent and (column := self.parent[0]._recall(name)):
+            self.known[name] = column.take(self.parent[1])
+        return self.known.get(name)
+
+    def _field(self, field: Field) -> Column:
+        column = self._recall(field.path)
+        assert column is not None
+        for path in field.paths()[1:]:
+            if self.evaluate(call("exists", Field(path, "any"))).truth().any():
+                raise Declined(f"a field named {'.'.join(path)!r} hides the method of that name")
+        if not isinstance(column, Coded):
+            return column
+        markers = {value for value in column.values if value is MISSING or type(value) is Unreached}
+        name = ".".join(field.path)
+        if Unreached.BLOCKED in markers:
+            raise Declined(f"in some documents the path {name!r} leads through an array or a reference")
+        if markers and field.may_lack == "any":
+            return Coded(column.codes, [MISSING if type(it) is Unreached else it for it in column.values])
+        if markers - {MISSING} or (markers and field.may_lack == "nothing"):
+            raise Declined(f"some documents lack the field {name!r}: read it with get, or leave them out")
+        return column
+
+    def _call(self, expression: Call) -> Column:
+        deadline.check()
+        arguments = [self.evaluate(argument) for argument in expression.arguments]
+        if (column := vectorised(expression, arguments)) is not None:
+            return column
+        is_dates = arguments and isinstance(arguments[0], Vector) and arguments[0].kind is datetime
+        if is_dates and (precision := date_precision(expression)):
+            arguments[0] = self.evaluate(call("floor_date", expression.arguments[0], Constant(precision)))
+        return self._call_python(expression, [argument.coded() for argument in arguments])
+
+    def _call_python(self, expression: Call, arguments: list[Coded]) -> Column:
+        """Once for each distinct combination of arguments."""
+        codes, count, values = _combinations(arguments, self.size)
+        if count > _CALLS_PER_BATCH:
+            self.source.allowance -= count / max(self.size, self.source.documents)
+            if self.source.allowance < 0:
+                raise Declined(f"{expression} meets too many distinct values for columns to be faster")
+        results = _results(expression, values, count)
+        if count <= _CALLS_PER_BATCH:
+            return Coded(codes, next(results))
+        parts, size = [], 0
+        for packed in map(pack, results):
+            size += packed_bytes(packed)
+            check_fits(size, f"the values of {expression}")
+            parts.append(unpack(packed))
+        return concatenate(parts).take(codes)
+
+
+def _combinations(arguments: list[Coded], rows: int) -> tuple[pl.Series, int, list[list[Any]]]:
+    """Each row's combination, their number, and each argument's value in them (just one, if it is fixed)."""
+    varying = {id(it.codes): (it.codes, len(it.values)) for it in arguments if len(it.values) > 1}
+    if len(varying) <= 1:
+        codes, count = varying.popitem()[1] if varying else (constant(None, rows).codes, 1)
+        return codes, count, [argument.values for argument in arguments]
+    codes, used = renumber(*combine(list(varying.values())))
+    examples = pl.zeros(len(used), pl.UInt32, eager=True).scatter(codes, row_numbers(rows))
+    values = [
+        pick(it.values, it.codes.gather(examples)) if len(it.values) > 1 else it.values for it in arguments
+    ]
+    return codes, len(used), values
+
+
+def _results(expression: Call, values: list[list[Any]], count: int) -> Iterator[list[Any]]:
+    def attempt(work: Callable[[], Any]) -> Any:
+        deadline.check()
+        try:
+            return work()
+        except Exception as error:
+            raise Declined(
+                f"{expression} fails for some documents ({type(error).__name__}: {error})"
+            ) from None
+
+    function = attempt(lambda: python_function(expression, values))
+    columns = [repeat(column[0], count) if len(column) == 1 else column for column in values]
+    results = map(function, *columns) if columns else (function() for _ in range(count))
+    for _ in range(0, count, _CALLS_PER_BATCH):
+        yield attempt(lambda: list(islice(results, _CALLS_PER_BATCH)))

@@ -1,0 +1,154 @@
+"""What a plan's calls mean. Each is a pure Python function, which the kernels may only speed up."""
+
+import operator
+from collections import Counter
+from collections.abc import Callable
+from datetime import date, datetime, time, timedelta
+from re import Match, Pattern
+from typing import Any
+
+from bson import Int64
+
+from docstore.columns.plan import Call
+from docstore.query import compile_filter
+from docstore.values.numbers import is_long, is_number
+from docstore.values.types import MISSING
+
+EPOCH = datetime(1970, 1, 1)
+
+_CALENDAR = type(EPOCH.isocalendar())
+_DATE_METHODS = {
+    "ctime",
+    "isocalendar",
+    "isoformat",
+    "isoweekday",
+    "replace",
+    "strftime",
+    "toordinal",
+    "weekday",
+}
+_PURE_METHODS: dict[type, set[str]] = {
+    str: {name for name in dir(str) if not name.startswith("_")},
+    date: _DATE_METHODS,
+    datetime: _DATE_METHODS | {"date", "time", "timestamp"},
+    time: {"isoformat", "strftime"},
+    timedelta: {"total_seconds"},
+    dict: {"get", "items", "keys", "values"},
+    Counter: {"items", "keys", "most_common", "values"},
+    list: {"count", "index"},
+    tuple: {"count", "index"},
+    int: {"bit_length"},
+    Int64: {"bit_length"},
+    float: {"is_integer"},
+    Pattern: {"findall", "fullmatch", "match", "search", "split", "sub"},
+    Match: {"group", "groups"},
+}
+METHODS = frozenset().union(*_PURE_METHODS.values())
+
+
+def _attribute(value: Any, name: str) -> Any:
+    if type(value) not in (datetime, date, time, timedelta, _CALENDAR) or callable(getattr(value, name)):
+        raise TypeError(f"{name!r} is not a plain attribute of {type(value).__name__}")
+    return getattr(value, name)
+
+
+def _field(value: Any, name: str) -> Any:
+    return value[name] if type(value) is dict else _attribute(value, name)
+
+
+def _floor_date(value: Any, milliseconds: int) -> Any:
+    if type(value) is not datetime:
+        return value
+    return value - (value - EPOCH) % timedelta(milliseconds=milliseconds)
+
+
+def _unpack(value: Any, count: int) -> tuple[Any, ...]:
+    if len(value) != count:
+        raise ValueError(f"{len(value)} values cannot be unpacked into {count} names")
+    return tuple(value)
+
+
+def _immutable(value: Any) -> None:
+    if isinstance(value, list | dict | set):
+        raise TypeError(f"columns cannot change a {type(value).__name__} in place")
+
+
+COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    "==": operator.eq,
+    "!=": operator.ne,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+
+OPERATIONS: dict[str, Callable[..., Any]] = {
+    **COMPARISONS,
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "//": operator.floordiv,
+    "%": operator.mod,
+    "**": operator.pow,
+    "&": operator.and_,
+    "|": operator.or_,
+    "^": operator.xor,
+    "<<": operator.lshift,
+    ">>": operator.rshift,
+    "negative": operator.neg,
+    "positive": operator.pos,
+    "not": operator.not_,
+    "is": operator.is_,
+    "and": lambda *values: all(values),
+    "or": lambda *values: any(values),
+    "in": lambda item, container: item in container,
+    "item": operator.getitem,
+    "attribute": _attribute,
+    "field": _field,
+    "unpack": _unpack,
+    "immutable": _immutable,
+    "concatenate": lambda *parts: "".join(parts),
+    "{}": dict,
+    "()": lambda *items: items,
+    "[]": lambda *items: list(items),
+    "exists": lambda value: value is not MISSING,
+    "default": lambda value, default: default if value is MISSING else value,
+    "floor_date": _floor_date,
+    "is_number": is_number,
+    "is_long": is_long,
+    "number_or": lambda value, default: value if is_number(value) else default,
+}
+
+
+def python_function(call: Call, arguments: list[list[Any]]) -> Callable[..., Any]:
+    """A function that takes the call's arguments by position. `arguments` has the values each one takes."""
+    function, names = _resolve(call.function, arguments), call.keywords
+    if not names:
+        return function
+    split = -len(names)
+    return lambda *values: function(*values[:split], **dict(zip(names, values[split:], strict=True)))
+
+
+def _resolve(function: str | Callable[..., Any], arguments: list[list[Any]]) -> Callable[..., Any]:
+    if not isinstance(function, str):
+        return function
+    if function == "matches":
+        matches = compile_filter({"field": arguments[1][0]})
+        return lambda value, condition: matches({} if value is MISSING else {"field": value})
+    if function.startswith("."):
+        return _method(function[1:], arguments[0])
+    return OPERATIONS[function]
+
+
+def _method(name: str, owners: list[Any]) -> Callable[..., Any]:
+    kinds = set(map(type, owners))
+    for kind in kinds:
+        if name not in _PURE_METHODS.get(kind, ()):
+            raise TypeError(f"columns cannot call {name} on a {kind.__name__}")
+    if dict in kinds and any(type(owner) is dict and name in owner for owner in owners):
+        raise TypeError(f"a field named {name!r} hides the method")
+    if len(kinds) == 1:
+        method: Callable[..., Any] = getattr(kinds.pop(), name)
+        return method
+    return lambda owner, /, *arguments, **keywords: getattr(owner, name)(*arguments, **keywords)

@@ -1,0 +1,230 @@
+"""A job as plain, printable data: a filter, steps that emit keys and values, and aggregates."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import repeat
+from re import Pattern
+from typing import Any, Literal
+
+Path = tuple[str, ...]
+
+
+class Declined(Exception):
+    """Columns cannot be sure of the row engine's answer, or would be slower. The message says why."""
+
+
+@dataclass(frozen=True, eq=False)
+class Constant:
+    value: Any
+
+    @cached_property
+    def _identity(self) -> object:
+        # 1, 1.0 and True are equal in Python, and must not stand in for each other here.
+        return self.value if isinstance(self.value, Pattern) else (type(self.value), repr(self.value))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Constant) and self._identity == other._identity
+
+    def __hash__(self) -> int:
+        return hash(self._identity)
+
+    def __str__(self) -> str:
+        return f"{self.value!r:.80}"
+
+
+@dataclass(frozen=True)
+class Field:
+    """A document's value at a path. `may_lack` says which absences give MISSING, where others decline."""
+
+    path: Path
+    may_lack: Literal["nothing", "last", "any"] = "nothing"
+
+    def paths(self) -> list[Path]:
+        """Its own, then that of any field that would hide the `get` method which reads it."""
+        return [self.path, (*self.path[:-1], "get")] if self.may_lack == "last" else [self.path]
+
+    def __str__(self) -> str:
+        return ".".join(("this", *self.path)) + ("" if self.may_lack == "nothing" else "?")
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A value that something else supplies, such as the item of an `Each`."""
+
+    name: str
+
+    def __str__(self) -> str:
+        return self.name
+
+
+@dataclass(frozen=True)
+class Call:
+    """A name in `operations.OPERATIONS`, ".method", or a pure function. `keywords` name the last arguments.
+
+    "{}" makes a dict of its keywords, "()" a tuple and "[]" a list.
+    """
+
+    function: str | Callable[..., Any]
+    arguments: tuple["Expression", ...]
+    keywords: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        name = self.function if isinstance(self.function, str) else self.function.__name__
+        parts = [str(argument) for argument in self.arguments]
+        for position, keyword in enumerate(self.keywords, len(parts) - len(self.keywords)):
+            parts[position] = f"{keyword}{': ' if name == '{}' else '='}{parts[position]}"
+        if name in CONTAINERS:
+            return name[0] + ", ".join(parts) + name[1]
+        if name in ("attribute", "field"):
+            return f"{parts[0]}.{parts[1][1:-1]}"
+        if name.startswith("."):
+            return f"{parts[0]}{name}({', '.join(parts[1:])})"
+        if len(parts) > 1 and (not name[0].isalpha() or name in ("in", "is", "and", "or")):
+            return "(" + f" {name} ".join(parts) + ")"
+        return f"{name}({', '.join(parts)})"
+
+
+@dataclass(frozen=True)
+class Aggregate:
+    """Folds the value at `position` of each emit, from `start` or else from the first one."""
+
+    function: Literal["sum", "min", "max", "first"]
+    position: int
+    start: Constant | None = None
+
+    def __str__(self) -> str:
+        return f"{self.function}(#{self.position}{f', from {self.start}' if self.start else ''})"
+
+
+Expression = Constant | Field | Variable | Call | Aggregate
+CONTAINERS = ("{}", "()", "[]")
+
+
+@dataclass(frozen=True)
+class Compute:
+    """A value that may go unused. It is still worked out, because doing so could fail."""
+
+    value: Expression
+
+
+@dataclass(frozen=True)
+class Emit:
+    key: Expression
+    values: tuple[Expression, ...]
+
+
+@dataclass(frozen=True)
+class Branch:
+    condition: Expression
+    then: tuple["Step", ...]
+    otherwise: tuple["Step", ...] = ()
+
+
+@dataclass(frozen=True)
+class Each:
+    item: Variable
+    source: Expression
+    body: tuple["Step", ...]
+
+
+Step = Compute | Emit | Branch | Each
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`result` is an `Aggregate`, or containers of them. `limit` counts documents that pass `filter`."""
+
+    steps: tuple[Step, ...]
+    result: Expression
+    filter: Expression | None = None
+    limit: int = 0
+
+    def fields(self) -> set[Field]:
+        roots = [*expressions_in(self.steps), *([self.filter] if self.filter else [])]
+        return {node for root in roots for node in walk(root) if isinstance(node, Field)}
+
+    def __str__(self) -> str:
+        lines = [f"where {self.filter}"] if self.filter else []
+        lines += [f"limit {self.limit}"] if self.limit else []
+        return "\n".join([*lines, *_describe(self.steps, ""), f"reduce to {self.result}"])
+
+
+def call(function: str | Callable[..., Any], *arguments: Expression) -> Call:
+    return Call(function, arguments)
+
+
+def record(fields: dict[str, Expression]) -> Call:
+    return Call("{}", tuple(fields.values()), tuple(fields))
+
+
+def walk(expression: Expression) -> Iterator[Expression]:
+    yield expression
+    if isinstance(expression, Call):
+        for argument in expression.arguments:
+            yield from walk(argument)
+
+
+def substitute(expression: Expression, replacements: Mapping[Expression, Expression]) -> Expression:
+    if not isinstance(expression, Call):
+        return replacements.get(expression, expression)
+    arguments = tuple(substitute(argument, replacements) for argument in expression.arguments)
+    return Call(expression.function, arguments, expression.keywords)
+
+
+def leaves(expression: Expression) -> Iterator[Expression]:
+    """What the containers hold, in order."""
+    if isinstance(expression, Call) and expression.function in CONTAINERS:
+        for argument in expression.arguments:
+            yield from leaves(argument)
+    else:
+        yield expression
+
+
+def with_leaves(expression: Expression, replacements: Iterator[Expression]) -> Expression:
+    """The same containers around other leaves."""
+    if isinstance(expression, Call) and expression.function in CONTAINERS:
+        arguments = tuple(with_leaves(argument, replacements) for argument in expression.arguments)
+        return Call(expression.function, arguments, expression.keywords)
+    return next(replacements)
+
+
+def shape_of(expression: Expression) -> Expression:
+    """Its containers, around placeholders."""
+    return with_leaves(expression, repeat(Variable("_")))
+
+
+def operands(step: Step) -> tuple[Expression, ...]:
+    """What the step works out for every row that reaches it."""
+    match step:
+        case Compute(value) | Branch(value) | Each(_, value):
+            return (value,)
+    return (step.key, *step.values)
+
+
+def expressions_in(steps: tuple[Step, ...]) -> Iterator[Expression]:
+    for step in steps:
+        yield from operands(step)
+        if isinstance(step, Branch):
+            yield from expressions_in(step.then + step.otherwise)
+        elif isinstance(step, Each):
+            yield from expressions_in(step.body)
+
+
+def _describe(steps: tuple[Step, ...], indent: str) -> Iterator[str]:
+    deeper = indent + "    "
+    for step in steps:
+        match step:
+            case Compute(value):
+                yield f"{indent}compute {value}"
+            case Emit(key, values):
+                yield f"{indent}emit {key} -> {', '.join(map(str, values))}"
+            case Each(item, source, body):
+                yield f"{indent}for {item} in {source}"
+                yield from _describe(body, deeper)
+            case Branch(condition, then, otherwise):
+                yield f"{indent}{'if' if then else 'unless'} {condition}"
+                yield from _describe(then or otherwise, deeper)
+                if then and otherwise:
+                    yield f"{indent}else"
+                    yield from _describe(otherwise, deeper)

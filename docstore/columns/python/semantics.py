@@ -1,0 +1,124 @@
+"""What reading and operating on symbols gives."""
+
+from datetime import date, datetime, time, timedelta, timezone
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+from docstore.columns.operations import METHODS
+from docstore.columns.plan import Constant, Expression, Field, call
+from docstore.columns.python import containers
+from docstore.columns.python.symbols import (
+    THIS,
+    Method,
+    Outside,
+    Symbol,
+    Unsupported,
+    View,
+    describe,
+    freeze,
+    has_rest,
+)
+
+if TYPE_CHECKING:
+    from docstore.columns.python.machine import Machine
+
+# With these names, `this.date.day` is read from the column of `date`, whatever that turns out to hold.
+_DATE_PARTS = ("year", "month", "day", "hour", "minute", "second", "microsecond")
+_FIXED_CLASSES = (str, dict, date, datetime, time, timedelta, timezone)
+
+
+def text_of(symbol: Symbol) -> str | None:
+    return symbol.value if isinstance(symbol, Constant) and type(symbol.value) is str else None
+
+
+def path_of(symbol: Symbol) -> tuple[str, ...] | None:
+    """Where it is in the document, if it is the document or a field that has to be there."""
+    if symbol is THIS:
+        return ()
+    return symbol.path if isinstance(symbol, Field) and symbol.may_lack == "nothing" else None
+
+
+def get_attribute(machine: "Machine", owner: Symbol, name: str) -> Symbol:
+    path = path_of(owner)
+    if name.startswith("__"):
+        raise Unsupported(f"reads the attribute {name}")
+    if isinstance(owner, Outside) and _is_namespace(owner.value) and hasattr(owner.value, name):
+        return machine.admit(getattr(owner.value, name))
+    if isinstance(owner, dict | list) or (isinstance(owner, Constant) and name in METHODS):
+        return _method(owner, name)
+    if path is not None and (owner is THIS or name not in _DATE_PARTS):
+        return machine.compute(Field((*path, name)))
+    if isinstance(owner, Expression):
+        return machine.compute(call(machine.attribute_reader(owner), owner, Constant(name)))
+    raise Unsupported(f"reads {name} from {describe(owner)}")
+
+
+def _is_namespace(value: Any) -> bool:
+    return type(value) is ModuleType or any(value is kind for kind in _FIXED_CLASSES)
+
+
+def _method(owner: Symbol, name: str) -> Method:
+    if isinstance(owner, Constant):
+        is_there = hasattr(owner.value, name)
+    else:
+        is_there = hasattr(containers.python_type(owner), name)
+    if not is_there:
+        raise Unsupported(f"reads the attribute {name}, which {describe(owner)} does not have")
+    return Method(owner, name)
+
+
+def get_method(machine: "Machine", owner: Symbol, name: str) -> Symbol:
+    if owner is THIS or isinstance(owner, Expression):
+        return Method(owner, name)
+    return get_attribute(machine, owner, name)
+
+
+def get_item(machine: "Machine", owner: Symbol, index: Symbol) -> Symbol:
+    path, name = path_of(owner), text_of(index)
+    if path is not None and name is not None:
+        return machine.compute(Field((*path, name)))
+    if isinstance(owner, dict | list) and isinstance(index, Constant):
+        return containers.get_item(owner, index)
+    return machine.compute(call("item", freeze(owner), freeze(index)))
+
+
+def get_field(machine: "Machine", path: tuple[str, ...], default: Symbol) -> Expression:
+    return machine.compute(call("default", Field(path, "last"), freeze(default)))
+
+
+def binary(machine: "Machine", operation: Any, left: Symbol, right: Symbol) -> Symbol:
+    if operation == "is":
+        return _is(machine, *((right, left) if _is_singleton(left) else (left, right)))
+    if operation == "in" and right is THIS and (name := text_of(left)) is not None:
+        return call("exists", Field((name,), "last"))
+    if operation == "in" and isinstance(right, dict) and isinstance(left, Constant):
+        return Constant(containers.key_of(left) in right)
+    return machine.compute(call(operation, freeze(left), freeze(right)))
+
+
+def _is_singleton(symbol: Symbol) -> bool:
+    return isinstance(symbol, Constant) and (symbol.value is None or type(symbol.value) is bool)
+
+
+def _is(machine: "Machine", value: Symbol, singleton: Symbol) -> Expression:
+    if not _is_singleton(singleton):
+        raise Unsupported("uses `is` with something other than None, True or False")
+    if isinstance(value, Expression):
+        return machine.compute(call("is", value, singleton))
+    if isinstance(value, dict | list | Outside) or value is THIS:
+        return Constant(False)
+    raise Unsupported(f"uses {describe(value)}")
+
+
+def unary(machine: "Machine", operation: Any, value: Symbol) -> Expression:
+    if operation in ("not", bool) and not isinstance(value, Expression):
+        value = Constant(is_true(machine, value))
+    return machine.compute(call(operation, freeze(value)))
+
+
+def is_true(machine: "Machine", value: Symbol) -> bool:
+    if isinstance(value, View):
+        value = value.owner
+    if isinstance(value, dict) or (isinstance(value, list) and not has_rest(value[:1])):
+        return bool(value)
+    return machine.decide(freeze(value))
