@@ -47,5 +47,5 @@ def _source(db: str, command: Document) -> Namespace:
     if not is_number(command["aggregate"]):
         return namespace_of(db, command)
     if whole_number(command["aggregate"]) != 1:
-        raise failure(Code.FailedToParse, "aggregate takes the name of a collection, or 1 for none")
+        raise failure(Code.BadValue, "aggregate takes the name of a collection, or 1 for none")
     return Namespace(db, NO_COLLECTION)

@@ -115,12 +115,14 @@ class Zone(NamedTuple):
         return Wall.at(instant + offset, offset)
 
     def instant(self, local: int, preferred_offset: int | None = None) -> int:
-        """A local time that clocks repeat or skip is read as winter time, unless the preferred offset fits."""
+        """A time that clocks repeat or skip is read as winter time, unless the preferred offset fits."""
         if self.rules is None:
             return local - self.fixed
         near = {self.offset(local - DAY), self.offset(local + DAY)}
         fitting = [offset for offset in near if self.offset(local - offset) == offset]
-        return local - min(fitting or near, key=lambda offset: (offset != preferred_offset or not fitting, offset))
+        return local - min(
+            fitting or near, key=lambda offset: (offset != preferred_offset or not fitting, offset)
+        )
 
 
 UTC = Zone()

@@ -129,6 +129,8 @@ class _Parser:
             path = prefix + name
             if self.hook and (claim := self.hook(path, value)):
                 self._add_claim(claim)
+            elif path.endswith(".$"):
+                raise failure(31324, f"only find can project the positional path {path!r}")
             elif isinstance(value, bool) or is_number(value):
                 self._add_flag(path, is_true(value))
             elif (fields := as_document(value)) is None:
@@ -158,7 +160,7 @@ class _Parser:
         if len(spec) > 1:
             split_path(name)
         if name not in EXPRESSIONS and name not in UNSUPPORTED_EXPRESSIONS:
-            raise failure(31325, f"there is no expression operator {name}")
+            raise failure(168 if name == "$elemMatch" else 31325, f"there is no expression operator {name}")
         self._add_computed(path, spec, 31252)
 
     def _add_computed(self, path: str, spec: Any, conflict: int) -> None:
@@ -174,8 +176,7 @@ class _Parser:
     def finish(self) -> Reshape:
         root, includes = self.root, self.includes
         if includes is None:
-            only_id = self.keeps_id is True and len(root.fields) == 1
-            includes = self.includes_by_default or only_id
+            includes = self.includes_by_default or self.keeps_id is True
         if self.keeps_id is (not includes):
             del root.fields["_id"]
         elif includes:

@@ -55,17 +55,21 @@ class Total:
             return Decimal128(DECIMAL_CONTEXT.divide(self._as_decimal(self.decimal), self.count))
         return self._as_double() / self.count if self.count else None
 
+    def _terms(self) -> list[float]:
+        """Doubles whose exact sum is that of all but the decimals."""
+        double, rounded = self.double or 0.0, float(self.whole)
+        return [double, self.error, rounded, self.whole - int(rounded)] if math.isfinite(double) else [double]
+
     def _as_double(self) -> float:
-        double = self.double or 0.0
-        if not math.isfinite(double):
-            return double
-        rounded = float(self.whole)
-        return math.fsum((double, self.error, rounded, self.whole - int(rounded)))
+        try:
+            return math.fsum(self._terms())
+        except (OverflowError, ValueError):
+            return self.double or 0.0
 
     def _as_decimal(self, decimal: Decimal) -> Decimal:
-        rest = Decimal(self.whole)
-        if self.double is not None:
-            rest = DECIMAL_CONTEXT.add(rest, DECIMAL_CONTEXT.create_decimal_from_float(self.double))
-            if math.isfinite(self.double):
-                rest = DECIMAL_CONTEXT.add(rest, DECIMAL_CONTEXT.create_decimal_from_float(self.error))
-        return DECIMAL_CONTEXT.add(decimal, rest)
+        if self.double is None:
+            return DECIMAL_CONTEXT.add(decimal, self.whole)
+        nearest = self._as_double()
+        rest = math.fsum([-nearest, *self._terms()]) if math.isfinite(nearest) else 0.0
+        widen = DECIMAL_CONTEXT.create_decimal_from_float
+        return DECIMAL_CONTEXT.add(decimal, DECIMAL_CONTEXT.add(widen(nearest), widen(rest)))

@@ -10,6 +10,7 @@ from docstore.expressions.accumulators import (
     COUNTED_SUMMARIES,
     NUMERIC_SUMMARIES,
     AddToSet,
+    Extreme,
     First,
     Last,
     MergeObjects,
@@ -28,6 +29,7 @@ from docstore.expressions.operators.scripts import read_script
 from docstore.javascript import compile_function
 from docstore.query import compile_sort
 from docstore.values.codec import Document
+from docstore.values.numbers import is_number
 from docstore.values.types import as_document
 
 
@@ -69,8 +71,8 @@ def _ranked(name: str, spec: Any, variables: Variables) -> Accumulator:
     has_count = name.endswith("N")
     required = {**({"n": 5788003} if has_count else {}), "output": 5788004, "sortBy": 5788005}
     fields = read_fields(name, spec, required, not_document=5788001, unknown=5788002)
-    if not isinstance(fields["sortBy"], dict):
-        raise wrong(10065, f"sortBy of {name}", "a document", fields["sortBy"])
+    if not isinstance(fields["sortBy"], dict) or not fields["sortBy"]:
+        raise wrong(10065, f"sortBy of {name}", "a document of at least one field", fields["sortBy"])
     order, output = compile_sort(fields["sortBy"]), compile_expression(fields["output"], variables)
     count = _compile_count(name, fields.get("n", 1), variables)
     ranking = partial(Ranking if has_count else _Winner, keeps_lowest=name.startswith("$top"))
@@ -145,9 +147,20 @@ ACCUMULATORS: dict[str, Builder] = {
     "$count": _count,
     "$first": _plain(First),
     "$last": _plain(Last),
+    "$max": _plain(lambda: Extreme(bytes.__ge__)),  # In a group, the last of equals wins.
+    "$min": _plain(lambda: Extreme(bytes.__le__)),
     "$mergeObjects": _plain(MergeObjects),
     "$push": _plain(Push),
 }
+
+
+def group_key(spec: Any) -> Any:
+    """What `_id` stands for. A missing field is left out of a key, unless it is the only one."""
+    if not isinstance(spec, dict) or is_operator(spec):
+        return spec
+    if any(isinstance(part, bool) or is_number(part) for part in spec.values()):
+        raise failure(17390, f"a field of a group's _id takes a $path or $literal, not a bare number: {spec}")
+    return {name: {"$ifNull": [part, None]} for name, part in spec.items()} if len(spec) == 1 else spec
 
 
 class Outputs:

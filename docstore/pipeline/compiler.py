@@ -49,7 +49,8 @@ class Pipeline:
         name, spec = self._specs[position]
         if name not in STAGES:
             raise unsupported(f"the stage {name}")
-        needed = leading_query(self._specs[position:])[0].end if name == "$sort" else None
+        rest = leading_query(self._specs[position:])[0] if name == "$sort" else Query()
+        needed = None if rest.filter else rest.end
         return STAGES[name](spec, replace(self._context, needed=needed))
 
     def run(self, hint: Hint = None) -> Documents:

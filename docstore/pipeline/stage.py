@@ -42,7 +42,7 @@ def stage(name: str) -> Callable[[StageBuilder], StageBuilder]:
 
 
 def watched(documents: Documents) -> Iterator[Document]:
-    """For a stage that makes documents without reading the store, which is where time is otherwise checked."""
+    """Checks the time limit, for a stage that gives documents without reading the store."""
     remaining = iter(documents)
     for first in remaining:
         deadline.check()

@@ -18,13 +18,19 @@ from docstore.expressions.define import ABSENT, apply, compile_operands, operato
 from docstore.expressions.operators.arithmetic import as_number
 from docstore.expressions.operators.strings import search_range
 from docstore.runtime import deadline
-from docstore.values.codec import Document
+from docstore.values.codec import Document, check_depth
 from docstore.values.numbers import whole_number
 from docstore.values.order import descending, sort_key
 from docstore.values.types import INT32, MISSING, as_document
 
 _POSITIVE = range(1, INT32.stop)
-_LONGEST_RANGE = 100 * 2**20 // 16  # MongoDB allows 100 MiB, at 16 bytes a number.
+_LONGEST = 100 * 2**20 // 16  # MongoDB allows 100 MiB, at 16 bytes an element.
+
+
+def _check_length(name: str, length: int) -> None:
+    if length > _LONGEST:
+        message = f"{name} would give {length:,} elements, and the limit is {_LONGEST:,}"
+        raise failure(Code.ExceededMemoryLimit, message)
 
 
 def _position(value: Any, codes: tuple[int, int], subject: str) -> int:
@@ -74,6 +80,7 @@ def _concat_arrays(*arrays: Any) -> list[Any] | None:
         if is_null(array):
             return None
         as_array(array, 28664, "an argument of $concatArrays")
+    _check_length("$concatArrays", sum(map(len, arrays)))
     return list(chain.from_iterable(arrays))
 
 
@@ -103,9 +110,7 @@ def _range(start: Any, end: Any, step: Any = 1) -> list[int]:
     if not (step := _position(step, (34447, 34448), "the step of $range")):
         raise failure(34449, "the step of $range cannot be zero")
     numbers = range(start, end, step)
-    if len(numbers) > _LONGEST_RANGE:
-        message = f"$range would give {len(numbers):,} numbers, and the limit is {_LONGEST_RANGE:,}"
-        raise failure(Code.ExceededMemoryLimit, message)
+    _check_length("$range", len(numbers))
     return list(numbers)
 
 
@@ -240,6 +245,7 @@ def _reduce(spec: Any, variables: Variables) -> Evaluate:
         value.value = initial(document)
         for this.value in items:
             value.value = body(document)
+        check_depth(value.value)  # Each step may have wrapped the last.
         return value.value
 
     return _over_input("$reduce", 40080, source, loop)

@@ -56,7 +56,8 @@ def _part_operator(name: str, part: Callable[[Wall], int]) -> None:
         return apply(extract, [compile_expression(part, variables) for part in specs])
 
 
-for _name, _part in PARTS.items():
+# MongoDB gives this one part as a long.
+for _name, _part in {**PARTS, "isoWeekYear": lambda wall: Int64(PARTS["isoWeekYear"](wall))}.items():
     _part_operator(f"${_name}", _part)
 
 
@@ -93,7 +94,7 @@ def _from_parts(spec: Any, variables: Variables) -> Evaluate:
     defaults = {**dict.fromkeys(_TIME_PARTS, 0), "timezone": "UTC", **dict.fromkeys(date_parts, 1)}
 
     def assemble(*values: Any) -> Any:
-        parts = {}
+        parts: Document = {}
         for name, value in zip(defaults, values, strict=True):
             if is_null(value):
                 return None

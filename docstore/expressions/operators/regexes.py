@@ -31,7 +31,7 @@ def _pattern(name: str, regex: Any, options: Any) -> Any:
 
 
 def _matches(pattern: Any, text: str) -> Iterator[Document]:
-    """Unlike in Python, the search ends on reaching the end of the text, and moves on after an empty match."""
+    """Unlike Python's, the search stops at the end of the text, and moves on after an empty match."""
     position = 0
     while match := pattern.search(text, position):
         yield {"match": match[0], "idx": match.start(), "captures": list(match.groups())}

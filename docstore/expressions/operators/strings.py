@@ -11,6 +11,7 @@ from docstore.expressions.date_formats import iso_text
 from docstore.expressions.define import ABSENT, named_operator, operator
 from docstore.expressions.instants import DATE_TYPES
 from docstore.expressions.operators.arithmetic import as_number
+from docstore.values.codec import MAX_BYTES
 from docstore.values.numbers import to_float
 from docstore.values.types import INT32
 
@@ -40,6 +41,8 @@ def _concat(*values: Any) -> str | None:
         if is_null(value):
             return None
         as_string(value, 16702, "an argument of $concat")
+    if sum(map(len, values)) > MAX_BYTES:
+        raise failure(16493, "$concat would give a string that is over the 16 MiB limit")
     return "".join(values)
 
 

@@ -12,7 +12,7 @@ from docstore.expressions.accumulators import Summary, or_null
 from docstore.expressions.arguments import as_array, as_int, read_fields, wrong
 from docstore.expressions.compiler import is_constant, is_operator
 from docstore.expressions.operators.arithmetic import as_number
-from docstore.pipeline.accumulators import Outputs
+from docstore.pipeline.accumulators import Outputs, group_key
 from docstore.pipeline.stage import STAGES, Context, Documents, Stage, stage, watched
 from docstore.values.codec import Document
 from docstore.values.order import sort_key
@@ -22,7 +22,7 @@ _COUNT = {"count": {"$sum": 1}}
 
 
 def _grouped(key_of: Evaluate, outputs: Outputs) -> Stage:
-    """Groups come out in the order of their keys. Of equal keys, such as 1 and 1.0, the first stands for all."""
+    """Groups come out in key order. Of equal keys, such as 1 and 1.0, the first stands for all."""
 
     def run(documents: Documents) -> Iterator[Document]:
         groups: dict[bytes, tuple[Any, list[tuple[Summary, Evaluate]]]] = {}
@@ -46,7 +46,7 @@ def _group(spec: Any, context: Context) -> Stage:
     outputs = Outputs({name: field for name, field in spec.items() if name != "_id"}, context.variables)
     if "_id" not in spec:
         raise failure(15955, "$group needs an _id; use None to make one group of everything")
-    return _grouped(compile_expression(spec["_id"], context.variables), outputs)
+    return _grouped(compile_expression(group_key(spec["_id"]), context.variables), outputs)
 
 
 @stage("$count")
@@ -72,7 +72,7 @@ def _count(name: Any, context: Context) -> Stage:
 @stage("$sortByCount")
 def _sort_by_count(spec: Any, context: Context) -> Stage:
     if not _is_computed(spec):
-        code = {dict: 40147, str: 40148}.get(type(spec), 40149)
+        code = 40147 if isinstance(spec, dict) else 40148 if isinstance(spec, str) else 40149
         raise wrong(code, "the argument of $sortByCount", "a $path or an operator", spec)
     group, sort = _group({"_id": spec, **_COUNT}, context), STAGES["$sort"]({"count": -1}, context)
     return lambda documents: sort(group(documents))

@@ -69,7 +69,7 @@ def _merge(spec: Any, context: Context) -> Stage:
     def run(documents: Documents) -> Documents:
         with context.store.read() as transaction:
             merger.check_index(transaction.table(target))
-        # Finishing first keeps other writers from waiting on the pipeline, and it from reading its own output.
+        # Finishing first keeps writers from waiting on the pipeline, and it from reading its own output.
         bodies = [encode_in_order(document) for document in documents]
         with context.store.write() as transaction:
             writer = Writer(transaction, target, context.validate)

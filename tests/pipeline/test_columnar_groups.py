@@ -1,0 +1,133 @@
+"""A `$match` and `$group` give the same values and types on columns as on rows."""
+
+import random
+from datetime import datetime, timedelta
+
+import bson
+import pytest
+from bson import Decimal128, Int64
+from pymongo.errors import OperationFailure
+
+from docstore.pipeline import columnar
+
+START = datetime(2024, 3, 9)
+CLEAN = {
+    "k": lambda chance: chance.choice("abc"),
+    "n": lambda chance: chance.choice([0, 1, 7, -3, 2**31 - 1]),
+    "o": lambda chance: {"x": chance.randrange(3)},
+    "d": lambda chance: START + timedelta(milliseconds=chance.randrange(3 * 86_400_000)),
+}
+AWKWARD = [
+    None,
+    True,
+    1.0,
+    0.1,
+    -0.0,
+    Int64(1),
+    Int64(2**62),
+    Decimal128("1"),
+    "a",
+    [1],
+    {},
+    datetime(1880, 1, 1),
+]
+KEYS = [
+    *[None, "$k", "$n", "$o", "$o.x", {"k": "$k"}, {"k": "$k", "n": "$n"}, ["$k", "$o.x"]],
+    {"k": {"$toUpper": "$k"}, "inner": {"x": "$o.x"}},
+    {"k": "$k", "maybe": {"$cond": [{"$gt": ["$n", 0]}, "$n", "$$REMOVE"]}},
+    {"k": "$k", "year": {"$isoWeekYear": "$d"}, "day": {"$dayOfMonth": "$d"}},
+    {"$hour": {"date": "$d", "timezone": "America/New_York"}},
+    {"$hour": {"date": "$d", "timezone": "+05:07"}},
+    {"$dateTrunc": {"date": "$d", "unit": "hour", "binSize": 5, "timezone": "Asia/Kathmandu"}},
+    {"$concat": [{"$dateToString": {"date": "$d", "format": "%Y-%m-%d %H"}}, {"$literal": "$k"}]},
+    {"$dateToString": {"date": "$d", "format": "%L"}},
+    {"$let": {"vars": {"v": "$n"}, "in": {"$mod": ["$$v", 2]}}},
+    "$$ROOT.k",
+]
+ACCUMULATORS = [
+    *({name: path} for name in ("$sum", "$avg", "$min", "$max", "$first") for path in ("$n", "$k", "$o.x")),
+    *({"$sum": step} for step in (1, 1.0, 0.1, -0.0, Int64(2), 2**30, "x")),
+    *[{"$count": {}}, {"$max": "$d"}, {"$sum": {"$cond": [{"$gte": ["$n", 1]}, 1, 0]}}],
+]
+FILTERS = [
+    {},
+    {},
+    {"k": "a"},
+    {"n": {"$gte": 1}},
+    {"k": "none"},
+    {"$or": [{"o.x": 1}, {"d": {"$lt": START}}]},
+]
+
+
+@pytest.fixture
+def on_both_paths(monkeypatch):
+    """Runs a pipeline on rows and with columns allowed, checks that they agree, and tells if columns ran."""
+    group_on_columns, run_plan = columnar.group_on_columns, columnar.run_plan
+    monkeypatch.setattr(columnar, "run_plan", lambda *arguments: run_plan(*arguments, only_if_faster=False))
+    results = []
+
+    def spy(*arguments):
+        results.append(group_on_columns(*arguments))
+        return results[-1]
+
+    monkeypatch.setattr("docstore.pipeline.compiler.group_on_columns", spy)
+
+    def outcome(collection, pipeline, allow_columns):
+        monkeypatch.setattr(columnar, "is_worthwhile", lambda store, snapshot: allow_columns)
+        try:
+            return [bson.encode(group) for group in collection.aggregate(pipeline)]
+        except OperationFailure as error:
+            return error.code
+
+    def run(collection, pipeline):
+        assert outcome(collection, pipeline, False) == outcome(collection, pipeline, True), pipeline
+        return results[-1] is not None
+
+    return run
+
+
+def random_documents(chance):
+    documents = [{name: make(chance) for name, make in CLEAN.items()} for _ in range(30)]
+    for _ in range(chance.choice([0, 1, 3, 10])):
+        document, name = chance.choice(documents), chance.choice(list(CLEAN))
+        document[name] = chance.choice(AWKWARD)
+        if chance.random() < 0.2:
+            del document[name]
+    return documents
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_random_groups_agree(memory_db, on_both_paths, seed):
+    chance = random.Random(seed)
+    memory_db.c.insert_many(random_documents(chance))
+    used_columns = []
+    for _ in range(25):
+        outputs = {f"f{number}": chance.choice(ACCUMULATORS) for number in range(chance.randrange(3))}
+        pipeline = [{"$match": chance.choice(FILTERS)}, {"$group": {"_id": chance.choice(KEYS), **outputs}}]
+        used_columns.append(on_both_paths(memory_db.c, pipeline))
+    assert any(used_columns)
+
+
+@pytest.mark.parametrize(
+    ("values", "accumulator", "fits"),
+    [
+        ([1, 2, None, "x"], "$sum", True),
+        ([2**31 - 1, 1], "$sum", True),
+        ([Int64(1), 1], "$avg", True),
+        ([0.1] * 10, "$sum", False),
+        ([Int64(2**63 - 1), 1], "$sum", False),
+        ([5, True], "$max", False),
+        ([1, 2], "$push", False),
+    ],
+)
+def test_columns_run_only_where_they_are_exact(memory_db, on_both_paths, values, accumulator, fits):
+    memory_db.c.insert_many([{"v": value} for value in values])
+    assert on_both_paths(memory_db.c, [{"$group": {"_id": None, "r": {accumulator: "$v"}}}]) is fits
+
+
+def test_later_stages_and_later_writes_are_seen(db, on_both_paths):
+    pipeline = [{"$group": {"_id": "$k", "n": {"$sum": 1}}}, {"$sort": {"n": -1}}, {"$limit": 1}]
+    for key in "abb":
+        db.c.insert_one({"k": key})
+        assert on_both_paths(db.c, pipeline)
+    assert list(db.c.aggregate(pipeline)) == [{"_id": "b", "n": 2}]
