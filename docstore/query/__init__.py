@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+from docstore.expressions.fields import split_path
 from docstore.query.filters import compile_filter
 from docstore.query.projection import compile_projection
 from docstore.query.sort import compile_sort
@@ -22,4 +23,4 @@ __all__ = [
 
 def distinct_values(document: Document, path: str) -> Iterable[Any]:
     """What one document adds to `distinct`, repeats included."""
-    return existing_values(document, path.split("."))
+    return existing_values(document, split_path(path))

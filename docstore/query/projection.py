@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from docstore.errors import Code, failure
+from docstore.errors import failure
 from docstore.expressions import Variables, is_true, projection
 from docstore.expressions.projection import Claim, Reshape
 from docstore.query.filters.parser import element_match
@@ -22,7 +22,7 @@ def compile_projection(
     spec: Document, filter: Document | None = None, variables: Variables | None = None
 ) -> Reshape:
     """`filter` is the one that found the documents, which the positional `$` refers to."""
-    operators = _FindOperators()
+    operators = _FindOperators(spec)
     reshape = projection.compile_projection(spec, variables, operators.claim)
     slices, positional = operators.slices, operators.positional
     if not slices and not positional:
@@ -45,7 +45,9 @@ def compile_projection(
 class _FindOperators:
     """Collects find's own operators while the rest of the projection is parsed."""
 
-    def __init__(self) -> None:
+    def __init__(self, spec: Document) -> None:
+        # With no plain field to decide, `$elemMatch` leaves the other fields out unless `$slice` keeps them.
+        self.has_slice = any(type(value) is dict and "$slice" in value for value in spec.values())
         self.slices: list[tuple[Parts, Callable[[list[Any]], list[Any]]]] = []
         self.positional: Parts = ()
         self.has_element_match = False
@@ -91,7 +93,7 @@ class _FindOperators:
             position = condition.position(document, [path])
             return MISSING if position is None else [document[path][position]]
 
-        return Claim(path, compute=first_match, prefers_inclusion=True)
+        return Claim(path, compute=first_match, prefers_inclusion=not self.has_slice)
 
 
 def _slicer(operand: Any) -> Callable[[list[Any]], list[Any]] | None:
@@ -103,7 +105,7 @@ def _slicer(operand: Any) -> Callable[[list[Any]], list[Any]] | None:
         return None
     skip, limit = map(_clamped, operand)
     if limit <= 0:
-        raise failure(Code.BadValue, "the limit of $slice has to be positive")
+        raise failure(28724, "the limit in $slice's [skip, limit] has to be positive")
     return lambda array: array[skip:][:limit]
 
 

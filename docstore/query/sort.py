@@ -12,7 +12,7 @@ from docstore.values.codec import Document
 from docstore.values.numbers import is_number
 from docstore.values.order import NULL, UNDEFINED, descending, sort_key
 from docstore.values.paths import EMPTY, descend, key_tuples
-from docstore.values.types import MISSING
+from docstore.values.types import MISSING, as_document
 
 MAX_SORT_FIELDS = 32
 
@@ -52,8 +52,8 @@ def _part(value: Any, reverse: bool) -> bytes:
 
 
 def _is_descending(path: str, direction: Any) -> bool:
-    if type(direction) is dict:
-        if "$meta" in direction:
+    if (fields := as_document(direction)) is not None:
+        if "$meta" in fields:
             raise unsupported("sorting by $meta")
         raise failure(17312, f"the sort direction of {path!r} is a document; use 1 or -1")
     if not is_number(direction):

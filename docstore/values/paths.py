@@ -92,31 +92,27 @@ def key_tuples(document: Any, paths: Sequence[Parts]) -> Iterator[tuple[Any, ...
     return _fan_out([descend(document, parts) for parts in paths], settled=set())
 
 
-def _fan_out(reached: list[tuple[Any, Parts]], settled: set[int]) -> Iterator[tuple[Any, ...]]:
-    """`settled` numbers the paths that have their value, even if that is an array."""
-    fanning = [n for n, (value, _) in enumerate(reached) if type(value) is list and n not in settled]
+def _fan_out(
+    reached: list[tuple[Any, Parts]], settled: set[int], whole: bool = False
+) -> Iterator[tuple[Any, ...]]:
+    """`settled` numbers the paths that have their value. `whole` keeps an array that is itself an element."""
+    fanning = {n: rest for n, (value, rest) in enumerate(reached) if type(value) is list and n not in settled}
     if not fanning:
         yield tuple(value for value, _ in reached)
         return
-    array = reached[fanning[0]][0]
+    array = reached[min(fanning)][0]
     if any(reached[n][0] is not array for n in fanning):
         raise failure(Code.CannotIndexParallelArrays, "a compound key cannot span two parallel arrays")
-    settled = settled | {n for n in fanning if _ends_in(array, reached[n][1])}
+    settled = settled | {n for n, rest in fanning.items() if not rest}
+    nested = any(rest and type(child(array, rest[0])) is list for rest in fanning.values())
     for item in array or [EMPTY]:
         entered = list(reached)
-        for n in fanning:
-            entered[n] = _enter(array, item, reached[n][1])
-        yield from _fan_out(entered, settled)
-
-
-def _ends_in(array: list[Any], parts: Parts) -> bool:
-    """Whether the path ends at an element, of this array or of one directly inside it."""
-    return not parts or (len(parts) == 1 and child(array, parts[0]) is not MISSING)
+        for n, rest in fanning.items():
+            entered[n] = _enter(array, item, rest) if rest else (array if whole and array else item, ())
+        yield from _fan_out(entered, settled, nested)
 
 
 def _enter(array: list[Any], item: Any, parts: Parts) -> tuple[Any, Parts]:
-    if not parts:
-        return item, ()
     fields = as_document(item) or {}
     if child(array, parts[0]) is MISSING:
         return descend(fields, parts)

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from regex import Pattern
 
 MAX_PATTERN_BYTES = 32764
+MAX_REPEATS = 65535
 
 # In PCRE the classes are ASCII, though case and `.` follow Unicode.
 _WORD, _SPACE = "0-9A-Za-z_", r"\t-\r\x20"
@@ -48,15 +49,18 @@ _OUTSIDE_SETS = {
     "(*UTF8)": "",
 }
 
-_ESCAPE = r"\\(?:Q.*?(?:\\E|\Z)|[xopP]\{[^}]*\}|x[0-9a-fA-F]{0,2}|[0-9]{1,3}|[cpP].|.)"
+_ESCAPE = r"\\(?:Q.*?(?:\\E|\Z)|[xopP]\{[^}]*\}|N\{U\+\w+\}|x[0-9a-fA-F]{0,2}|[0-9]{1,3}|[cpP].|.)"
 _POSIX = r"\[:\^?[a-z]+:\]"
+_CLASS = re.compile(r"\\[dhpsvwDHPSVW]|\[:")
 _SET_TOKEN = re.compile(rf"{_ESCAPE}|{_POSIX}|.", re.S)
 _TOKEN = re.compile(
     rf"""(?P<reference> \\k[<{{'](?P<name>\w+)[>}}'] | \\g\{{(?P<braced>\w+)\}} | \\g(?P<number>[0-9]+) )
     | \\g[<'](?P<call>\w+)[>']
     | \(\?'(?P<group>\w+)'
+    | \(\?(?!R\))(?P<flags>[a-zA-Z-]+)[:)]
+    | \{{(?P<counts>[0-9]+(?:,[0-9]*)?)\}}
     | (?P<set> \[\^?\]? (?=(?P<members>(?:{_ESCAPE}|{_POSIX}|[^\]])*))(?P=members) \] )
-    | {_ESCAPE} | \(\?\#[^)]*\) | \(\*UTF8?\) | \{{[0-9]+(?:,[0-9]*)?\}} | .""",
+    | {_ESCAPE} | \(\?\#[^)]*\) | \(\*UTF8?\) | .""",
     re.S | re.X,
 )
 
@@ -74,32 +78,66 @@ def compile_pattern(pattern: str, options: str, code: int = 51091) -> "Pattern[s
         raise failure(code, f"a regular expression is longer than {MAX_PATTERN_BYTES:,} bytes")
     try:
         # Version 1 nests sets and scopes inline flags as PCRE does. Its full case folding is turned off.
-        return regex.compile(f"(?V1{options}-f)" + "".join(_translate(pattern, "x" in options)))
+        return regex.compile(f"(?V1{options}-f)" + _translate(pattern, "x" in options))
     except (regex.error, ValueError, OverflowError, RecursionError) as error:
         reason = getattr(error, "msg", error)
         raise failure(code, f"{pattern!r:.200} is not a valid regular expression: {reason}") from None
 
 
-def _translate(pattern: str, extended: bool) -> Iterator[str]:
+def _translate(pattern: str, extended: bool) -> str:
     unicode_classes = pattern.startswith("(*UCP)")
-    start = len("(*UCP)") if unicode_classes else 0
-    extended = extended or bool(re.match(r"\(\?[a-z]*x[a-z]*\)", pattern))
+    pattern = pattern.removeprefix("(*UCP)")
+    tokens = list(_tokens(pattern, extended or bool(re.match(r"\(\?[a-z]*x[a-z]*\)", pattern))))
+    _check_repeats(tokens)
+    return "".join(_token(token, unicode_classes) for token in tokens)
+
+
+def _tokens(pattern: str, extended: bool) -> Iterator[re.Match[str]]:
+    start = 0
     while token := _TOKEN.match(pattern, start):
-        text, start = token[0], token.end()
-        if extended and text == "#":
+        start = token.end()
+        if extended and token[0] == "#":
             start = pattern.find("\n", start) + 1 or len(pattern)
-        elif token["reference"]:
-            yield f"(?P={token['name'] or token['braced'] or token['number']})"
-        elif call := token["call"]:
-            yield f"(?{call})" if call.isdigit() else f"(?&{call})"
-        elif token["group"]:
-            yield f"(?P<{token['group']}>"
-        elif token["set"]:
-            yield _set(text, unicode_classes)
-        elif text in _OUTSIDE_SETS and not (unicode_classes and text in (r"\b", r"\B")):
-            yield _OUTSIDE_SETS[text]
-        else:
-            yield _escape(text, unicode_classes) if text[0] == "\\" else text
+        elif not (extended and token[0].isspace()):
+            yield token
+
+
+def _check_repeats(tokens: list[re.Match[str]]) -> None:
+    """`regex` writes counted repeats out in full, so nested ones could take all memory."""
+    size = last = 0
+    group_starts = []
+    for token in tokens:
+        text = token[0]
+        if token["counts"]:
+            counts = [int(count or 0) for count in token["counts"].split(",")]
+            size += last * max(counts[0] - 1, 0)
+            if max(size, *counts) > MAX_REPEATS:
+                raise ValueError(f"its counted repeats come to more than {MAX_REPEATS:,} items")
+        elif text == ")" and group_starts:
+            last = size - group_starts.pop()
+        elif text[0] == "(" and text[-1] != ")":
+            group_starts.append(size)
+        elif not text.startswith("(?#"):
+            size, last = size + 1, 1
+
+
+def _token(token: re.Match[str], unicode_classes: bool) -> str:
+    text = token[0]
+    if token["reference"]:
+        return f"(?P={token['name'] or token['braced'] or token['number']})"
+    if call := token["call"]:
+        return f"(?{call})" if call.isdigit() else f"(?&{call})"
+    if token["group"]:
+        return f"(?P<{token['group']}>"
+    if token["flags"] and not set(token["flags"]) <= set("imsx-"):
+        raise ValueError("the inline options are i, m, s and x")
+    if token["set"]:
+        return _set(text, unicode_classes)
+    if text in _OUTSIDE_SETS and not (unicode_classes and text in (r"\b", r"\B")):
+        return _OUTSIDE_SETS[text]
+    if _CLASS.match(text):
+        return f"(?-i:{_escape(text, unicode_classes)})"  # Ignoring case does not widen a class.
+    return _escape(text, unicode_classes) if text[0] == "\\" else text
 
 
 def _set(text: str, unicode_classes: bool) -> str:
@@ -111,6 +149,8 @@ def _set(text: str, unicode_classes: bool) -> str:
     tokens = _SET_TOKEN.findall(text, len(opening), len(text) - 1)
     for number, token in enumerate(tokens):
         if token == "-" and in_range and number < len(tokens) - 1:
+            if _CLASS.match(tokens[number - 1]) or _CLASS.match(tokens[number + 1]):
+                raise ValueError(r"a class cannot be the end of a range; write a hyphen as \-")
             members.append("-")
             in_range = False
             continue
@@ -144,6 +184,10 @@ def _escape(text: str, unicode_classes: bool) -> str:
             return _literal(chr(ord(argument.upper()) ^ 64))
         case "x" | "o":
             return _literal(chr(int(argument.strip("{}") or "0", 16 if letter == "x" else 8)))
+        case "N" if argument:
+            return _literal(chr(int(argument[3:-1], 16)))
+        case "g" | "k":
+            raise ValueError("a group is referred to by its name or by its number from the start")
         case "u" | "U" | "L" | "m" | "M":
             raise ValueError(rf"PCRE has no \{letter}; a character code is written as \x{{e9}}")
     return text

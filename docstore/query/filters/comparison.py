@@ -95,20 +95,22 @@ def is_among(operand: Any) -> Condition:
     if any(map(is_operator_document, operand)):
         raise failure(Code.BadValue, "$in and $nin take values, not operators")
     searches = [matches_regex(item).test for item in operand if type(item) is Regex]
-    test = _membership([item for item in operand if type(item) is not Regex])
-    if len(operand) == 1:
-        return matches_value(operand[0])
-    return Condition("$in", any_of([test, *searches]) if searches else test, operand)
+    equality = equals_any([item for item in operand if type(item) is not Regex])
+    return Condition("$in", any_of([equality.test, *searches])) if searches else equality
 
 
-def _membership(members: list[Any]) -> Test:
-    keys = {sort_key(member) for member in members}
+def equals_any(members: list[Any]) -> Condition:
+    keys = set(map(sort_key, members))
+    if len(keys) == 1:
+        return equals(members[0])
     if None in members:
         keys.add(sort_key(MISSING))
-    if not _HASHED_AS_IN_MONGODB.issuperset(map(type, members)):
-        return lambda value: sort_key(value) in keys
-    plain = set(members)
-    return lambda value: value in plain if type(value) in _HASHED_AS_IN_MONGODB else sort_key(value) in keys
+    # Where every member is text or an integer, Python's own set gives the answer for those types.
+    hashed = _HASHED_AS_IN_MONGODB if _HASHED_AS_IN_MONGODB.issuperset(map(type, members)) else frozenset()
+    plain = set(members if hashed else ())
+    return Condition(
+        "$in", lambda value: value in plain if type(value) in hashed else sort_key(value) in keys
+    )
 
 
 def is_operator_document(value: Any) -> bool:

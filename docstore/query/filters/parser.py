@@ -1,10 +1,10 @@
 """A filter's grammar: its operator tables, and the operators that hold further filters."""
 
 import operator
+import random
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from bson import Code as JavaScript
 from bson import Regex
 
 from docstore.errors import Code, failure, unsupported
@@ -25,10 +25,10 @@ from docstore.query.filters.conditions import (
 )
 from docstore.query.filters.schema import compile_schema
 from docstore.values.codec import Document
-from docstore.values.numbers import whole_number
+from docstore.values.numbers import is_number, to_float, whole_number
 from docstore.values.types import INT32, as_document
 
-MAX_PATH_PARTS = 200
+MAX_PATH_PARTS = 198
 
 
 class Clause(NamedTuple):
@@ -37,36 +37,57 @@ class Clause(NamedTuple):
     matches: Test
     path: str = ""
     condition: Condition | None = None
+    runs_code: bool = False
 
 
 class Scope(NamedTuple):
     """Where a filter stands."""
 
     variables: Variables | None = None
-    inside: str | None = None
-    """What it is part of, if it tests array elements and not whole documents."""
+    place: str = ""
+    refused: Mapping[str, int] = {}
+    """The operators that cannot be used there, each with its error code."""
+
+
+_ELEMENT_MATCH_SCOPE = Scope(None, "$elemMatch", dict.fromkeys(["$expr", "$where", "$text"], Code.BadValue))
+ELEMENT_SCOPE = Scope(
+    None,
+    "a condition on array elements",
+    {**_ELEMENT_MATCH_SCOPE.refused, **dict.fromkeys(["$expr", "$jsonSchema"], Code.QueryFeatureNotAllowed)},
+)
 
 
 def parse(spec: Document, scope: Scope) -> list[Clause]:
     clauses = []
     for name, operand in spec.items():
         if name[:1] == "$" and name not in _DBREF_FIELDS:
+            if name in scope.refused:
+                raise failure(scope.refused[name], f"{name} cannot be used in {scope.place}")
             clauses += _look_up(FILTER_OPERATORS, name, "at the top of a filter")(operand, scope)
             continue
         parts = name.split(".")
         if len(parts) > MAX_PATH_PARTS:
-            raise failure(Code.Overflow, f"a path has more than {MAX_PATH_PARTS} parts")
+            raise failure(5729100, f"a path has more than {MAX_PATH_PARTS} parts")
         for condition in parse_field(operand):
             clauses.append(Clause(condition.on(parts), name, condition))
     return clauses
 
 
 def predicate(clauses: list[Clause]) -> Test:
-    return all_of([clause.matches for clause in clauses])
+    """`$expr` and `$where` go last: they are slow, and may fail on documents that the rest rules out."""
+    if len(clauses) == 1:
+        return clauses[0].matches
+    return all_of([clause.matches for clause in sorted(clauses, key=operator.attrgetter("runs_code"))])
 
 
 def parse_field(operand: Any) -> list[Condition]:
     return _parse_operators(operand) if is_operator_document(operand) else [matches_value(operand)]
+
+
+def starts_with_field_operator(value: Any) -> bool:
+    """How `$all` and `$pull` tell conditions from other documents. MongoDB does not count `$not` here."""
+    name = next(iter(value), None) if type(value) is dict else None
+    return name != "$not" and (name in FIELD_OPERATORS or name in UNSUPPORTED_OPERATORS)
 
 
 def _parse_operators(spec: Document) -> list[Condition]:
@@ -96,38 +117,52 @@ def _and(operand: Any, scope: Scope) -> list[Clause]:
 
 def _or(operand: Any, scope: Scope) -> list[Clause]:
     branches = _branches("$or", operand, scope)
-    return branches[0] if len(branches) == 1 else [Clause(any_of([*map(predicate, branches)]))]
+    if len(branches) == 1:
+        return branches[0]
+    return [_as_membership(branches) or _either(branches)]
+
+
+def _as_membership(branches: list[list[Clause]]) -> Clause | None:
+    """Equalities on one path are `$in`, which unlike `$or` gives the positional `$` a position."""
+    if any(len(branch) != 1 or branch[0].path != branches[0][0].path for branch in branches):
+        return None
+    members = [c.operand for (clause,) in branches if (c := clause.condition) and c.operator == "$eq"]
+    if len(members) < len(branches):
+        return None
+    path, condition = branches[0][0].path, comparison.equals_any(members)
+    return Clause(condition.on(path.split(".")), path, condition)
+
+
+def _either(branches: list[list[Clause]]) -> Clause:
+    def runs_code(branch: list[Clause]) -> bool:
+        return any(clause.runs_code for clause in branch)
+
+    tests = [predicate(branch) for branch in sorted(branches, key=runs_code)]
+    return Clause(any_of(tests), runs_code=any(map(runs_code, branches)))
 
 
 def _nor(operand: Any, scope: Scope) -> list[Clause]:
-    return [Clause(negate(any_of([*map(predicate, _branches("$nor", operand, scope))])))]
-
-
-def _require_whole_documents(name: str, scope: Scope, code: int = Code.BadValue) -> None:
-    if scope.inside:
-        code = Code.BadValue if scope.inside == "$elemMatch" else code
-        raise failure(code, f"{name} tests whole documents, so it cannot be used in {scope.inside}")
+    either = _either(_branches("$nor", operand, scope))
+    return [either._replace(matches=negate(either.matches))]
 
 
 def _expr(operand: Any, scope: Scope) -> list[Clause]:
-    _require_whole_documents("$expr", scope, Code.QueryFeatureNotAllowed)
     evaluate = compile_expression(operand, scope.variables)
-    return [Clause(lambda document: is_true(evaluate(document)))]
+    return [Clause(lambda document: is_true(evaluate(document)), runs_code=True)]
 
 
 def _where(operand: Any, scope: Scope) -> list[Clause]:
     from docstore.javascript import compile_where
 
-    _require_whole_documents("$where", scope)
-    if not isinstance(operand, str | JavaScript):
+    if not isinstance(operand, str):
         raise failure(Code.BadValue, "$where takes JavaScript, as a string or as Code")
-    return [Clause(compile_where(operand))]
+    return [Clause(compile_where(operand), runs_code=True)]
 
 
-def _json_schema(operand: Any, scope: Scope) -> list[Clause]:
-    if scope.inside:
-        raise failure(Code.QueryFeatureNotAllowed, f"$jsonSchema cannot be used in {scope.inside}")
-    return [Clause(compile_schema(operand))]
+def _sample_rate(operand: Any, scope: Scope) -> list[Clause]:
+    if not is_number(operand) or not 0 <= (rate := to_float(operand)) <= 1:
+        raise failure(Code.BadValue, "$sampleRate takes a number from 0 to 1")
+    return [Clause(lambda document: random.random() < rate)]
 
 
 def _constant(name: str, test: Test) -> Callable[[Any, Scope], list[Clause]]:
@@ -157,10 +192,9 @@ def _size(operand: Any) -> Condition:
 def _all(operand: Any, siblings: Document) -> list[Condition]:
     if type(operand) is not list:
         raise failure(Code.BadValue, "$all takes an array")
-    leading = [next(iter(item), None) if type(item) is dict else None for item in operand]
-    if set(leading) == {"$elemMatch"}:
+    if operand and all(type(item) is dict and next(iter(item), "") == "$elemMatch" for item in operand):
         return [element_match(item["$elemMatch"]) for item in operand]
-    if any(name in FIELD_OPERATORS for name in leading):
+    if any(map(starts_with_field_operator, operand)):
         raise failure(Code.BadValue, "$all takes either values or $elemMatch conditions")
     return [*map(matches_value, operand)] or [Condition("$all", never)]
 
@@ -171,7 +205,7 @@ def element_match(operand: Any) -> ElementCondition:
         raise failure(Code.BadValue, "$elemMatch takes a document")
     if is_operator_document(spec) and next(iter(spec)) not in {*FILTER_OPERATORS, *_DBREF_FIELDS}:
         return ElementCondition("$elemMatch of values", all_of([c.test for c in _parse_operators(spec)]))
-    matches = predicate(parse(spec, Scope(inside="$elemMatch")))
+    matches = predicate(parse(spec, _ELEMENT_MATCH_SCOPE))
 
     def passes(item: Any) -> bool:
         fields = {str(n): value for n, value in enumerate(item)} if type(item) is list else as_document(item)
@@ -192,7 +226,8 @@ FILTER_OPERATORS: dict[str, Callable[[Any, Scope], list[Clause]]] = {
     "$nor": _nor,
     "$expr": _expr,
     "$where": _where,
-    "$jsonSchema": _json_schema,
+    "$jsonSchema": lambda operand, scope: [Clause(compile_schema(operand))],
+    "$sampleRate": _sample_rate,
     "$comment": lambda operand, scope: [],
     "$alwaysTrue": _constant("$alwaysTrue", always),
     "$alwaysFalse": _constant("$alwaysFalse", never),

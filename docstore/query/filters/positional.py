@@ -16,7 +16,7 @@ _ORDER = [
 def compile_position(filter: Document, variables: Variables | None) -> Callable[[Document], int | None]:
     conditions = [
         (_ORDER.index(condition.operator), path, number, condition)
-        for number, (_, path, condition) in enumerate(parse(filter, Scope(variables)))
+        for number, (_, path, condition, _) in enumerate(parse(filter, Scope(variables)))
         if condition and condition.operator in _ORDER
     ]
     conditions.sort(reverse=True)

@@ -7,13 +7,13 @@ from typing import Any
 
 from docstore.errors import Code, failure
 from docstore.query.filters.comparison import ordering
-from docstore.query.filters.conditions import Test, all_of, always, any_of, negate, never
-from docstore.query.filters.elements import type_names
+from docstore.query.filters.conditions import ArrayCondition, Test, all_of, always, any_of, negate, never
+from docstore.query.filters.elements import exists, type_names
 from docstore.query.filters.strings import regex_operator
 from docstore.values.codec import Document
 from docstore.values.numbers import DECIMAL_CONTEXT, is_number, to_decimal, whole_number
 from docstore.values.order import sort_key
-from docstore.values.types import as_document, type_name
+from docstore.values.types import MISSING, as_document, type_name
 
 Keyword = Callable[[Any, Document], Test]
 """Builds a test from a keyword's operand and the schema around it."""
@@ -65,15 +65,22 @@ def _names(operand: Any, what: str) -> list[str]:
     return list(operand)
 
 
+def _types(operand: Any) -> list[str]:
+    names = _names([operand] if type(operand) is str else operand, "the types")
+    if "integer" in names:
+        raise _invalid("there is no type 'integer': use the bsonType 'int' or 'long'")
+    return names
+
+
 def _bson_type(operand: Any, schema: Document) -> Test:
-    names = type_names(_names([operand] if type(operand) is str else operand, "the types"))
+    names = type_names(_types(operand))
     return lambda value: type_name(value) in names
 
 
 def _json_type(operand: Any, schema: Document) -> Test:
-    names = _names([operand] if type(operand) is str else operand, "the types")
-    if "bsonType" in schema or "integer" in names:
-        raise _invalid("type cannot be 'integer' or go with bsonType: use bsonType alone")
+    names = _types(operand)
+    if "bsonType" in schema:
+        raise _invalid("type cannot go with bsonType")
     if unknown := set(names) - _JSON_TYPES.keys():
         raise failure(Code.BadValue, f"{min(unknown)!r} is not a JSON type")
     return _bson_type([_JSON_TYPES[name] for name in names], schema)
@@ -170,13 +177,16 @@ def _additional_items(operand: Any, schema: Document) -> Test:
 
 
 def _required(operand: Any, schema: Document) -> Test:
-    names = set(_names(operand, "the required fields"))
-    return lambda fields: fields.keys() >= names
+    return all_of([exists(True).on(path.split(".")) for path in _names(operand, "the required fields")])
 
 
 def _properties(operand: Any, schema: Document) -> Test:
-    tests = {name: compile_schema(inner) for name, inner in operand.items()}
-    return lambda fields: all(test(fields[name]) for name, test in tests.items() if name in fields)
+    return all_of([_property(path.split("."), compile_schema(inner)) for path, inner in operand.items()])
+
+
+def _property(parts: list[str], test: Test) -> Test:
+    fits = ArrayCondition("properties", lambda value: value is not MISSING and test(value))
+    return any_of([fits.on(parts), exists(False).on(parts)])
 
 
 def _pattern_properties(operand: Any, schema: Document) -> Test:

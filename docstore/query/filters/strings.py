@@ -26,8 +26,9 @@ def regex_operator(operand: Any, siblings: Document) -> list[Condition]:
         return [_search(operand, options)]
     if type(operand) is not Regex:
         raise failure(Code.BadValue, "$regex takes a string or a regular expression")
-    if operand.flags and "$options" in siblings:
-        code = 51074 if list(siblings).index("$options") < list(siblings).index("$regex") else 51075
+    options_first = next(name for name in siblings if name in ("$options", "$regex")) == "$options"
+    if operand.flags and (options if options_first else "$options" in siblings):
+        code = 51074 if options_first else 51075
         raise failure(code, "the options of a regular expression go in $regex or in $options, not in both")
     return [_search(operand.pattern, options or regex_flags(operand))]
 

@@ -8,7 +8,7 @@ from bson import Regex
 
 from docstore.errors import Code, failure
 from docstore.query.filters.conditions import Test
-from docstore.query.filters.parser import FIELD_OPERATORS, Scope, parse, predicate
+from docstore.query.filters.parser import ELEMENT_SCOPE, parse, predicate, starts_with_field_operator
 from docstore.query.updates.fields import Change
 from docstore.query.updates.place import Place
 from docstore.values.numbers import is_number, to_float, whole_number
@@ -120,10 +120,10 @@ def _pull_test(operand: Any) -> Test:
     if spec is None and type(operand) is not Regex:
         key = sort_key(operand)
         return lambda item: sort_key(item) == key
-    if spec is None or next(iter(spec), None) in FIELD_OPERATORS:
-        matches = predicate(parse({"element": operand}, Scope(inside="$pull")))
+    if spec is None or starts_with_field_operator(spec):
+        matches = predicate(parse({"element": operand}, ELEMENT_SCOPE))
         return lambda item: matches({"element": item})
-    matches = predicate(parse(spec, Scope(inside="$pull")))
+    matches = predicate(parse(spec, ELEMENT_SCOPE))
     return lambda item: (fields := as_document(item)) is not None and matches(fields)
 
 

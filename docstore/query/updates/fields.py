@@ -12,7 +12,7 @@ from bson import Timestamp
 from docstore.errors import Code, failure
 from docstore.query.updates.place import Place
 from docstore.values.numbers import calculate, is_number
-from docstore.values.order import sort_key
+from docstore.values.order import equal, sort_key
 from docstore.values.types import MISSING, type_name
 
 Change = Callable[[Place], None]
@@ -42,9 +42,12 @@ def arithmetic(name: str, operation: Callable[[Any, Any], Any]) -> Callable[[Any
             if not is_number(value):
                 raise failure(Code.TypeMismatch, f"{name} needs a number, but {place} is {type_name(value)}")
             try:
-                place.set(calculate(operation, value, operand))
+                result = calculate(operation, value, operand)
             except OverflowError:
                 raise failure(Code.BadValue, f"{name} takes {place} past a 64-bit integer") from None
+            # An equal result leaves the stored form alone: 0.0 is not made -0.0, nor 1.0 made 1.00.
+            if type(result) is not type(value) or not equal(result, value):
+                place.set(result)
 
         return change
 

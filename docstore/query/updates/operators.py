@@ -5,10 +5,13 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import bson
+
 from docstore.errors import Code, failure
 from docstore.expressions import Variables
+from docstore.expressions.projection import Reshape
 from docstore.query.filters.conditions import Test, always
-from docstore.query.filters.parser import MAX_PATH_PARTS, Scope, parse, predicate
+from docstore.query.filters.parser import ELEMENT_SCOPE, MAX_PATH_PARTS, parse, predicate
 from docstore.query.filters.positional import compile_position
 from docstore.query.updates import arrays, fields, tree
 from docstore.query.updates.fields import Change
@@ -46,7 +49,7 @@ def compile_operators(
     array_filters: list[Document] | None,
     variables: Variables | None,
     inserting: bool = False,
-) -> Callable[[Document], Document]:
+) -> Reshape:
     filters = _element_filters(array_filters or [])
     changes: tree.Tree = {}
     used: set[str] = set()
@@ -67,7 +70,24 @@ def compile_operators(
         )
         return document
 
-    return apply
+    return _keeping_id(apply) if "_id" in changes else apply
+
+
+def _keeping_id(apply: Reshape) -> Reshape:
+    """An operator may not even change the type of an `_id`, as from 1 to 1.0."""
+
+    def checked(document: Document) -> Document:
+        before = _id_bytes(document)
+        apply(document)
+        if before and _id_bytes(document) != before:
+            raise failure(Code.ImmutableField, "an update cannot change or remove _id")
+        return document
+
+    return checked
+
+
+def _id_bytes(document: Document) -> bytes | None:
+    return bson.encode({"_id": document["_id"]}) if "_id" in document else None
 
 
 def _entries(spec: Document) -> Iterator[tuple[str | None, str, Any]]:
@@ -90,8 +110,10 @@ def _entries(spec: Document) -> Iterator[tuple[str | None, str, Any]]:
 
 
 def _check_rename(source: str, target: Any) -> None:
-    if type(target) is not str or "\0" in target:
+    if type(target) is not str:
         raise failure(Code.BadValue, f"$rename takes the new path of {source!r} as a string")
+    if "\0" in target:
+        raise failure(9867600, f"the new path of {source!r} holds a null character")
     old, new = _parts(source), _parts(target)
     if old[: len(new)] == new[: len(old)]:
         raise failure(Code.BadValue, f"$rename cannot move {source!r} to {target!r}, on the same path")
@@ -128,7 +150,7 @@ def _element_filters(array_filters: list[Document]) -> dict[str, Test]:
 
 
 def _element_filter(spec: Document) -> tuple[str, Test]:
-    matches = predicate(parse(spec, Scope(inside="arrayFilters")))
+    matches = predicate(parse(spec, ELEMENT_SCOPE))
     names = set(_identifiers(spec))
     if len(names) != 1:
         raise failure(Code.FailedToParse, "the paths of an array filter all start with one and the same name")

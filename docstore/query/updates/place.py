@@ -6,7 +6,7 @@ from bson import DBRef
 
 from docstore.errors import Code, failure
 from docstore.values.paths import is_digits
-from docstore.values.types import MISSING, as_document, type_name
+from docstore.values.types import INT64, MISSING, as_document, type_name
 
 MAX_PADDING = 1_500_000
 """How many nulls may be added to reach a position past the end of an array."""
@@ -33,6 +33,9 @@ class Place:
 
     def set(self, value: Any) -> None:
         assert self.parent is not None
+        if self.name[:1] == "$" and self.parent.parent is None:
+            code = 55 if self.name in ("$ref", "$id", "$db") else Code.DollarPrefixedFieldName
+            raise failure(code, f"an update cannot write the top-level field {self}, which starts with $")
         if self.parent.value is MISSING:
             self.parent.set({})
         container = self.parent.value
@@ -80,4 +83,4 @@ class Place:
 
 
 def _is_position(name: str) -> bool:
-    return is_digits(name) and len(name) < 20
+    return is_digits(name) and len(name) < 20 and int(name) in INT64

@@ -1,30 +1,27 @@
 """The document that an upsert starts from: the filter's equalities."""
 
 from copy import deepcopy
+from functools import reduce
 
 from docstore.errors import Code, failure
-from docstore.expressions import Variables
-from docstore.query.filters.parser import Scope, parse
-from docstore.query.updates import fields, tree
+from docstore.query.filters.parser import Clause
 from docstore.query.updates.place import Place
 from docstore.values.codec import Document
+from docstore.values.types import MISSING
 
 
-def seed(filter: Document, variables: Variables | None, only_id: bool) -> Document:
-    equalities: dict[str, object] = {}
-    for _, path, condition in parse(filter, Scope(variables)):
-        if condition is None or condition.operator != "$eq":
-            continue
-        if only_id and path.partition(".")[0] != "_id":
+def seed(clauses: list[Clause], only_id: bool) -> Document:
+    document: Document = {}
+    seeded: set[str] = set()
+    for clause in clauses:
+        path, condition, parts = clause.path, clause.condition, clause.path.split(".")
+        if condition is None or condition.operator != "$eq" or (only_id and parts[0] != "_id"):
             continue
         if only_id and path != "_id":
             raise failure(111, f"a replacing upsert needs the whole _id in its filter, not {path!r}")
-        if any(f"{path}.".startswith(f"{other}.") or other.startswith(f"{path}.") for other in equalities):
+        place = reduce(Place.child, parts, Place(document))
+        if place.value is not MISSING or any(".".join(parts[:n]) in seeded for n in range(1, len(parts))):
             raise failure(Code.NotSingleValueField, f"the filter gives an upsert two values for {path!r}")
-        equalities[path] = condition.operand
-    changes: tree.Tree = {}
-    for path, value in equalities.items():
-        tree.add(changes, path.split("."), fields.set_to(deepcopy(value)))
-    document: Document = {}
-    tree.apply(changes, Place(document), tree.Selection({}))
+        place.set(deepcopy(condition.operand))
+        seeded.add(path)
     return document

@@ -1,14 +1,12 @@
 """The changes of an update as a tree of paths: it finds conflicts, and fixes the order of new fields."""
 
 from collections.abc import Mapping
-from functools import cmp_to_key
 from typing import Any, NamedTuple
 
 from docstore.errors import Code, failure
 from docstore.query.filters.conditions import Test
 from docstore.query.updates.fields import Change
 from docstore.query.updates.place import Place
-from docstore.values.paths import array_index
 from docstore.values.types import MISSING, type_name
 
 Tree = dict[str, Any]
@@ -43,7 +41,7 @@ def apply(tree: Tree, place: Place, selection: Selection) -> None:
         return
     if "$" in tree:
         tree = _with_position(tree, place, selection.position)
-    for name in _in_order(tree) if len(tree) > 1 else tree:
+    for name in sorted(tree, key=_field_order) if len(tree) > 1 else tree:
         _visit(tree[name], place.child(name), selection)
 
 
@@ -93,14 +91,6 @@ def _conflict(path: str) -> Exception:
     return failure(Code.ConflictingUpdateOperators, f"two changes of one update overlap at {path}")
 
 
-def _in_order(tree: Tree) -> list[str]:
-    """By name, except that numbers are in numeric order among themselves."""
-    names = sorted(tree)
-    return sorted(names, key=cmp_to_key(_compare_names)) if names[0] < ":" else names
-
-
-def _compare_names(left: str, right: str) -> int:
-    first, second = array_index(left), array_index(right)
-    if first is not None and second is not None:
-        return first - second
-    return -1 if left < right else 1
+def _field_order(name: str) -> tuple[str, int, str]:
+    """By name, except that of two names that start like numbers the shorter is first."""
+    return ("1", len(name), name) if "1" <= name[0] <= "9" else (name, 0, "")
