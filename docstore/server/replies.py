@@ -1,0 +1,80 @@
+"""From a client's command to the BSON of its reply. A command that fails has a reply too."""
+
+import logging
+from collections.abc import Callable
+
+from pymongo.errors import OperationFailure
+
+from docstore import commands
+from docstore.crud.documents import encode_in_order
+from docstore.errors import Code, failure
+from docstore.server.bulk import bulk_write
+from docstore.storage import Store
+from docstore.values import codec
+from docstore.values.codec import Document
+
+MAX_REPLY_BYTES = codec.MAX_BYTES + 16 * 1024  # The largest document, and the reply around it.
+
+_COMMAND_DEPTH = 2 * codec.MAX_DEPTH  # A command wraps documents in levels of its own.
+_MESSAGE_LENGTH = 10_000
+_FULL_WRITE_ERRORS = 100
+
+_log = logging.getLogger("docstore.server")
+
+
+class Abandoned(Exception):
+    """Nobody waits for the reply. Unlike a write's own failure, this undoes the whole command."""
+
+
+def answer(store: Store, command: Document, peer: str) -> bytes:
+    try:
+        return _encode(_run(store, command, peer))
+    except Abandoned:
+        raise
+    except OperationFailure as error:
+        return _encode_failure(error)
+    except Exception as error:
+        _log.exception("%.80r from %s failed unexpectedly", next(iter(command), ""), peer)
+        return _encode_failure(failure(Code.InternalError, f"{type(error).__name__}: {error}"))
+
+
+def _run(store: Store, command: Document, peer: str) -> Document:
+    codec.check_depth(command, _COMMAND_DEPTH)
+    db = command.pop("$db", None)
+    if not isinstance(db, str):
+        raise failure(40571, "a command needs the name of its database in $db")
+    only_served: dict[str, Callable[[], Document]] = {
+        "whatsmyuri": lambda: {"you": peer},
+        "bulkWrite": lambda: bulk_write(store, db, command),
+    }
+    handler = only_served.get(next(iter(command), ""))
+    return {**handler(), "ok": 1.0} if handler else commands.run(store, db, command)
+
+
+def _encode(reply: Document) -> bytes:
+    body = encode_in_order(reply)
+    if len(body) > MAX_REPLY_BYTES and "writeErrors" in reply:
+        # The other writes are made, so the client must still learn which ones were not.
+        errors = enumerate(reply["writeErrors"])
+        brief = [
+            _brief(error, _MESSAGE_LENGTH if place < _FULL_WRITE_ERRORS else 0) for place, error in errors
+        ]
+        body = encode_in_order({**reply, "writeErrors": brief})
+    if len(body) > MAX_REPLY_BYTES:
+        message = (
+            f"a reply of {len(body):,} bytes is over the 16 MiB limit: "
+            "send the output to a collection, or use a command that gives a cursor"
+        )
+        raise failure(Code.BSONObjectTooLarge, message)
+    return body
+
+
+def _encode_failure(error: OperationFailure) -> bytes:
+    reply = dict(error.details or {})
+    body = encode_in_order(reply)
+    return body if len(body) <= MAX_REPLY_BYTES else encode_in_order(_brief(reply, _MESSAGE_LENGTH))
+
+
+def _brief(error: Document, length: int) -> Document:
+    kept: Document = {name: error[name] for name in ("ok", "index", "code", "codeName") if name in error}
+    return {**kept, "errmsg": error["errmsg"][:length]}

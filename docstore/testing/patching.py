@@ -1,0 +1,100 @@
+"""`patch`, as a context manager and as a decorator."""
+
+import inspect
+import sys
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import AbstractContextManager, aclosing
+from functools import wraps
+from typing import Any, TypeVar, cast
+
+from docstore.testing.clients import Stores, redirected
+
+Decorated = TypeVar("Decorated", bound=Callable[..., Any])
+
+_TESTS_AND_HOOKS = ("test", "setup", "teardown", "asyncsetup", "asyncteardown")
+_STORES = "_docstore_stores"
+
+
+class patch:
+    """Inside, `pymongo.MongoClient(...)` gives a docstore client, and clients of one address share a store.
+
+    Each `with` block, each call of a decorated function and each test of a decorated class starts empty.
+    """
+
+    def __init__(self) -> None:
+        self._entered: list[AbstractContextManager[None]] = []
+
+    def __enter__(self) -> None:
+        self._entered.append(redirected({}))
+        self._entered[-1].__enter__()
+
+    def __exit__(self, *error: object) -> None:
+        self._entered.pop().__exit__(None, None, None)
+
+    def __call__(self, target: Decorated) -> Decorated:
+        if isinstance(target, type):
+            _patch_class(target)
+            return target
+        return cast(Decorated, _patched(target, lambda arguments: {}))
+
+
+def _patched(function: Callable[..., Any], stores_for: Callable[[tuple[Any, ...]], Stores]) -> Any:
+    """A function of the same kind, since the patch must last until the body has run."""
+
+    def plain(*args: Any, **kwargs: Any) -> Any:
+        with redirected(stores_for(args)):
+            return function(*args, **kwargs)
+
+    def generator(*args: Any, **kwargs: Any) -> Any:
+        with redirected(stores_for(args)):
+            return (yield from function(*args, **kwargs))
+
+    async def coroutine(*args: Any, **kwargs: Any) -> Any:
+        with redirected(stores_for(args)):
+            return await function(*args, **kwargs)
+
+    async def async_generator(*args: Any, **kwargs: Any) -> AsyncIterator[Any]:
+        with redirected(stores_for(args)):
+            async with aclosing(function(*args, **kwargs)) as items:
+                async for item in items:
+                    yield item
+
+    kinds: list[tuple[Callable[[Any], bool], Callable[..., Any]]] = [
+        (inspect.isgeneratorfunction, generator),
+        (inspect.iscoroutinefunction, coroutine),
+        (inspect.isasyncgenfunction, async_generator),
+    ]
+    return wraps(function)(next((wrapper for is_kind, wrapper in kinds if is_kind(function)), plain))
+
+
+def _patch_class(cls: type) -> None:
+    """Test runners make an instance for each test, so a test and its set-up find their stores there."""
+    for name in dir(cls):
+        if name != "run" and not name.lower().startswith(_TESTS_AND_HOOKS):  # unittest cleans up in `run`.
+            continue
+        member = inspect.getattr_static(cls, name)
+        if inspect.isfunction(member):
+            setattr(cls, name, _patched(member, _stores_of_first))
+        elif isinstance(member, classmethod):
+            setattr(cls, name, classmethod(_patched(member.__func__, _stores_of_first)))
+        elif isinstance(member, staticmethod):
+            setattr(cls, name, staticmethod(_patched(member.__func__, lambda _: dict(_stores_of(cls)))))
+    if pytest := sys.modules.get("pytest"):
+        # This covers the test's fixtures too. pytest runs a class's own in the order of their names.
+        setattr(cls, "_0_docstore_patch", pytest.fixture(autouse=True)(_around_fixtures))  # noqa: B010
+
+
+def _around_fixtures(self: object) -> Iterator[None]:
+    with redirected(_stores_of(self)):
+        yield
+
+
+def _stores_of_first(arguments: tuple[Any, ...]) -> Stores:
+    return _stores_of(arguments[0])
+
+
+def _stores_of(owner: object) -> Stores:
+    """A test starts with only the stores that its class's own set-up opened."""
+    if _STORES not in vars(owner):
+        setattr(owner, _STORES, {} if isinstance(owner, type) else dict(_stores_of(type(owner))))
+    return cast(Stores, vars(owner)[_STORES])

@@ -1,0 +1,199 @@
+"""`wrap`: docstore's mapReduce on another library's collection.
+
+The job runs here, with a scratch store as its destination. Only finished rows reach the real target.
+"""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any, NoReturn
+
+import pymongo.collection
+
+from docstore import transfer
+from docstore.api.client import MongoClient
+from docstore.api.collection import Collection
+from docstore.api.map_reduce import OutOrOptions
+from docstore.api.results import MapReduceResult
+from docstore.crud import read
+from docstore.crud.read import Query
+from docstore.crud.write import replace_all
+from docstore.errors import unsupported
+from docstore.mapreduce import engine
+from docstore.mapreduce.outcome import Outcome
+from docstore.mapreduce.sources import Input, RowsSource, Source
+from docstore.mapreduce.spec import Function, Spec
+from docstore.testing.foreign import Foreign, codec_options_of, foreign
+from docstore.values import codec
+
+
+def wrap(collection: Any) -> Any:
+    """A PyMongo or mongomock collection with docstore's `mapReduce`, `map_reduce` and `inline_map_reduce`."""
+    if isinstance(collection, Collection | WrappedCollection):
+        return collection
+    ancestors = {f"{kind.__module__}.{kind.__name__}" for kind in type(collection).__mro__}
+    if (
+        isinstance(collection, pymongo.collection.Collection)
+        or "mongomock.collection.Collection" in ancestors
+    ):
+        return WrappedCollection(collection)
+    raise TypeError(f"wrap takes a synchronous PyMongo or a mongomock collection, not {collection!r:.200}")
+
+
+class WrappedCollection:
+    """Everything but mapReduce is the wrapped collection's own."""
+
+    __iter__ = None  # Otherwise Python would iterate by calling `__getitem__` with 0, 1, 2...
+
+    def __init__(self, collection: Any) -> None:
+        self.__wrapped__ = collection
+
+    def mapReduce(
+        self,
+        map: Function,
+        reduce: Function,
+        out: OutOrOptions = None,
+        *,
+        session: Any = None,
+        **options: Any,
+    ) -> MapReduceResult:
+        """As on a docstore collection."""
+        return _Job(self.__wrapped__, session, map, reduce, out, options).run()
+
+    def map_reduce(
+        self,
+        map: Function,
+        reduce: Function,
+        out: str | Mapping[str, Any],
+        full_response: bool = False,
+        session: Any = None,
+        **kwargs: Any,
+    ) -> Any:
+        """PyMongo 3's method: the output collection, or the whole reply if asked for or if inline."""
+        if not isinstance(out, str | Mapping):
+            raise TypeError(f"out must be a collection's name or a mapping, not {type(out).__name__}")
+        result = self.mapReduce(map, reduce, {"out": out}, session=session, **kwargs)
+        return result.reply() if full_response or result.collection is None else result.collection
+
+    def inline_map_reduce(
+        self, map: Function, reduce: Function, full_response: bool = False, session: Any = None, **kwargs: Any
+    ) -> Any:
+        """PyMongo 3's method: the list of rows, or the whole reply."""
+        reply = self.map_reduce(map, reduce, {"inline": 1}, True, session, **kwargs)
+        return reply if full_response else reply["results"]
+
+    def with_options(self, *args: Any, **kwargs: Any) -> "WrappedCollection":
+        return WrappedCollection(self.__wrapped__.with_options(*args, **kwargs))
+
+    def __getattr__(self, name: str) -> Any:
+        if name == "__wrapped__":  # `copy` looks before there is one.
+            raise AttributeError(name)
+        return getattr(self.__wrapped__, name)
+
+    def __getitem__(self, name: str) -> "WrappedCollection":
+        return WrappedCollection(self.__wrapped__[name])
+
+    def __eq__(self, other: object) -> bool:
+        return bool(
+            self.__wrapped__ == (other.__wrapped__ if isinstance(other, WrappedCollection) else other)
+        )
+
+    def __hash__(self) -> int:
+        return hash(self.__wrapped__)
+
+    def __bool__(self) -> bool:
+        return bool(self.__wrapped__)
+
+    def __repr__(self) -> str:
+        return f"wrap({self.__wrapped__!r})"
+
+
+class _Job:
+    def __init__(
+        self,
+        collection: Any,
+        session: Any,
+        map: Function,
+        reduce: Function,
+        out: OutOrOptions,
+        options: Mapping[str, Any],
+    ) -> None:
+        self._collection = collection
+        self._session = session
+        scratch = MongoClient()[collection.database.name]
+        self._home = scratch.get_collection("scratch", codec_options_of(collection))
+        self._options = self._home._options(out, options)
+        self._spec = self._home._spec(map, reduce, self._options)
+
+    def run(self, source: Source | None = None) -> MapReduceResult:
+        source = source or _ForeignSource(foreign(self._collection, self._session, self._options))
+        if self._spec.out.mode == "inline":
+            outcome = engine.map_reduce(self._spec, source, self._home._destination())
+            return _WrappedResult(outcome, self._home, self._spec.map, self._collection, None)
+        db, name = self._spec.out.namespace(self._collection.database.name)
+        target = self._collection.database.client[db].get_collection(
+            name,
+            codec_options=self._collection.codec_options,
+            read_preference=pymongo.ReadPreference.PRIMARY,
+            write_concern=self._collection.write_concern,
+        )
+        outcome = self._run_into(source, foreign(target, self._session, self._options))
+        return _WrappedResult(
+            outcome, self._home, self._spec.map, self._collection, WrappedCollection(target)
+        )
+
+    def _run_into(self, source: Source, target: Foreign) -> Outcome:
+        out, destination = self._spec.out, self._home._destination()
+        store, namespace = destination.store, out.namespace(destination.db)
+        if out.mode == "reduce":
+            replace_all(store, namespace, target.find(Query())[0])
+        before = set(read.find(store, namespace, Query()))
+        outcome = engine.map_reduce(self._spec, source, destination)
+        changed = [codec.decode(body) for body in read.find(store, namespace, Query()) if body not in before]
+        self._home.database.client.drop_database(namespace.db)
+        (target.replace if out.mode == "replace" else target.merge)(changed)
+        return outcome
+
+
+@dataclass(frozen=True)
+class _ForeignSource:
+    collection: Foreign
+
+    def pinned(self, spec: Spec) -> NoReturn:
+        raise unsupported("background jobs on a wrapped collection")
+
+    @contextmanager
+    def open(self, spec: Spec) -> Iterator[Input]:
+        documents, remaining = self.collection.find(spec.query)
+        with RowsSource(documents).open(replace(spec, query=remaining)) as input:
+            yield input
+
+
+class _WrappedResult(MapReduceResult):
+    """A job chained to it sends its output to the wrapped collection's database too."""
+
+    def __init__(self, outcome: Outcome, home: Collection, map: Function, wrapped: Any, target: Any) -> None:
+        super().__init__(outcome, home, map)
+        self.collection = target
+        self._wrapped = wrapped
+
+    def mapReduce(
+        self,
+        map: Function,
+        reduce: Function,
+        out: OutOrOptions = None,
+        *,
+        session: Any = None,
+        **options: Any,
+    ) -> MapReduceResult:
+        job = _Job(self._wrapped, session, map, reduce, out, options)
+        if self.collection is None:
+            return job.run(self._source())
+        return job.run(_ForeignSource(foreign(self.collection.__wrapped__, session, options)))
+
+    def export(self, path: transfer.Target, format: str | None = None, **options: Any) -> int:
+        rows = self._outcome.rows if self.collection is None else map(self._origin._plain, self)
+        return transfer.export(rows or [], path, format, **options)
+
+    def start_map_reduce(self, *args: Any, **options: Any) -> NoReturn:
+        raise unsupported("background jobs on a wrapped collection")
