@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import bson
 from bson import CodecOptions
 
+from docstore.api.display import CursorDisplay
 from docstore.api.session import Session
 from docstore.commands import Rows
 from docstore.commands.cursors import FIRST_BATCH
@@ -19,7 +20,7 @@ _LATER_BATCHES = 500
 _Self = TypeVar("_Self", bound="BatchReader")
 
 
-class BatchReader:
+class BatchReader(CursorDisplay):
     """What `Cursor` and `CommandCursor` share, with the shell's spellings."""
 
     address = None

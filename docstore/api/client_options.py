@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, unquote
 
@@ -62,10 +63,19 @@ def _looks_like_file(host: str) -> bool:
 def parse_options(options: dict[str, Any]) -> ClientOptions:
     if options.get("auto_encryption_opts"):
         raise unsupported("encrypted fields")
-    kept: Any = {}
+    kept = {}
     for name, value in options.items():
         if name.lower() not in common.VALIDATORS:
             raise ConfigurationError(f"MongoClient has no option {name!r}")
         if name.lower() in _KEPT and value is not None:
             kept[name.lower()] = common.validate(name, value)[1]
-    return ClientOptions(None, None, None, kept)  # type: ignore[arg-type]
+    return _build(kept) if kept else _defaults()
+
+
+@cache
+def _defaults() -> ClientOptions:
+    return _build({})
+
+
+def _build(options: dict[str, Any]) -> ClientOptions:
+    return ClientOptions("", "", None, options)

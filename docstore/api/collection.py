@@ -8,6 +8,7 @@ from pymongo.errors import InvalidName
 from pymongo.read_concern import ReadConcern
 
 from docstore.api.cursor import Cursor
+from docstore.api.display import CollectionDisplay
 from docstore.api.files import FileMethods
 from docstore.api.map_reduce import MapReduceMethods
 from docstore.api.session import Session
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from docstore.api.database import Database
 
 
-class Collection(ShellMethods, MapReduceMethods, FileMethods):
+class Collection(ShellMethods, MapReduceMethods, FileMethods, CollectionDisplay):
     """It comes into being with its first document or index."""
 
     def __init__(

@@ -57,6 +57,7 @@ class Cursor(BatchReader):
         self._is_empty = False  # A slice of no documents, which no limit can express.
         self._fields = given(
             filter=filter,
+            limit=0,
             projection=projection or None,
             sort=sort,
             collation=collation,
@@ -71,7 +72,8 @@ class Cursor(BatchReader):
             allowDiskUse=allow_disk_use,
             let=let,
         )
-        self.skip(skip).limit(limit).batch_size(batch_size).add_option(cursor_type)
+        if skip or limit or batch_size or cursor_type:
+            self.skip(skip).limit(limit).batch_size(batch_size).add_option(cursor_type)
 
     def _set(self, name: str, value: Any) -> "Cursor":
         if self._rows is not None:
@@ -79,22 +81,18 @@ class Cursor(BatchReader):
         self._fields[name] = value
         return self
 
-    def _find_fields(self) -> Document:
-        limit = self._fields["limit"]
-        return {**self._fields, "skip": self._fields["skip"] or None, "limit": abs(limit) or None}
-
     def _open(self) -> Rows:
         if self._rows is None and self._is_empty:
             self._rows = Rows(self.collection._namespace, ())
         elif self._rows is None:
-            self._rows = self.collection._open_cursor("find", self.session, **self._find_fields())
+            self._rows = self.collection._open_cursor("find", self.session, **self._fields)
         return self._rows
 
     def limit(self, limit: int) -> "Cursor":
         if not isinstance(limit, int):
             raise TypeError(f"limit must be an integer, not {limit!r}")
         self._is_empty = False
-        return self._set("limit", limit)
+        return self._set("limit", abs(limit))
 
     def skip(self, skip: int) -> "Cursor":
         return self._set("skip", checked_count("skip", skip))
@@ -168,7 +166,7 @@ class Cursor(BatchReader):
         if isinstance(index, int):
             if index < 0:
                 raise IndexError("a cursor takes no negative index")
-            for document in self.clone().skip(self._fields["skip"] + index).limit(1):
+            for document in self.clone().skip(self._fields.get("skip", 0) + index).limit(1):
                 return document
             raise IndexError(f"the cursor has no document at {index}")
         if not isinstance(index, slice):
@@ -181,8 +179,9 @@ class Cursor(BatchReader):
         return self
 
     def _chosen(self, *names: str) -> Document:
-        fields = self._find_fields()
-        return given(**{name: fields.get(name) for name in ("hint", "collation", "maxTimeMS", *names)})
+        return given(
+            **{name: self._fields.get(name) or None for name in ("hint", "collation", "maxTimeMS", *names)}
+        )
 
     def distinct(self, key: str) -> list[Any]:
         return self.collection.distinct(key, self._fields.get("filter"), self.session, **self._chosen())
@@ -198,7 +197,7 @@ class Cursor(BatchReader):
         return self.count(True)
 
     def explain(self, verbosity: str = "allPlansExecution") -> Any:
-        find = {"find": self.collection.name, **given(**self._find_fields())}
+        find = {"find": self.collection.name, **given(**self._fields)}
         options = self._codec_options
         return self.collection.database.command("explain", find, codec_options=options, verbosity=verbosity)
 

@@ -10,12 +10,12 @@ from bson.raw_bson import RawBSONDocument
 from pymongo.common import validate_is_document_type
 from pymongo.errors import DocumentTooLarge, WriteError
 
+from docstore.crud.documents import PLAIN_IDS, too_deep
 from docstore.crud.insertion import Insertion
 from docstore.errors import Code, failure
 from docstore.values import codec, order
 
 _CHUNK = 1_000
-_PLAIN_IDS = {ObjectId, int, str}  # Always valid, and the same after a trip through BSON.
 _EMPTY_TIMESTAMP = re.compile(rb"\x11[^\x00]{0,255}\x00{9}")
 
 
@@ -44,7 +44,7 @@ def encode_new(documents: Sequence[Any], options: CodecOptions[Any]) -> tuple[In
         ids = give_ids(chunk)
         inserted_ids += ids
         bodies = _encode(chunk, options)
-        if len(ids) == len(chunk) and set(map(type, ids)) <= _PLAIN_IDS and not _may_need_stamp(bodies):
+        if len(ids) == len(chunk) and set(map(type, ids)) <= PLAIN_IDS and not _may_need_stamp(bodies):
             insertion.add_encoded(list(map(order.sort_key, ids)), bodies)
         else:
             for body in bodies:
@@ -56,8 +56,7 @@ def _encode(documents: Sequence[Any], options: CodecOptions[Any]) -> list[bytes]
     try:
         bodies = [bson.encode(document, False, options) for document in documents]
     except RecursionError:
-        codec.check_depth(documents)
-        raise
+        raise too_deep() from None
     longest = max(map(len, bodies))
     if longest > codec.MAX_BYTES:
         message = f"a document of {longest:,} bytes is over the 16 MiB limit"

@@ -15,19 +15,10 @@ from docstore.values.codec import Document
 Spec = Mapping[str, Any]
 Keys = str | Spec | Sequence[str | tuple[str, Any]]
 
-_COMMAND_DEPTH = 2 * codec.MAX_DEPTH  # A command wraps documents in levels of its own.
-
 
 def plain(document: Spec, options: CodecOptions[Any]) -> Document:
     """A private copy, with the values that a server would receive."""
-    try:
-        body = encode_in_order(document, options)
-    except RecursionError:
-        codec.check_depth(document)
-        raise
-    if len(body) > 2 * codec.ALWAYS_WITHIN_LIMITS and body.count(3) + body.count(4) > _COMMAND_DEPTH:
-        codec.check_depth(document, _COMMAND_DEPTH)
-    return codec.decode(body)
+    return codec.decode(encode_in_order(document, options))
 
 
 def presented(document: Document, options: CodecOptions[Any]) -> Any:

@@ -25,8 +25,9 @@ _NEVER_NULL = {
 
 def parse(command: Document, checks: Mapping[str, Check], required: Iterable[str] = ()) -> Document:
     """The checked fields that follow the command's name."""
-    (name, _), *fields = command.items()
-    return parse_fields(name, dict(fields), checks, required)
+    fields, name = command.copy(), next(iter(command))
+    del fields[name]
+    return parse_fields(name, fields, checks, required)
 
 
 def parse_fields(

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from bson import Int64
 
 from docstore.commands.arguments import array, namespace_of, natural, parse, text, wrong_type
-from docstore.crud.documents import encode_in_order
+from docstore.crud.documents import encode_in_order, too_deep
 from docstore.errors import Code, failure
 from docstore.runtime import deadline
 from docstore.storage import Namespace, Store
@@ -44,8 +44,10 @@ class Rows:
                 return self._take(size)
             with deadline.time_limit(self.time_left):
                 return self._take(size)
-        except BaseException:
+        except BaseException as error:
             self.close()
+            if isinstance(error, RecursionError):
+                raise too_deep() from None
             raise
         finally:
             if self.time_left:

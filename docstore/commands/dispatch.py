@@ -14,6 +14,7 @@ from docstore.commands.arguments import (
 )
 from docstore.commands.cursors import FIRST_BATCH, Rows, first_reply
 from docstore.commands.table import COMMANDS, UNSUPPORTED
+from docstore.crud.documents import too_deep
 from docstore.crud.names import check_database_name
 from docstore.errors import Code, failure, unsupported
 from docstore.runtime import deadline
@@ -73,8 +74,15 @@ def _handle(store: Store, db: str, command: Document) -> Document | Rows:
     if name not in COMMANDS:
         raise failure(Code.CommandNotFound, f"there is no command {name!r}")
     check_database_name(db)
-    if _GENERIC.keys().isdisjoint(command):
-        return COMMANDS[name](store, db, command)
+    try:
+        if _GENERIC.keys().isdisjoint(command):
+            return COMMANDS[name](store, db, command)
+        return _handle_generic(store, db, name, command)
+    except RecursionError:
+        raise too_deep() from None
+
+
+def _handle_generic(store: Store, db: str, name: str, command: Document) -> Document | Rows:
     generic = {field: value for field, value in command.items() if field in _GENERIC}
     own = {field: value for field, value in command.items() if field not in _GENERIC}
     milliseconds = parse_fields(name, generic, _GENERIC).get("maxTimeMS") or None

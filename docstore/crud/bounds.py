@@ -45,7 +45,7 @@ def starting_with(prefix: bytes) -> KeyRange:
 def conditions(filter: Document) -> Iterator[Condition]:
     """The conditions that every match meets. One such as `$or` comes whole, with an empty path."""
     for name, value in filter.items():
-        if name == "$and":
+        if name == "$and" and isinstance(value, list):
             for clause in value:
                 yield from conditions(clause if isinstance(clause, dict) else {})
         elif name.startswith("$"):
@@ -60,7 +60,7 @@ def bounds_of(condition: Condition) -> Bounds | None:
     _, operator, operand = condition
     if operator == "$eq":
         return Bounds([starting_with(sort_key(operand))], True)
-    if operator == "$in":
+    if operator == "$in" and isinstance(operand, list):
         bounds = Bounds([starting_with(key) for key in sorted(set(map(sort_key, operand)))], True)
         return None if bounds.reaches(order.REGEX) else bounds
     if operator in ("$gt", "$gte", "$lt", "$lte"):

@@ -30,7 +30,9 @@ class Change(NamedTuple):
 
 def update(writer: Writer, query: Query, modification: Modification) -> Iterator[Change]:
     """Change each match as it is asked for. As in MongoDB, a failure leaves the earlier changes in place."""
-    compiled = compile_update(modification.update, query.filter, modification.array_filters, query.variables)
+    compiled = compile_update(
+        modification.update, query.filter, modification.array_filters, query.variables, modification.upsert
+    )
     if compiled.is_replacement and query.limit != 1:
         raise failure(Code.FailedToParse, "a replacement is for one document: use $ operators to change many")
     body = None

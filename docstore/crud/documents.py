@@ -13,8 +13,11 @@ from docstore.values import codec, order
 from docstore.values.codec import Document
 from docstore.values.types import type_name
 
+PLAIN_IDS = {ObjectId, int, str}  # Always valid, never an operator, and the same after a trip through BSON.
+
 _NEVER_AN_ID = (order.ARRAY, order.REGEX, order.UNDEFINED)
 _EMPTY_TIMESTAMP = Timestamp(0, 0)
+_WRAPPED_DEPTH = 2 * codec.MAX_DEPTH  # Commands and results wrap documents in levels of their own.
 _ticks = count(1)
 
 
@@ -55,5 +58,15 @@ def stamp(document: Document) -> Document:
 
 
 def encode_in_order(document: Mapping[str, Any], options: CodecOptions[Any] = codec.OPTIONS) -> bytes:
-    """For what is not stored, such as a sort or a result: `_id` keeps its place, and no limit applies."""
-    return bson.encode({"": document}, False, options)[6:-1]
+    """For what is not stored, such as a sort or a result: `_id` keeps its place."""
+    try:
+        body = bson.encode({"": document}, False, options)[6:-1]
+    except RecursionError:
+        raise too_deep() from None
+    if len(body) > codec.ALWAYS_WITHIN_LIMITS and body.count(3) + body.count(4) > _WRAPPED_DEPTH:
+        codec.check_depth(document, _WRAPPED_DEPTH)
+    return body
+
+
+def too_deep() -> Exception:
+    return failure(Code.Overflow, f"a value is nested more than {codec.MAX_DEPTH} levels deep")

@@ -1,5 +1,7 @@
 """MongoDB's rules for the names of databases and collections."""
 
+from functools import lru_cache
+
 from docstore.errors import Code, failure
 from docstore.storage import Namespace
 
@@ -8,6 +10,7 @@ _LONGEST_DATABASE_NAME = 63
 _LONGEST_NAMESPACE = 255
 
 
+@lru_cache  # Every command asks.
 def check_database_name(name: str) -> None:
     if not 0 < len(name.encode()) <= _LONGEST_DATABASE_NAME or _NOT_IN_DATABASE_NAME.intersection(name):
         rule = f'1 to {_LONGEST_DATABASE_NAME} bytes, with no space and none of /\\."$'

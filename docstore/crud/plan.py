@@ -1,20 +1,23 @@
 """Choosing the index that narrows a filter. A plan finds every match, and the filter has the last word."""
 
 import heapq
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, islice
 from typing import NamedTuple
 
 from docstore.crud.bounds import Bounds, Condition, bounds_of, conditions, implies, starting_with
+from docstore.crud.documents import PLAIN_IDS
 from docstore.crud.index import Index
 from docstore.crud.settings import settings_of
+from docstore.crud.sieve import needle, sieves
 from docstore.errors import Code, failure
 from docstore.storage import KeyRange, Table
 from docstore.values import order
 from docstore.values.codec import Document
 
 Hint = str | Document | None
+Page = list[tuple[int, bytes]]
 
 _MOST_COMBINATIONS = 10_000  # Of the values that `$in` lists give the fields of a compound index.
 _MOST_MERGED_KEYS = 16
@@ -51,13 +54,37 @@ class Plan(NamedTuple):
         return (row for row, _ in groupby(heapq.merge(*(self.table.seek(*key) for key in keys))))
 
 
+def pages(table: Table, filter: Document, hint: Hint, expect_few: bool) -> Iterable[Page]:
+    """The rows and bodies that may match, some at a time."""
+    if type(filter.get("_id")) in PLAIN_IDS and not hint:  # The commonest query needs no plan.
+        found = table.get(order.sort_key(filter["_id"]))
+        return [[found]] if found else []
+    plan = choose_plan(table, filter, hint)
+    if plan.scans:
+        return table.pages(plan.lazy_rows() if expect_few else plan.rows(), expect_few)
+    if text := needle(filter):
+        return table.pages(None, expect_few, holding=text)
+    return _sifted(table.pages(None, expect_few), filter, table.count)
+
+
+def _sifted(pages: Iterator[Page], filter: Document, count: int) -> Iterator[Page]:
+    yield from islice(pages, 2)  # A search that ends here need not wait for the sieves.
+    tests = sieves(filter, count)
+    for page in pages:
+        for test in tests:
+            page = [entry for entry in page if test(entry[1])]
+        yield page
+
+
 def choose_plan(table: Table, filter: Document, hint: Hint = None) -> Plan:
-    """`filter` has been compiled, so it is well formed."""
+    """What is malformed in the filter narrows nothing, and is for its compiler to refuse."""
     if hint:
         index = hinted_index(table, hint)
         if index is None:
             return Plan(table, [])
         return Plan(table, [_scan(index, list(conditions(filter))) or Scan(index, [starting_with(b"")])])
+    if not settings_of(table).indexes and filter.keys().isdisjoint(("_id", "$and", "$or")):
+        return Plan(table, [])
     indexes = [index for index in settings_of(table).all_indexes if not index.spec.get("hidden")]
     return Plan(table, _best_scans(table, indexes, list(conditions(filter))))
 
@@ -83,11 +110,13 @@ def _best_scans(table: Table, indexes: list[Index], known: list[Condition]) -> l
     if scans:
         return scans
     for alternatives in (condition.operand for condition in known if condition[:2] == ("", "$or")):
+        if not isinstance(alternatives, list):
+            continue
         branches = [
             _best_scans(table, indexes, list(conditions(branch))) if isinstance(branch, dict) else []
             for branch in alternatives
         ]
-        if all(branches):
+        if branches and all(branches):
             return [scan for branch in branches for scan in branch]
     return []
 

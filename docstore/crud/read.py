@@ -3,12 +3,13 @@
 import heapq
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import chain, compress, islice
+from itertools import chain, compress, islice, repeat
 from operator import itemgetter
 from typing import Any
 
 from docstore.crud.documents import encode_in_order
-from docstore.crud.plan import Hint, choose_plan, hinted_index
+from docstore.crud.plan import Hint, choose_plan, hinted_index, pages
+from docstore.crud.sieve import sieves, sift
 from docstore.errors import Code, failure
 from docstore.query import compile_filter, compile_projection, compile_sort, distinct_values
 from docstore.runtime import deadline
@@ -19,13 +20,13 @@ from docstore.values.numbers import whole_number
 from docstore.values.order import sort_key
 
 Predicate = Callable[[Document], bool]
-Match = tuple[Document, bytes, int]  # A document, its body and the number of its row.
+Match = tuple[Document, bytes, int]  # A document, its body and the number of its row (0 from a snapshot).
 
 _CHUNK = 500
 _FEW = 101  # Up to this many documents are read at once, which needs no snapshot.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Query:
     filter: Document = field(default_factory=dict)
     projection: Document | None = None
@@ -49,13 +50,13 @@ def candidates(store: Store, namespace: Namespace, filter: Document, hint: Hint 
 def find(store: Store, namespace: Namespace, query: Query) -> Iterator[bytes]:
     """BSON bodies, from the collection as it is at this call."""
     matches = compile_filter(query.filter, query.variables)
-    if query.hint and not query.sort:
-        with store.read() as transaction:
-            query = replace(query, sort=hinted_order(transaction.table(namespace), query.hint))
-    if not query.sort and query.end and query.end <= _FEW:
-        with store.read() as transaction:
-            found = search(transaction.table(namespace), query, matches)
-            return _trimmed([body for _, body, _ in islice(found, query.end)], query)
+    with store.read() as transaction:
+        table = transaction.table(namespace)
+        if query.hint and not query.sort:
+            query = replace(query, sort=hinted_order(table, query.hint))
+        if not query.sort and (table is None or min(table.count, query.end or table.count) <= _FEW):
+            found = islice(search(table, query, matches), query.end)
+            return _trimmed([body for _, body, _ in found], query)
     # The snapshot closes once its reader is finished or dropped.
     return _select(candidates(store, namespace, query.filter, query.hint), query, matches)
 
@@ -67,9 +68,9 @@ def select(snapshot: Snapshot, query: Query) -> Iterator[bytes]:
 
 def _select(snapshot: Snapshot, query: Query, matches: Predicate) -> Iterator[bytes]:
     if arrange := compile_order(query.sort):
-        return _trimmed(_arranged(_matching(snapshot, matches), arrange, query.end), query)
+        return _trimmed(_arranged(_matching(snapshot, query, matches), arrange, query.end), query)
     if query.filter:
-        return _trimmed(map(itemgetter(1), _matching(snapshot, matches)), query)
+        return _trimmed(map(itemgetter(1), _matching(snapshot, query, matches)), query)
     return _trimmed(chain.from_iterable(map(codec.split, _chunks(snapshot))), query)
 
 
@@ -83,10 +84,9 @@ def _trimmed(bodies: Iterable[bytes], query: Query) -> Iterator[bytes]:
 
 
 def count(store: Store, namespace: Namespace, query: Query) -> int:
-    matches = compile_filter(query.filter, query.variables)
     with candidates(store, namespace, query.filter, query.hint) as snapshot:
         if query.filter:
-            total = sum(1 for _ in islice(filter(matches, _documents(snapshot)), query.end))
+            total = sum(1 for _ in islice(documents(snapshot, query), query.end))
         else:
             total = min(snapshot.count, query.end or snapshot.count)
     return max(0, total - query.skip)
@@ -94,10 +94,9 @@ def count(store: Store, namespace: Namespace, query: Query) -> int:
 
 def distinct(store: Store, namespace: Namespace, path: str, query: Query) -> list[Any]:
     """In BSON order. Of equal values, such as 1 and 1.0, the first one met stands for all."""
-    matches = compile_filter(query.filter, query.variables)
     values: dict[bytes, Any] = {}
     with candidates(store, namespace, query.filter, query.hint) as snapshot:
-        for document in filter(matches, _documents(snapshot)):
+        for document in documents(snapshot, query):
             for value in distinct_values(document, path):
                 values.setdefault(sort_key(value), value)
     return [values[key] for key in sorted(values)]
@@ -107,12 +106,10 @@ def search(table: Table | None, query: Query, matches: Predicate) -> Iterator[Ma
     """The matches in natural order, read from a live transaction as they are asked for."""
     if table is None:
         return
-    plan = choose_plan(table, query.filter, query.hint)
-    for page in table.pages(plan.lazy_rows() if query.limit else plan.rows()):
+    for page in pages(table, query.filter, query.hint, expect_few=bool(query.limit)):
         deadline.check()
-        documents = codec.decode_all(b"".join([body for _, body in page]))
-        for document, (row, body) in zip(documents, page, strict=True):
-            if matches(document):
+        for row, body in page:
+            if matches(document := codec.decode(body)):
                 yield document, body, row
 
 
@@ -159,14 +156,19 @@ def _chunks(snapshot: Snapshot) -> Iterator[bytes]:
         yield chunk.data
 
 
-def _documents(snapshot: Snapshot) -> Iterator[Document]:
-    return chain.from_iterable(map(codec.decode_all, _chunks(snapshot)))
+def _sifted(snapshot: Snapshot, query: Query) -> Iterator[bytes]:
+    return sift(_chunks(snapshot), sieves(query.filter, snapshot.count))
 
 
-def _matching(snapshot: Snapshot, matches: Predicate) -> Iterator[Match]:
-    for chunk in _chunks(snapshot):
-        documents = codec.decode_all(chunk)
-        verdicts = list(map(matches, documents))
+def documents(snapshot: Snapshot, query: Query) -> Iterator[Document]:
+    """Those that pass the filter, decoded. The rest of the query plays no part."""
+    decoded = chain.from_iterable(map(codec.decode_all, _sifted(snapshot, query)))
+    return filter(compile_filter(query.filter, query.variables), decoded) if query.filter else decoded
+
+
+def _matching(snapshot: Snapshot, query: Query, matches: Predicate) -> Iterator[Match]:
+    for chunk in _sifted(snapshot, query):
+        decoded = codec.decode_all(chunk)
+        verdicts = list(map(matches, decoded))
         if any(verdicts):
-            for document, body in compress(zip(documents, codec.split(chunk), strict=True), verdicts):
-                yield document, body, 0
+            yield from compress(zip(decoded, codec.split(chunk), repeat(0)), verdicts)

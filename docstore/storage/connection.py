@@ -3,6 +3,7 @@
 import sqlite3
 import time
 from contextlib import closing
+from functools import cache
 from pathlib import Path
 
 from docstore.errors import Code, StoreError, failure
@@ -50,21 +51,35 @@ def open_store(path: Path | None) -> sqlite3.Connection:
         _inspect(path)
     connection = connect(path)
     try:
+        if path is None:
+            _empty_store().backup(connection)
+            return connection
         if _is_blank(connection, path):
             connection.execute("PRAGMA page_size = 8192")
             execute_waiting(connection, "BEGIN IMMEDIATE")
             if _is_blank(connection, path):
-                for statement in _SCHEMA:
-                    connection.execute(statement)
+                _create_schema(connection)
                 connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
                 connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
             execute_waiting(connection, "COMMIT")
-        if path:
-            execute_waiting(connection, "PRAGMA journal_mode = WAL")
+        execute_waiting(connection, "PRAGMA journal_mode = WAL")
     except BaseException:
         connection.close()
         raise
     return connection
+
+
+@cache
+def _empty_store() -> sqlite3.Connection:
+    """Copying this is three times as fast as creating the tables, and a test suite opens a store per test."""
+    connection = connect(None)
+    _create_schema(connection)
+    return connection
+
+
+def _create_schema(connection: sqlite3.Connection) -> None:
+    for statement in _SCHEMA:
+        connection.execute(statement)
 
 
 def _inspect(path: Path) -> None:

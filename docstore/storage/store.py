@@ -4,7 +4,7 @@ import os
 import sqlite3
 import threading
 import weakref
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -19,12 +19,28 @@ from docstore.storage.transaction import Transaction
 _IDLE_READERS = 8
 
 
+class _Guard:
+    """Around every use of SQLite: refuses a closed store, and turns SQLite's errors into docstore's."""
+
+    def __init__(self, path: Path | None) -> None:
+        self.path = path
+        self.is_closed = False
+
+    def __enter__(self) -> None:
+        if self.is_closed:
+            raise InvalidOperation("the store is closed")
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, sqlite3.Error):
+            raise store_error(error, self.path) from error
+
+
 class Store:
     """Writers take turns on one connection. Readers of a file have their own, and never wait for a writer."""
 
     def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
         self.path = None if path is None else Path(path).expanduser().resolve()
-        self.closed = False
+        self._guard = _Guard(self.path)
         self.before_close: list[Callable[[], None]] = []  # Background work waits here.
         self._lock = threading.RLock()
         self._writing: dict[int, Transaction] = {}  # By thread.
@@ -34,22 +50,26 @@ class Store:
         self._close_connections = weakref.finalize(self, _close_all, self._connections)
         # A thread may still be at work when exit handlers run.
         self._close_connections.atexit = False
-        with self._translated():
+        with self._guard:
             self._writer: sqlite3.Connection | None = open_store(self.path)
         self._connections.append(self._writer)
+        self._only_transaction: Transaction | None = None
         if self.path:
             _FILE_STORES.add(self)
+        else:
+            # Nobody else changes a store in memory, so what it has read of its catalog stays true.
+            self._only_transaction = Transaction(self._writer, partial(_detach, self._snapshots))
 
     @contextmanager
     def read(self) -> Iterator[Transaction]:
         """One consistent view. In memory it holds writers up, so long reads take a `snapshot`."""
-        if writing := self._writing.get(threading.get_ident()):
+        if self._only_transaction:
+            with self._lock, self._guard:
+                yield self._only_transaction
+        elif writing := self._writing.get(threading.get_ident()):
             yield writing
-        elif self.path is None:
-            with self._locked() as connection:
-                yield Transaction(connection, _refuse_change)
         else:
-            with self._translated():
+            with self._guard:
                 connection = self._take_reader()
                 try:
                     yield Transaction(connection, _refuse_change)
@@ -60,19 +80,25 @@ class Store:
     def write(self) -> Iterator[Transaction]:
         """All or nothing. Inside another write it is a savepoint, which can fail on its own."""
         thread = threading.get_ident()
-        with self._locked() as connection:
+        with self._lock, self._guard:
             if thread in self._writing:
                 yield from _savepoint(self._writing[thread])
                 return
+            connection = self._writer = self._writer or self._connect()
+            # A reader of a file has its own view, so only snapshots in memory need to hear of a change.
+            transaction = self._only_transaction or Transaction(connection, lambda table_id: None)
             try:
                 execute_waiting(connection, "BEGIN IMMEDIATE")
-                transaction = self._writing[thread] = Transaction(connection, self._detach_snapshots)
+                self._writing[thread] = transaction
                 yield transaction
                 transaction.flush()
                 connection.execute("COMMIT")
+            except BaseException:
+                connection.rollback()
+                transaction.forget()
+                raise
             finally:
                 self._writing.pop(thread, None)
-                connection.rollback()
 
     def snapshot(
         self, namespace: Namespace, select: Callable[[Table], Sequence[int] | None] = lambda table: None
@@ -81,45 +107,33 @@ class Store:
         if self.path is None:
             with self.read() as transaction:
                 table = transaction.table(namespace)
-                snapshot = Snapshot(table, select(table) if table else None, self._locked, lambda: None)
+                snapshot = Snapshot(table, select(table) if table else None, self.read, lambda: None)
                 self._snapshots.add(snapshot)
                 if self._writing:
                     snapshot.detach()
                     snapshot.version = None  # The write may yet be undone.
                 return snapshot
-        with self._translated():
+        with self._guard:
             connection = self._take_reader()
             release = partial(_return_reader, self._readers, self._connections, connection)
             try:
                 table = Transaction(connection, _refuse_change).table(namespace)
-                return Snapshot(table, select(table) if table else None, self._translated, release)
+                return Snapshot(table, select(table) if table else None, lambda: self._guard, release)
             except BaseException:
                 release()
                 raise
+
+    @property
+    def closed(self) -> bool:
+        return self._guard.is_closed
 
     def close(self) -> None:
         while self.before_close:
             self.before_close.pop()()
         with self._lock:
-            self.closed = True
+            self._guard.is_closed = True
             self._readers.clear()
             self._close_connections()
-
-    @contextmanager
-    def _translated(self) -> Iterator[None]:
-        if self.closed:
-            raise InvalidOperation("the store is closed")
-        try:
-            yield
-        except sqlite3.Error as error:
-            raise store_error(error, self.path) from error
-
-    @contextmanager
-    def _locked(self) -> Iterator[sqlite3.Connection]:
-        with self._lock, self._translated():
-            if self._writer is None:
-                self._writer = self._connect()
-            yield self._writer
 
     def _connect(self) -> sqlite3.Connection:
         connection = connect(self.path)
@@ -134,12 +148,6 @@ class Store:
         connection.execute("BEGIN")
         execute_waiting(connection, "PRAGMA schema_version").fetchone()  # The first read fixes the view.
         return connection
-
-    def _detach_snapshots(self, table_id: int) -> None:
-        for snapshot in list(self._snapshots):
-            if snapshot.table_id == table_id:
-                snapshot.detach()
-                self._snapshots.discard(snapshot)
 
     def _forget_connections(self) -> None:
         """After a fork. Using or even closing the parent's connections could corrupt the file."""
@@ -163,6 +171,12 @@ def _savepoint(transaction: Transaction) -> Iterator[Transaction]:
     finally:
         if connection.in_transaction:
             connection.execute("RELEASE inner")
+
+
+def _detach(snapshots: Iterable[Snapshot], table_id: int) -> None:
+    for snapshot in list(snapshots) if snapshots else ():
+        if snapshot.table_id == table_id:
+            snapshot.detach()
 
 
 def _return_reader(

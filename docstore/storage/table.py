@@ -61,24 +61,29 @@ class Table:
         """All rows, or those of the ascending `numbers`. The table may be changed between two of them."""
         return chain.from_iterable(self.pages(numbers))
 
-    def pages(self, numbers: Iterable[int] | None = None) -> Iterator[list[tuple[int, bytes]]]:
-        """The same rows, some at a time."""
-        select = f"SELECT row, body FROM {self.sql_name} WHERE row"
+    def pages(
+        self, numbers: Iterable[int] | None = None, expect_few: bool = False, holding: bytes = b""
+    ) -> Iterator[list[tuple[int, bytes]]]:
+        """The same rows, some at a time. `expect_few` is for a reader that may stop at one of the first.
+
+        Without `numbers`, `holding` leaves out the bodies that lack those bytes.
+        """
+        select = f"SELECT row, body FROM {self.sql_name} WHERE"
         most = max(1, min(ROWS_PER_STATEMENT, 2**24 // (self.largest or 1)))
+        sizes = _growing(most) if expect_few else repeat(most)
         if numbers is None:
-            yield from self._paged(f"{select} > ? ORDER BY row LIMIT ?", most)
+            test, values = ("instr(body, ?) AND", [holding]) if holding else ("", [])
+            yield from self._paged(f"{select} {test} row > ? ORDER BY row LIMIT ?", sizes, *values)
             return
         numbers = iter(numbers)
-        for size in _page_sizes(most):
-            if not (page := list(islice(numbers, size))):
-                return
-            query = f"{select} IN ({','.join('?' * len(page))}) ORDER BY row"
+        while page := list(islice(numbers, next(sizes))):
+            query = f"{select} row IN ({','.join('?' * len(page))}) ORDER BY row"
             yield self.connection.execute(query, page).fetchall()
 
-    def _paged(self, query: str, most: int, *values: bytes) -> Iterator[list[Any]]:
+    def _paged(self, query: str, sizes: Iterable[int], *values: bytes) -> Iterator[list[Any]]:
         """The query's last two parameters are the row to start after, and the size of the page."""
         last = 0
-        for size in _page_sizes(most):
+        for size in sizes:
             if found := self.connection.execute(query, (*values, last, size)).fetchall():
                 yield found
             if len(found) < size:
@@ -93,7 +98,7 @@ class Table:
     def seek(self, index: int, key: bytes) -> Iterator[int]:
         """The ascending numbers of the rows with just this key, read as they are asked for."""
         query = f"SELECT row {self._keys_of(index)} key = ? AND row > ? ORDER BY row LIMIT ?"
-        return (row for page in self._paged(query, ROWS_PER_STATEMENT, key) for (row,) in page)
+        return (row for page in self._paged(query, _growing(ROWS_PER_STATEMENT), key) for (row,) in page)
 
     def has_entry(self, index: int, key: bytes, row: int | None = None) -> bool:
         query = (
@@ -142,7 +147,8 @@ class Table:
                 values[::2] = keys[start : start + ROWS_PER_STATEMENT]
                 values[1::2] = bodies[start : start + ROWS_PER_STATEMENT]
                 self.connection.execute(insert + ", (?, ?)" * (ROWS_PER_STATEMENT - 1), values)
-            self.connection.executemany(insert, zip(keys[whole:], bodies[whole:], strict=True))
+            for row in zip(keys[whole:], bodies[whole:], strict=True):
+                self.connection.execute(insert, row)
         except sqlite3.IntegrityError:
             raise KeyConflict(self.connection.total_changes - changes) from None
         finally:
@@ -189,6 +195,5 @@ class Table:
         return Notes(self.connection, self.id, topic)
 
 
-def _page_sizes(most: int) -> Iterator[int]:
-    """Small at first, since a search often ends at one of the first rows."""
+def _growing(most: int) -> Iterator[int]:
     return chain((min(4, most), min(32, most)), repeat(most))

@@ -70,6 +70,11 @@ class Transaction:
             )
         self._changed.clear()
 
+    def forget(self) -> None:
+        """After a rollback: the tables that were read may no longer be true."""
+        self._changed.clear()
+        self._tables.clear()
+
     def reload(self) -> None:
         """Bring the tables back in line with the catalog, after a partial rollback."""
         self._changed.clear()

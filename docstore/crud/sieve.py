@@ -1,0 +1,128 @@
+"""Ruling documents out by their bytes, which costs a fraction of decoding them.
+
+BSON writes a field as its type, its name, a zero and its value. So a document can match `{"status": 404}`
+only if "status" and a zero stand somewhere in it, before the bytes of 404 or after a type that the sieve does
+not judge, such as an array. The sieve may let too much through, and the filter has the last word.
+"""
+
+import math
+import re
+import struct
+from collections.abc import Callable, Iterable, Iterator
+from datetime import datetime
+from itertools import islice
+from typing import Any
+
+from bson import Int64, ObjectId
+
+from docstore.crud.bounds import Condition, conditions
+from docstore.values import codec
+from docstore.values.codec import Document
+from docstore.values.order import milliseconds
+
+_DOUBLE, _DATE, _INT, _LONG = b"\x01", b"\x09", b"\x10", b"\x12"
+_UNJUDGED = b"[\x04\x13]"  # An array, or a decimal.
+_WORTH_COMPILING = 3_000  # Documents. For fewer, compiling patterns costs more than they save.
+_REST = 10  # Chunks that pass unsifted after one where sifting did not pay.
+_MOST_PATTERNS = 3
+_MOST_VALUES = 20
+_LONGEST_TEXT = 100
+_IS_LOWER_LIMIT = {"$gt": True, "$gte": True, "$lt": False, "$lte": False}
+
+Sieve = Callable[[bytes], object]
+Form = tuple[bytes, bytes]
+"""Patterns for a field's type and for the start of its value."""
+
+
+def needle(spec: Document) -> bytes:
+    """Bytes that the body of every match holds, for SQLite to look for. May be empty."""
+    for path, value in spec.items():
+        if type(value) is str and "$" not in path:
+            return value[:_LONGEST_TEXT].encode()
+    return b""
+
+
+def sieves(spec: Document, documents: int) -> list[Sieve]:
+    """Tests that the body of every match passes, for a scan of so many documents."""
+    if documents < _WORTH_COMPILING:
+        return []
+    return [pattern.search for pattern in islice(_patterns(spec), _MOST_PATTERNS)]
+
+
+def sift(chunks: Iterable[bytes], tests: list[Sieve]) -> Iterator[bytes]:
+    """The chunks, with only the bodies that may match."""
+    rest = 0
+    for chunk in chunks:
+        if rest or not tests:
+            rest = max(0, rest - 1)
+            yield chunk
+        elif all(test(chunk) for test in tests):
+            bodies: Iterable[bytes] = codec.split(chunk)
+            for test in tests:
+                bodies = filter(test, bodies)
+            kept = b"".join(bodies)
+            rest = _REST if len(kept) > 0.6 * len(chunk) else 0
+            yield kept
+
+
+def _patterns(spec: Document) -> Iterator[re.Pattern[bytes]]:
+    for condition in conditions(spec):
+        name = condition.path.rpartition(".")[2]
+        if name and "$" not in name and not name.isdigit() and (forms := _forms(condition)):
+            label = re.escape(name.encode()) + b"\0"
+            options = (b"(?<=%b%b)%b" % (kind, label, value) for kind, value in [*forms, (_UNJUDGED, b"")])
+            yield re.compile(b"%b(?:%b)" % (label, b"|".join(options)), re.DOTALL)
+
+
+def _forms(condition: Condition) -> list[Form]:
+    """Every way that a value which meets the condition can be written. Empty if that is not known."""
+    _, operator, operand = condition
+    if operator in _IS_LOWER_LIMIT:
+        return list(_beyond(operand, _IS_LOWER_LIMIT[operator]))
+    values = (
+        [operand] if operator == "$eq" else operand if operator == "$in" and type(operand) is list else []
+    )
+    each = [list(_equal(value)) for value in values] if len(values) <= _MOST_VALUES else []
+    return [form for forms in each for form in forms] if all(each) else []
+
+
+def _equal(value: Any) -> Iterator[Form]:
+    if type(value) is str:
+        yield b"[\x02\x0e]", b"...." + re.escape((value.encode() + b"\0")[:_LONGEST_TEXT])
+    elif type(value) is ObjectId:
+        yield b"\x07", re.escape(value.binary)
+    elif type(value) is bool:
+        yield b"\x08", b"\x01" if value else b"\x00"
+    elif type(value) is datetime:
+        yield _DATE, re.escape(struct.pack("<q", milliseconds(value)))
+    elif _is_plain_number(value):
+        yield b"[%b%b]" % (_INT, _LONG), re.escape(struct.pack("<q", int(value))[:4])
+        yield _DOUBLE, re.escape(struct.pack("<d", value)[:7])  # Without the sign, for -0.0.
+
+
+def _beyond(limit: Any, is_lower: bool) -> Iterator[Form]:
+    if type(limit) is datetime:
+        yield _DATE, _signed_beyond(struct.pack("<q", milliseconds(limit)), is_lower)
+    elif _is_plain_number(limit):
+        whole = math.floor(limit)
+        yield _INT, _signed_beyond(struct.pack("<i", max(-(2**31), min(whole, 2**31 - 1))), is_lower)
+        yield _LONG, _signed_beyond(struct.pack("<q", whole), is_lower)
+        # Against a positive double, doubles compare as their bits do.
+        yield _DOUBLE, _signed_beyond(struct.pack("<d", limit), is_lower) if limit > 0 else b""
+
+
+def _is_plain_number(value: Any) -> bool:
+    """One that a double holds exactly."""
+    return type(value) in (int, Int64, float) and abs(value) < 2**53
+
+
+def _signed_beyond(limit: bytes, is_lower: bool) -> bytes:
+    """Little-endian integers at or past the limit: one byte is past, and the higher ones are equal."""
+    options = [re.escape(limit)]
+    for place, byte in enumerate(limit):
+        sign = 0x80 if place == len(limit) - 1 else 0
+        past = range((byte ^ sign) + 1, 256) if is_lower else range(byte ^ sign)
+        if past:
+            choices = re.escape(bytes(value ^ sign for value in past))
+            options.append(b"%b[%b]%b" % (b"." * place, choices, re.escape(limit[place + 1 :])))
+    return b"(?:%b)" % b"|".join(options)
