@@ -71,7 +71,7 @@ class CursorDisplay(Displayed):
     def _peek(self, limit: int | None = None) -> Iterable[Any]:
         cursor: Any = self
         if cursor.cursor_id is None and cursor.alive:  # A copy is read, so this one can still be refined.
-            own = abs(cursor._fields["limit"])
+            own = cursor._fields["limit"]
             twin = cursor.clone()
             return list(twin if limit is None or twin._is_empty else twin.limit(min(own or limit, limit)))
         documents = list(islice(cursor, limit))

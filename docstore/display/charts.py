@@ -74,7 +74,7 @@ def choose_chart(
 
 def _split(row: Mapping[str, Any]) -> tuple[Key, Mapping[str, Any]]:
     """The parts of the key and of the value, in a row of mapReduce or of $group."""
-    fields = {name: row[name] for name in row if name != "_id"}
+    fields: Mapping[str, Any] = {name: row[name] for name in row if name != "_id"}
     if "_id" not in row or (isinstance(row["_id"], ObjectId) and list(fields) != ["value"]):
         raise ValueError("plot() draws values by key: group these documents first, with mapReduce or $group")
     if list(fields) == ["value"]:
