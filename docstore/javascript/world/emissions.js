@@ -21,11 +21,12 @@ class Shelf {
     this.starts.push(this.writer.at);
   }
 
-  /** Whether a document has the same bytes as the one at `start`. Each begins with its length. */
-  matches(number, start) {
-    const bytes = this.writer.bytes;
-    const end = this.starts[number + 1];
-    for (let i = this.starts[number]; i < end; i++) if (bytes[i] !== bytes[start++]) return false;
+  /** Each document begins with its length, so one that is shorter differs early. */
+  areSame(first, second) {
+    const { writer: { bytes }, starts } = this;
+    for (let i = starts[first], j = starts[second]; i < starts[first + 1]; i++, j++) {
+      if (bytes[i] !== bytes[j]) return false;
+    }
     return true;
   }
 
@@ -48,47 +49,69 @@ function pathsToUndefined(value) {
   return fields.flatMap(([name, field]) => pathsToUndefined(field).map((path) => [name, ...path]));
 }
 
-class Emissions {
-  constructor() {
-    this.keys = new Shelf(); // One of each spelling. Python decides which of them are equal.
-    this.values = new Shelf();
-    this.keyOfValue = [];
-    this.undefinedInKeys = []; // Python reads undefined as null, so it is told where they are.
-    this.hashes = [];
-    this.slots = new Int32Array(256).fill(-1); // An open-addressed table of key numbers.
+const Mark = { UNSET: {}, DATE: {}, ARRAY: {}, DOCUMENT: {}, END: {}, OTHER: {} };
+
+/** Finds a key again by its parts, which is several times as fast as writing it and comparing bytes. */
+class KeyTree {
+  number = -1;
+  firstPart = Mark.UNSET; // Most nodes have one child, and need no map.
+  firstChild = null;
+  children = null;
+
+  child(part) {
+    if (part === this.firstPart) return this.firstChild;
+    if (this.firstChild === null) {
+      this.firstPart = part;
+      return (this.firstChild = new KeyTree());
+    }
+    let child = (this.children ??= new Map()).get(part);
+    if (child === undefined) this.children.set(part, (child = new KeyTree()));
+    return child;
   }
+
+  find(value, depth) {
+    const isPrimitive = value === null || (typeof value !== "object" && typeof value !== "function");
+    return isPrimitive ? this.child(value) : this.findObject(value, depth);
+  }
+
+  findObject(value, depth) {
+    if (value instanceof Date) return this.child(Mark.DATE).child(value.getTime());
+    if (value instanceof ObjectId || value instanceof NumberLong) return this.child(Mark.OTHER).child(value[CONTENT]);
+    if (!isContainer(value) || depth > 3) return this.child(Mark.OTHER).child("#" + encodeDocument({ value }).toHex());
+    let node = this.child(Array.isArray(value) ? Mark.ARRAY : Mark.DOCUMENT);
+    if (Array.isArray(value)) {
+      for (let i = 0; i < value.length; i++) node = node.find(value[i], depth + 1);
+    } else {
+      for (const name in value) {
+        if (hasOwnProperty.call(value, name)) node = node.child(name).find(value[name], depth + 1);
+      }
+    }
+    return node.child(Mark.END);
+  }
+}
+
+class Emissions {
+  keys = new Shelf(); // Some may be equal, such as 1 and NumberLong(1). Python decides which.
+  values = new Shelf();
+  keyOfValue = [];
+  undefinedInKeys = []; // Python reads undefined as null, so it is told where they are.
+  tree = new KeyTree();
 
   add(key, value) {
     this.values.draft("v", value);
-    this.keyOfValue.push(this.numberOf(key ?? null));
+    const node = this.tree.find(key, 0);
+    if (node.number < 0) node.number = this.addKey(key);
+    this.keyOfValue.push(node.number);
     this.values.keep();
   }
 
-  numberOf(key) {
-    const { keys, hashes, slots } = this;
-    const start = keys.starts[keys.length];
+  addKey(key) {
+    const keys = this.keys;
     keys.writer.wroteUndefined = false;
     keys.draft("_id", key);
-    const hash = hashBytes(keys.writer.bytes, start, keys.writer.at);
-    let slot = hash & (slots.length - 1);
-    for (; slots[slot] >= 0; slot = (slot + 1) & (slots.length - 1)) {
-      if (hashes[slots[slot]] === hash && keys.matches(slots[slot], start)) return slots[slot];
-    }
     if (keys.writer.wroteUndefined) this.undefinedInKeys.push([keys.length, pathsToUndefined(key)]);
-    slots[slot] = keys.length;
     keys.keep();
-    hashes.push(hash);
-    if (2 * keys.length > slots.length) this.growTable();
     return keys.length - 1;
-  }
-
-  growTable() {
-    const slots = (this.slots = new Int32Array(4 * this.slots.length).fill(-1));
-    for (let number = 0; number < this.hashes.length; number++) {
-      let slot = this.hashes[number] & (slots.length - 1);
-      while (slots[slot] >= 0) slot = (slot + 1) & (slots.length - 1);
-      slots[slot] = number;
-    }
   }
 
   /** For each key, the numbers of its values in order. `aliases` pairs a key with an earlier, equal one. */
@@ -116,7 +139,7 @@ function sampleKeys(groups, values) {
   groups.forEach((group, key) => {
     if (group === null || group.length < 2) return;
     if (longest === null || group.length > groups[longest].length) longest = key;
-    (group.every((value) => values.matches(group[0], values.starts[value])) ? uniform : varied).push(key);
+    (group.every((value) => values.areSame(group[0], value)) ? uniform : varied).push(key);
   });
   if (longest === null) return [];
   const spread = (keys) => {
@@ -130,7 +153,7 @@ function sampleKeys(groups, values) {
 function sampleValues(group, values) {
   const sample = group.slice(0, SAMPLED_VALUES / 2);
   for (let i = sample.length; i < group.length && sample.length < SAMPLED_VALUES; i++) {
-    if (!values.matches(sample.at(-1), values.starts[group[i]])) sample.push(group[i]);
+    if (!values.areSame(sample.at(-1), group[i])) sample.push(group[i]);
   }
   return sample;
 }

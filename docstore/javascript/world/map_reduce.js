@@ -11,7 +11,7 @@ function emit(key, value) {
   if (!mayEmit) return; // As in MongoDB, reduce and finalize emit in vain.
   mayEmit = false; // And so does a getter of the value being written.
   try {
-    emissions.add(key, value);
+    emissions.add(key ?? null, value);
   } finally {
     mayEmit = true;
   }

@@ -56,10 +56,3 @@ function decodeUtf8(bytes) {
   }
   return /[\x80-\xff]/.test(binary) ? decodeURIComponent(escape(binary)) : binary;
 }
-
-/** FNV-1a. */
-function hashBytes(bytes, start, end) {
-  let hash = 0x811c9dc5 | 0;
-  for (let i = start; i < end; i++) hash = Math.imul(hash ^ bytes[i], 0x01000193);
-  return hash ^ (hash >>> 15);
-}

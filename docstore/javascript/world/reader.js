@@ -28,6 +28,13 @@ const RECENT_LENGTH = 64;
 const RECENT_SLOTS = 1 << 13;
 const recentStrings = new Array(RECENT_SLOTS).fill("");
 
+/** FNV-1a. */
+function hashBytes(bytes, start, end) {
+  let hash = 0x811c9dc5 | 0;
+  for (let i = start; i < end; i++) hash = Math.imul(hash ^ bytes[i], 0x01000193);
+  return hash ^ (hash >>> 15);
+}
+
 function spells(bytes, start, end, text) {
   if (text.length !== end - start) return false;
   for (let i = 0; i < text.length; i++) if (bytes[start + i] !== text.charCodeAt(i)) return false;
