@@ -39,15 +39,15 @@ class BatchReader(CursorDisplay):
         return GenericAlias(cls, document_type)
 
     def _open(self) -> Rows:
-        assert self._rows is not None
-        return self._rows
+        """The rows of a reader that was made without any."""
+        raise NotImplementedError
 
     def _refill(self) -> bool:
         if self._is_closed:
             return False
         size = self._batch_size or (_LATER_BATCHES if self.retrieved else FIRST_BATCH)
         try:
-            rows = self._open()
+            rows = self._rows = self._rows or self._open()
             batch = rows.batch(size)
             if batch:
                 self._buffer.extend([batch] if self._is_raw else bson.decode_all(batch, self._codec_options))

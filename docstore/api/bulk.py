@@ -85,7 +85,7 @@ class Bulk:
             fields = {**options, "ordered": ordered, _FIELDS[verb]: [statement.body for statement in run]}
             if verb == "insert":
                 fields.pop("let", None)
-            reply = collection._command(verb, session, **fields)
+            reply = collection._write(verb, session, **fields)
             _add_reply(totals, run, collection._presented(reply))
             if ordered and totals["writeErrors"]:
                 break

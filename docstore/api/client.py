@@ -145,9 +145,9 @@ class MongoClient(Configured):
         let: Spec | None = None,
         write_concern: WriteConcern | None = None,
     ) -> ClientBulkWriteResult:
-        acknowledged = (write_concern or self.write_concern).acknowledged
+        concern = write_concern or self.write_concern
         options = {"let": let, "bypassDocumentValidation": bypass_document_validation}
-        return write_across(self, models, session, ordered, verbose_results, acknowledged, **options)
+        return write_across(self, models, session, ordered, verbose_results, concern, **options)
 
     def append_metadata(self, driver_info: Any) -> None:
         """Libraries call this to name themselves in a handshake, and there is none."""

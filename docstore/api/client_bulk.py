@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from pymongo import WriteConcern
 from pymongo.errors import ClientBulkWriteException, InvalidOperation
 from pymongo.results import ClientBulkWriteResult, DeleteResult, InsertOneResult, UpdateResult
 
@@ -20,7 +21,7 @@ def write_across(
     session: Session,
     ordered: bool,
     verbose: bool,
-    acknowledged: bool,
+    concern: WriteConcern,
     **options: Any,
 ) -> ClientBulkWriteResult:
     statements = Bulk(models).statements
@@ -30,7 +31,9 @@ def write_across(
     result |= {**dict.fromkeys(TOTALS, 0), "insertResults": {}, "updateResults": {}, "deleteResults": {}}
     for model, statement in zip(models, statements, strict=True):
         db, _, name = model._namespace.partition(".")
-        totals = Bulk([model]).send(client[db][name], session, True, **options)
+        totals = Bulk([model]).send(
+            client[db].get_collection(name, write_concern=concern), session, True, **options
+        )
         for error in totals["writeErrors"]:
             del error["index"]
             result["writeErrors"].append({**error, "idx": statement.position})
@@ -41,9 +44,9 @@ def write_across(
         elif ordered:
             break
     result["nDeleted"] = result.pop("nRemoved")
-    if result["writeErrors"] and acknowledged:
+    if result["writeErrors"] and concern.acknowledged:
         raise ClientBulkWriteException(result, verbose)
-    return ClientBulkWriteResult(result, acknowledged, verbose)
+    return ClientBulkWriteResult(result, concern.acknowledged, verbose)
 
 
 def _result_of(statement: Statement, totals: Document) -> InsertOneResult | UpdateResult | DeleteResult:

@@ -82,11 +82,14 @@ class Cursor(BatchReader):
         return self
 
     def _open(self) -> Rows:
-        if self._rows is None and self._is_empty:
-            self._rows = Rows(self.collection._namespace, ())
-        elif self._rows is None:
-            self._rows = self.collection._open_cursor("find", self.session, **self._fields)
-        return self._rows
+        collection, fields = self.collection, self._fields
+        if self._is_empty:
+            return Rows(collection._namespace, ())
+        if self.session is None and fields.keys() <= {"filter", "limit"}:
+            return Rows(
+                collection._namespace, collection._find_plainly(fields.get("filter", {}), fields["limit"])
+            )
+        return collection._open_cursor("find", self.session, **fields)
 
     def limit(self, limit: int) -> "Cursor":
         if not isinstance(limit, int):

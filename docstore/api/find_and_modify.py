@@ -73,5 +73,5 @@ class FindAndModifyMethods(CollectionHandle):
     def _find_and_modify(self, filter: Spec, session: Session, /, **options: Any) -> Any:
         common.validate_is_mapping("filter", filter)
         validate_boolean("return_document", options.get("new", False))
-        reply = self._command("findAndModify", session, query=filter, **options)
+        reply = self._write("findAndModify", session, query=filter, **options)
         return None if reply["value"] is None else presented(reply["value"], self.codec_options)

@@ -1,11 +1,13 @@
 """What every group of a collection's methods builds on."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from docstore import commands
 from docstore.api.configured import Configured
 from docstore.api.session import Session, check_session
 from docstore.api.translate import Spec, given, plain, presented
+from docstore.crud import read
 from docstore.storage import Namespace, Store
 from docstore.values.codec import Document
 
@@ -49,8 +51,15 @@ class CollectionHandle(Configured):
         """Send this collection a command, and give the plain reply. Fields that are None are left out."""
         return commands.run(self._store, self._namespace.db, self._prepare(verb, session, fields))
 
+    def _write(self, verb: str, session: Session, /, **fields: Any) -> Document:
+        return self._command(verb, session, **{"writeConcern": self.write_concern.document or None, **fields})
+
     def _open_cursor(self, verb: str, session: Session, /, **fields: Any) -> commands.Rows:
         return commands.open_cursor(self._store, self._namespace.db, self._prepare(verb, session, fields))
+
+    def _find_plainly(self, filter: Spec, limit: int) -> Iterator[bytes]:
+        """For a `find` with no option to check, which is quicker without a command."""
+        return read.find(self._store, self._namespace, read.Query(self._plain(filter), limit=limit))
 
     def _prepare(self, verb: str, session: Session, fields: Document) -> Document:
         check_session(session, self._database.client)

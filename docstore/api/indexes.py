@@ -27,7 +27,7 @@ class IndexMethods(CollectionHandle):
     ) -> list[str]:
         if not all(isinstance(index, IndexModel) for index in validate_list("indexes", indexes)):
             raise TypeError(f"indexes must be a list of pymongo.IndexModel, not {indexes!r}")
-        self._command("createIndexes", session, indexes=[index.document for index in indexes], **kwargs)
+        self._write("createIndexes", session, indexes=[index.document for index in indexes], **kwargs)
         return [index.document["name"] for index in indexes]
 
     def drop_index(
@@ -36,7 +36,7 @@ class IndexMethods(CollectionHandle):
         if not isinstance(index_or_name, str | Mapping):
             index_or_name = IndexModel(index_or_name).document["name"]
         with _no_collection_is_fine():
-            self._command("dropIndexes", session, index=index_or_name, **kwargs)
+            self._write("dropIndexes", session, index=index_or_name, **kwargs)
 
     def drop_indexes(self, session: Session = None, comment: Any = None, **kwargs: Any) -> None:
         self.drop_index("*", session, **kwargs)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import bson
 from pymongo.common import validate_is_mapping, validate_list
 from pymongo.errors import ConfigurationError
 
@@ -19,6 +20,9 @@ class ReadMethods(CollectionHandle):
         """The first match, or None. A filter that is not a mapping is an `_id`."""
         if filter is not None and not isinstance(filter, Mapping):
             filter = {"_id": filter}
+        if not args and not kwargs:
+            body = next(self._find_plainly(filter or {}, 1), None)
+            return body and bson.decode(body, self.codec_options)
         return next(self.find(filter, *args, **kwargs).limit(1), None)
 
     def find_raw_batches(self, *args: Any, **kwargs: Any) -> Cursor:

@@ -37,13 +37,19 @@ def _keywords(options: Options, more: Spec) -> dict[str, Any]:
     if not isinstance(options, Mapping | None):
         raise TypeError(f"options must be a mapping, not {options!r}")
     keywords = {_PYTHON_NAMES.get(name, name): value for name, value in {**(options or {}), **more}.items()}
-    keywords.pop("writeConcern", None)  # Every write is committed before it returns, which meets any concern.
     if keywords.get("return_document") in _RETURNED:
         keywords["return_document"] = _RETURNED[keywords["return_document"]]
     return keywords
 
 
 class ShellMethods(ReadMethods, WriteMethods, FindAndModifyMethods, IndexMethods):
+    def _call(self, method: str, arguments: list[Any], options: Options, more: Spec) -> Any:
+        keywords = _keywords(options, more)
+        collection: Any = self
+        if concern := keywords.pop("writeConcern", None):
+            collection = collection.with_options(write_concern=pymongo.WriteConcern(**concern))
+        return getattr(collection, method)(*arguments, **keywords)
+
     def insert(self, documents: Any, options: Options = None, **more: Any) -> Any:
         """One document, or many."""
         if isinstance(documents, Mapping):
@@ -53,10 +59,10 @@ class ShellMethods(ReadMethods, WriteMethods, FindAndModifyMethods, IndexMethods
         return self.insertMany(documents, options, **more)
 
     def insertOne(self, document: Any, options: Options = None, **more: Any) -> Any:
-        return with_shell_names(self.insert_one(document, **_keywords(options, more)))
+        return with_shell_names(self._call("insert_one", [document], options, more))
 
     def insertMany(self, documents: Any, options: Options = None, **more: Any) -> Any:
-        return with_shell_names(self.insert_many(documents, **_keywords(options, more)))
+        return with_shell_names(self._call("insert_many", [documents], options, more))
 
     def save(self, document: Any, options: Options = None, **more: Any) -> Any:
         """Insert the document, or replace the one with its `_id`."""
@@ -76,13 +82,13 @@ class ShellMethods(ReadMethods, WriteMethods, FindAndModifyMethods, IndexMethods
         return self.updateOne(query, update, keywords)
 
     def updateOne(self, filter: Spec, update: Any, options: Options = None, **more: Any) -> Any:
-        return with_shell_names(self.update_one(filter, update, **_keywords(options, more)))
+        return with_shell_names(self._call("update_one", [filter, update], options, more))
 
     def updateMany(self, filter: Spec, update: Any, options: Options = None, **more: Any) -> Any:
-        return with_shell_names(self.update_many(filter, update, **_keywords(options, more)))
+        return with_shell_names(self._call("update_many", [filter, update], options, more))
 
     def replaceOne(self, filter: Spec, replacement: Spec, options: Options = None, **more: Any) -> Any:
-        return with_shell_names(self.replace_one(filter, replacement, **_keywords(options, more)))
+        return with_shell_names(self._call("replace_one", [filter, replacement], options, more))
 
     def remove(self, query: Spec, options: Options | bool = None, **more: Any) -> Any:
         """Every match, unless the second argument is, or holds, `justOne`."""
@@ -90,15 +96,15 @@ class ShellMethods(ReadMethods, WriteMethods, FindAndModifyMethods, IndexMethods
         return (self.deleteOne if keywords.pop("justOne", False) else self.deleteMany)(query, keywords)
 
     def deleteOne(self, filter: Spec, options: Options = None, **more: Any) -> Any:
-        return with_shell_names(self.delete_one(filter, **_keywords(options, more)))
+        return with_shell_names(self._call("delete_one", [filter], options, more))
 
     def deleteMany(self, filter: Spec, options: Options = None, **more: Any) -> Any:
-        return with_shell_names(self.delete_many(filter, **_keywords(options, more)))
+        return with_shell_names(self._call("delete_many", [filter], options, more))
 
     def bulkWrite(self, operations: Sequence[Any], options: Options = None, **more: Any) -> Any:
         """Operations are documents such as `{"insertOne": {"document": ...}}`, or PyMongo's requests."""
         requests = [_request(each) if isinstance(each, Mapping) else each for each in operations]
-        return with_shell_names(self.bulk_write(requests, **_keywords(options, more)))
+        return with_shell_names(self._call("bulk_write", [requests], options, more))
 
     def findOne(self, query: Any = None, projection: Any = None, options: Options = None, **more: Any) -> Any:
         return self.find_one(query, projection, **_keywords(options, more))
@@ -109,13 +115,13 @@ class ShellMethods(ReadMethods, WriteMethods, FindAndModifyMethods, IndexMethods
         return self._find_and_modify(fields.pop("query", {}), fields.pop("session", None), **fields)
 
     def findOneAndUpdate(self, filter: Spec, update: Any, options: Options = None, **more: Any) -> Any:
-        return self.find_one_and_update(filter, update, **_keywords(options, more))
+        return self._call("find_one_and_update", [filter, update], options, more)
 
     def findOneAndReplace(self, filter: Spec, replacement: Spec, options: Options = None, **more: Any) -> Any:
-        return self.find_one_and_replace(filter, replacement, **_keywords(options, more))
+        return self._call("find_one_and_replace", [filter, replacement], options, more)
 
     def findOneAndDelete(self, filter: Spec, options: Options = None, **more: Any) -> Any:
-        return self.find_one_and_delete(filter, **_keywords(options, more))
+        return self._call("find_one_and_delete", [filter], options, more)
 
     def countDocuments(self, query: Spec | None = None, options: Options = None, **more: Any) -> int:
         return self.count_documents({} if query is None else query, **_keywords(options, more))
@@ -126,7 +132,7 @@ class ShellMethods(ReadMethods, WriteMethods, FindAndModifyMethods, IndexMethods
         return self.estimated_document_count(**_keywords(options, more))
 
     def createIndex(self, keys: Keys, options: Options = None, **more: Any) -> str:
-        return self.create_index(keys, **_keywords(options, more))
+        return str(self._call("create_index", [keys], options, more))
 
     ensureIndex = createIndex
 

@@ -11,7 +11,7 @@ from docstore.api.encoding import encode_new
 from docstore.api.handle import CollectionHandle
 from docstore.api.session import Session, check_session
 from docstore.api.translate import Keys, Spec
-from docstore.commands.writes import insert_batch
+from docstore.commands.writes import honour_concern, insert_batch
 from docstore.errors import Code
 from docstore.formats import frames
 from docstore.values.codec import Document
@@ -149,14 +149,14 @@ class WriteMethods(CollectionHandle):
         check_session(session, self.database.client)
         batch, ids = encode_new(documents, self.codec_options)
         options = {"ordered": ordered, "bypassDocumentValidation": bypass}
-        return insert_batch(self._store, self._namespace, batch, options), ids
+        reply = insert_batch(self._store, self._namespace, batch, options)
+        honour_concern(self._store, self.write_concern.document)
+        return reply, ids
 
     def _update(
         self, statement: Document, session: Session, let: Spec | None, bypass: bool | None
     ) -> UpdateResult:
-        reply = self._command(
-            "update", session, updates=[statement], let=let, bypassDocumentValidation=bypass
-        )
+        reply = self._write("update", session, updates=[statement], let=let, bypassDocumentValidation=bypass)
         self._raise_write_error(reply)
         reply["updatedExisting"] = bool(reply["n"]) and "upserted" not in reply
         if "upserted" in reply:
@@ -164,7 +164,7 @@ class WriteMethods(CollectionHandle):
         return UpdateResult(reply, self.write_concern.acknowledged)
 
     def _delete(self, statement: Document, session: Session, let: Spec | None) -> DeleteResult:
-        reply = self._command("delete", session, deletes=[statement], let=let)
+        reply = self._write("delete", session, deletes=[statement], let=let)
         self._raise_write_error(reply)
         return DeleteResult(reply, self.write_concern.acknowledged)
 

@@ -20,6 +20,8 @@ from docstore.values.codec import Document
 FIRST_BATCH = 101
 IDLE_SECONDS = 600
 
+_ELEMENT_BYTES = 9  # What a body's type and position add to it in a reply's array.
+
 
 class Rows:
     """What a handler gives for a reply with a cursor."""
@@ -27,6 +29,7 @@ class Rows:
     def __init__(self, namespace: Namespace, bodies: Iterable[bytes], single_batch: bool = False) -> None:
         self.namespace = namespace
         self.is_done = False
+        self.expires = True
         self.time_left: float | None = None  # Of maxTimeMS, which counts only the time spent on batches.
         self._bodies = iter(bodies)
         self._held: list[bytes] = []
@@ -59,7 +62,7 @@ class Rows:
         taken: list[bytes] = []
         length = 0
         for body in bodies:
-            length += len(body)
+            length += len(body) + _ELEMENT_BYTES
             if len(taken) == size or (taken and length > codec.MAX_BYTES):
                 self._held = [body]
                 break
@@ -108,8 +111,8 @@ def _reply(store: Store, rows: Rows, cursor_id: int, field: str, size: int | Non
 def expire_idle(seconds: float = IDLE_SECONDS) -> None:
     """Forget the cursors that have waited this long, and those of closed stores."""
     with _lock:
-        for cursor_id, (store, _, since) in list(_waiting.items()):
-            if store.closed or time.monotonic() - since > seconds:
+        for cursor_id, (store, rows, since) in list(_waiting.items()):
+            if store.closed or (rows.expires and time.monotonic() - since > seconds):
                 del _waiting[cursor_id]
 
 

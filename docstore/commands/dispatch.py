@@ -14,6 +14,7 @@ from docstore.commands.arguments import (
 )
 from docstore.commands.cursors import FIRST_BATCH, Rows, first_reply
 from docstore.commands.table import COMMANDS, UNSUPPORTED
+from docstore.commands.writes import honour_concern
 from docstore.crud.documents import too_deep
 from docstore.crud.names import check_database_name
 from docstore.errors import Code, failure, unsupported
@@ -37,7 +38,7 @@ _READ_CONCERN = {
     "atClusterTime": lacking("reading at an earlier time"),
 }
 _WRITE_CONCERN = dict.fromkeys(["w", "j", "wtimeout", "fsync"], anything)
-# With one copy of the data, and every write committed before its reply, all concerns and preferences are met.
+# With one copy of the data, every read concern and preference is met.
 _GENERIC: dict[str, Check] = {
     "maxTimeMS": _time_limit,
     "collation": collation,
@@ -85,9 +86,11 @@ def _handle(store: Store, db: str, command: Document) -> Document | Rows:
 def _handle_generic(store: Store, db: str, name: str, command: Document) -> Document | Rows:
     generic = {field: value for field, value in command.items() if field in _GENERIC}
     own = {field: value for field, value in command.items() if field not in _GENERIC}
-    milliseconds = parse_fields(name, generic, _GENERIC).get("maxTimeMS") or None
+    options = parse_fields(name, generic, _GENERIC)
+    milliseconds = options.get("maxTimeMS") or None
     with deadline.time_limit(milliseconds):
         reply = COMMANDS[name](store, db, own)
+    honour_concern(store, options.get("writeConcern", {}))
     if isinstance(reply, Rows):
         reply.time_left = milliseconds
     return reply

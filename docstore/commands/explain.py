@@ -2,15 +2,16 @@
 
 import time
 from collections.abc import Callable
-from itertools import islice
 
 from docstore.commands import reads
 from docstore.commands.arguments import document, documents, namespace_of, one_of, parse
 from docstore.crud.plan import Scan, choose_plan
-from docstore.crud.read import Query, search
+from docstore.crud.read import Query
 from docstore.errors import Code, failure
 from docstore.query import compile_filter
+from docstore.runtime import deadline
 from docstore.storage import Store, Table
+from docstore.values import codec
 from docstore.values.codec import Document
 
 
@@ -96,20 +97,19 @@ def _index_scan(scan: Scan) -> Document:
 def _execute(table: Table | None, query: Query) -> Document:
     """Look for the matches, and change nothing."""
     matches = compile_filter(query.filter, query.variables)
-    examined = 0
-
-    def counted(candidate: Document) -> bool:
-        nonlocal examined
-        examined += 1
-        return matches(candidate)
-
     start = time.perf_counter()
-    found = sum(1 for _ in islice(search(table, query, counted), None if query.sort else query.end))
-    uses_index = table and choose_plan(table, query.filter, query.hint).scans
+    rows = choose_plan(table, query.filter, query.hint).rows() if table else None
+    examined = found = 0
+    for _, body in table.rows(rows) if table else ():
+        deadline.check()
+        examined += 1
+        found += bool(matches(codec.decode(body)))
+        if found == query.end and not query.sort:
+            break
     return {
         "executionSuccess": True,
         "nReturned": len(range(found)[query.skip : query.end]),
         "executionTimeMillis": round((time.perf_counter() - start) * 1000),
-        "totalKeysExamined": examined if uses_index else 0,
+        "totalKeysExamined": 0 if rows is None else examined,
         "totalDocsExamined": examined,
     }

@@ -92,7 +92,9 @@ def distinct_query(command: Document) -> Query:
 def find(store: Store, db: str, command: Document) -> Rows:
     namespace = namespace_of(db, command)
     bodies = read.find(store, namespace, find_query(command))
-    return Rows(namespace, bodies, single_batch=bool(command.get("singleBatch")))
+    rows = Rows(namespace, bodies, single_batch=bool(command.get("singleBatch")))
+    rows.expires = not command.get("noCursorTimeout")
+    return rows
 
 
 def count(store: Store, db: str, command: Document) -> Document:

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from docstore.crud.documents import prepare, stamp
-from docstore.crud.read import Match, Query, compile_order, hinted_order, search
+from docstore.crud.read import Match, Query, compile_order, first_by_index, hinted_order, search
 from docstore.crud.write import Writer
 from docstore.errors import Code, failure
 from docstore.query import compile_filter, compile_update
@@ -70,5 +70,8 @@ def _choose(writer: Writer, query: Query) -> Iterable[Match]:
     arrange = compile_order(query.sort or hinted_order(writer.table, query.hint))
     found = search(writer.table, query, matches)
     if arrange:
-        return [(codec.decode(body), body, row) for body, row in arrange(found, query.end)]
+        return [
+            (codec.decode(body), body, row)
+            for body, row in arrange(first_by_index(writer.table, query, matches) or found, query.end)
+        ]
     return islice(found, query.end)

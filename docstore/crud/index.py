@@ -38,6 +38,10 @@ class Index:
     def is_unique(self) -> bool:
         return self.number == OWN_KEYS or bool(self.spec.get("unique"))
 
+    @property
+    def has_one_key_per_row(self) -> bool:
+        return not (self.multikey or self.spec.get("sparse") or self._covers)
+
     @cached_property
     def paths(self) -> list[str]:
         return list(self.spec["key"])

@@ -10,11 +10,12 @@ from docstore.crud.bounds import Bounds, Condition, bounds_of, conditions, impli
 from docstore.crud.documents import PLAIN_IDS
 from docstore.crud.index import Index
 from docstore.crud.settings import settings_of
-from docstore.crud.sieve import needle, sieves
+from docstore.crud.sieve import needles, sieves
 from docstore.errors import Code, failure
 from docstore.storage import KeyRange, Table
 from docstore.values import order
 from docstore.values.codec import Document
+from docstore.values.numbers import to_float
 
 Hint = str | Document | None
 Page = list[tuple[int, bytes]]
@@ -62,8 +63,8 @@ def pages(table: Table, filter: Document, hint: Hint, expect_few: bool) -> Itera
     plan = choose_plan(table, filter, hint)
     if plan.scans:
         return table.pages(plan.lazy_rows() if expect_few else plan.rows(), expect_few)
-    if text := needle(filter):
-        return table.pages(None, expect_few, holding=text)
+    if holding := needles(filter):
+        return table.pages(None, expect_few, holding)
     return _sifted(table.pages(None, expect_few), filter, table.count)
 
 
@@ -74,6 +75,19 @@ def _sifted(pages: Iterator[Page], filter: Document, count: int) -> Iterator[Pag
         for test in tests:
             page = [entry for entry in page if test(entry[1])]
         yield page
+
+
+def leading_rows(table: Table, filter: Document, sort: Document, count: int) -> Iterator[list[int]]:
+    """Ever more rows, which all sort before the rest. It takes a plain index on the sort's first field."""
+    path, direction = next(iter(sort.items()))
+    for index in settings_of(table).all_indexes:
+        if index.paths == [path] and index.has_one_key_per_row and not choose_plan(table, filter).scans:
+            while count < table.count // 8:
+                yield table.lookup(
+                    index.number, [table.first_keys(index.number, count, to_float(direction) < 0)]
+                )
+                count *= 8
+            return
 
 
 def choose_plan(table: Table, filter: Document, hint: Hint = None) -> Plan:

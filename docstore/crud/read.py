@@ -8,7 +8,7 @@ from operator import itemgetter
 from typing import Any
 
 from docstore.crud.documents import encode_in_order
-from docstore.crud.plan import Hint, choose_plan, hinted_index, pages
+from docstore.crud.plan import Hint, Page, choose_plan, hinted_index, leading_rows, pages
 from docstore.crud.sieve import sieves, sift
 from docstore.errors import Code, failure
 from docstore.query import compile_filter, compile_projection, compile_sort, distinct_values
@@ -23,6 +23,7 @@ Predicate = Callable[[Document], bool]
 Match = tuple[Document, bytes, int]  # A document, its body and the number of its row (0 from a snapshot).
 
 _CHUNK = 500
+_MOST_LEADING = 10_000  # Beyond this many rows, a scan keeps less in memory.
 _FEW = 101  # Up to this many documents are read at once, which needs no snapshot.
 
 
@@ -54,7 +55,10 @@ def find(store: Store, namespace: Namespace, query: Query) -> Iterator[bytes]:
         table = transaction.table(namespace)
         if query.hint and not query.sort:
             query = replace(query, sort=hinted_order(table, query.hint))
-        if not query.sort and (table is None or min(table.count, query.end or table.count) <= _FEW):
+        arrange = compile_order(query.sort)
+        if arrange and (first := first_by_index(table, query, matches)):
+            return _trimmed(_arranged(first, arrange, query.end), query)
+        if not arrange and (table is None or min(table.count, query.end or table.count) <= _FEW):
             found = islice(search(table, query, matches), query.end)
             return _trimmed([body for _, body, _ in found], query)
     # The snapshot closes once its reader is finished or dropped.
@@ -105,8 +109,23 @@ def distinct(store: Store, namespace: Namespace, path: str, query: Query) -> lis
 def search(table: Table | None, query: Query, matches: Predicate) -> Iterator[Match]:
     """The matches in natural order, read from a live transaction as they are asked for."""
     if table is None:
-        return
-    for page in pages(table, query.filter, query.hint, expect_few=bool(query.limit)):
+        return iter(())
+    return _passing(pages(table, query.filter, query.hint, expect_few=bool(query.limit)), matches)
+
+
+def first_by_index(table: Table | None, query: Query, matches: Predicate) -> list[Match] | None:
+    """Matches that include the first few of a sort, if an index finds them without a whole scan."""
+    if table and query.sort and query.end and query.end <= _FEW and not query.hint:
+        for rows in leading_rows(table, query.filter, query.sort, query.end):
+            if len(rows) > _MOST_LEADING:
+                break
+            if len(found := list(_passing(table.pages(rows), matches))) >= query.end:
+                return found
+    return None
+
+
+def _passing(pages: Iterable[Page], matches: Predicate) -> Iterator[Match]:
+    for page in pages:
         deadline.check()
         for row, body in page:
             if matches(document := codec.decode(body)):

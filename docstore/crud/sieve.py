@@ -21,7 +21,8 @@ from docstore.values.codec import Document
 from docstore.values.order import milliseconds
 
 _DOUBLE, _DATE, _INT, _LONG = b"\x01", b"\x09", b"\x10", b"\x12"
-_UNJUDGED = b"[\x04\x13]"  # An array, or a decimal.
+_ARRAY, _DECIMAL = b"\x04", b"\x13"
+_UNJUDGED = b"[%b%b]" % (_ARRAY, _DECIMAL)
 _WORTH_COMPILING = 3_000  # Documents. For fewer, compiling patterns costs more than they save.
 _REST = 10  # Chunks that pass unsifted after one where sifting did not pay.
 _MOST_PATTERNS = 3
@@ -34,12 +35,23 @@ Form = tuple[bytes, bytes]
 """Patterns for a field's type and for the start of its value."""
 
 
-def needle(spec: Document) -> bytes:
-    """Bytes that the body of every match holds, for SQLite to look for. May be empty."""
+def needles(spec: Document) -> list[bytes]:
+    """Runs of bytes for SQLite to look for: the body of every match holds one. Empty if none are known."""
     for path, value in spec.items():
-        if type(value) is str and "$" not in path:
-            return value[:_LONGEST_TEXT].encode()
-    return b""
+        if not (name := _field_name(path)):
+            continue
+        if type(value) is str and value:
+            return [value[:_LONGEST_TEXT].encode()]
+        if _is_plain_number(value):
+            label = name + b"\0"
+            return [label + _as_integer(value), label + _as_double(value), _ARRAY + label, _DECIMAL + label]
+    return []
+
+
+def _field_name(path: str) -> bytes:
+    """The name that stands before the value, if that is certain."""
+    name = path.rpartition(".")[2]
+    return b"" if "$" in name or name.isdigit() else name.encode()
 
 
 def sieves(spec: Document, documents: int) -> list[Sieve]:
@@ -67,9 +79,8 @@ def sift(chunks: Iterable[bytes], tests: list[Sieve]) -> Iterator[bytes]:
 
 def _patterns(spec: Document) -> Iterator[re.Pattern[bytes]]:
     for condition in conditions(spec):
-        name = condition.path.rpartition(".")[2]
-        if name and "$" not in name and not name.isdigit() and (forms := _forms(condition)):
-            label = re.escape(name.encode()) + b"\0"
+        if (name := _field_name(condition.path)) and (forms := _forms(condition)):
+            label = re.escape(name) + b"\0"
             options = (b"(?<=%b%b)%b" % (kind, label, value) for kind, value in [*forms, (_UNJUDGED, b"")])
             yield re.compile(b"%b(?:%b)" % (label, b"|".join(options)), re.DOTALL)
 
@@ -96,8 +107,18 @@ def _equal(value: Any) -> Iterator[Form]:
     elif type(value) is datetime:
         yield _DATE, re.escape(struct.pack("<q", milliseconds(value)))
     elif _is_plain_number(value):
-        yield b"[%b%b]" % (_INT, _LONG), re.escape(struct.pack("<q", int(value))[:4])
-        yield _DOUBLE, re.escape(struct.pack("<d", value)[:7])  # Without the sign, for -0.0.
+        yield b"[%b%b]" % (_INT, _LONG), re.escape(_as_integer(value))
+        yield _DOUBLE, re.escape(_as_double(value))
+
+
+def _as_integer(number: float) -> bytes:
+    """How both a 32-bit and a 64-bit integer begin."""
+    return struct.pack("<q", int(number))[:4]
+
+
+def _as_double(number: float) -> bytes:
+    """Without the last byte, whose sign -0.0 and 0.0 differ in."""
+    return struct.pack("<d", number)[:7]
 
 
 def _beyond(limit: Any, is_lower: bool) -> Iterator[Form]:

@@ -123,6 +123,12 @@ class Store:
                 release()
                 raise
 
+    def sync(self) -> None:
+        """Wait until every commit is on the disk, where it also survives a loss of power."""
+        if self.path:
+            with self._guard, open(f"{self.path}-wal", "ab") as log:
+                os.fsync(log.fileno())
+
     @property
     def closed(self) -> bool:
         return self._guard.is_closed

@@ -62,18 +62,18 @@ class Table:
         return chain.from_iterable(self.pages(numbers))
 
     def pages(
-        self, numbers: Iterable[int] | None = None, expect_few: bool = False, holding: bytes = b""
+        self, numbers: Iterable[int] | None = None, expect_few: bool = False, holding: Sequence[bytes] = ()
     ) -> Iterator[list[tuple[int, bytes]]]:
         """The same rows, some at a time. `expect_few` is for a reader that may stop at one of the first.
 
-        Without `numbers`, `holding` leaves out the bodies that lack those bytes.
+        Without `numbers`, `holding` leaves out the bodies that hold none of those runs of bytes.
         """
         select = f"SELECT row, body FROM {self.sql_name} WHERE"
         most = max(1, min(ROWS_PER_STATEMENT, 2**24 // (self.largest or 1)))
         sizes = _growing(most) if expect_few else repeat(most)
         if numbers is None:
-            test, values = ("instr(body, ?) AND", [holding]) if holding else ("", [])
-            yield from self._paged(f"{select} {test} row > ? ORDER BY row LIMIT ?", sizes, *values)
+            test = f"({' OR '.join(['instr(body, ?)'] * len(holding))}) AND" if holding else ""
+            yield from self._paged(f"{select} {test} row > ? ORDER BY row LIMIT ?", sizes, *holding)
             return
         numbers = iter(numbers)
         while page := list(islice(numbers, next(sizes))):
@@ -101,10 +101,15 @@ class Table:
         return (row for page in self._paged(query, _growing(ROWS_PER_STATEMENT), key) for (row,) in page)
 
     def has_entry(self, index: int, key: bytes, row: int | None = None) -> bool:
-        query = (
-            f"SELECT 1 {self._keys_of(index)} key = ? {'' if row is None else f'AND row = {row:d}'} LIMIT 1"
-        )
-        return bool(self.connection.execute(query, (key,)).fetchall())
+        test, values = ("key = ?", (key,)) if row is None else ("key = ? AND row = ?", (key, row))
+        query = f"SELECT 1 {self._keys_of(index)} {test} LIMIT 1"
+        return bool(self.connection.execute(query, values).fetchall())
+
+    def first_keys(self, index: int, count: int, from_end: bool) -> KeyRange:
+        """The range of the lowest or highest `count` keys, and any that equal the last of them."""
+        query = f"SELECT key {self._keys_of(index)} 1 ORDER BY key {'DESC' * from_end} LIMIT 1 OFFSET ?"
+        (key,) = self.connection.execute(query, (count - 1,)).fetchone()
+        return KeyRange(key, b"\xff") if from_end else KeyRange(b"", key + b"\0")
 
     def count_keys(self, index: int, ranges: Iterable[KeyRange], most: int) -> int:
         """How many keys lie in the ranges, counting no further than `most`."""
