@@ -13,7 +13,7 @@ test: $(VENV)/installed-test
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest --numprocesses auto --dist loadfile
 
 bench: $(VENV)/installed-bench
 	$(BIN)/python -m benchmarks $(ONLY)

@@ -10,6 +10,7 @@ from docstore.api.jobs import Job
 from docstore.api.results import MapReduceResult
 from docstore.errors import FileError, LoadWarning, MapReduceError, ReduceWarning, StoreError
 from docstore.mapreduce.python.emitting import batch_map, emit, increment_counter
+from docstore.testing import check_reduce, patch, wrap
 
 __all__ = [
     "Collection",
@@ -25,8 +26,11 @@ __all__ = [
     "ReduceWarning",
     "StoreError",
     "batch_map",
+    "check_reduce",
     "connect",
     "emit",
     "files",
     "increment_counter",
+    "patch",
+    "wrap",
 ]

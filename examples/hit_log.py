@@ -57,8 +57,8 @@ def write_log(path: str | Path, count: int) -> Path:
             target = hit["resource"] + (f"?{hit['query']}" if hit["query"] else "")
             agent = AGENTS[int(hit["ip"].rpartition(".")[2]) % len(AGENTS)]
             log.write(
-                f'{hit["ip"]} - - [{hit["date"]:%d/%b/%Y:%H:%M:%S} +0000] "{hit["method"]} {target} HTTP/1.1" '
-                f'{hit["status"]} {hit["bytes"] or "-"} "-" "{agent}"\n'
+                f"{hit['ip']} - - [{hit['date']:%d/%b/%Y:%H:%M:%S} +0000] "
+                f'"{hit["method"]} {target} HTTP/1.1" {hit["status"]} {hit["bytes"] or "-"} "-" "{agent}"\n'
             )
     return Path(path)
 

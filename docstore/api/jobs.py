@@ -100,53 +100,48 @@ class Job:
         self, map: Function, reduce: Function, finalize: Function | None = None, **options: Any
     ) -> "Job":
         """Run a failed or cancelled job again from the start, with its options and these functions."""
-        with self._store.write():  # So that two processes cannot both recover it.
-            record = records.read(self._store, self.id)
-            self._check_recoverable(record)
-            options = {**record["options"], **self._options, "finalize": finalize, **options}
-            for name in record["unstored"]:
-                if options.get(name) is None and name != "executor":
-                    message = f"job {self.id} had a {name} that a store cannot hold: pass it to recover again"
-                    raise failure(Code.IllegalOperation, message)
-            input = self._home if self._input is None else self._input
-            job = start_job(input, map, reduce, input._options(None, options), record["priority"])
-            records.update(self._store, self.id, [record["state"]], successor=job.id)
-        return job
-
-    def _check_recoverable(self, record: Document) -> None:
+        record = records.read(self._store, self.id)
         if self._input is None and record["collection"] is None:
-            problem = "read files or inline rows: start it again on those"
-        elif record["state"] not in ("failed", "cancelled"):
-            problem = f"is {record['state']}, and only a failed or cancelled job can be recovered"
-        elif any(
-            it["id"] == record.get("successor") and it["state"] not in ("failed", "cancelled")
-            for it in records.read_all(self._store)
-        ):
-            problem = f"was already recovered, as job {record['successor']}"
-        else:
-            return
-        raise failure(Code.IllegalOperation, f"job {self.id} {problem}")
+            raise _unrecoverable(self.id, "read files or inline rows: start it again on those")
+        if record["state"] not in records.UNSUCCESSFUL:
+            raise _unrecoverable(self.id, f"is {record['state']}, neither failed nor cancelled")
+        options = {**record["options"], **self._options, "finalize": finalize, **options}
+        for name in record["unstored"]:
+            if options.get(name) is None and name != "executor":
+                raise _unrecoverable(self.id, f"had a {name} that a store cannot hold: pass it again")
+        input = self._home if self._input is None else self._input
+        return start_job(input, map, reduce, input._options(None, options), record["priority"], self.id)
 
     def remove(self) -> None:
         """Delete the record of a job that has ended, with its inline rows."""
         records.remove(self._store, self.id)
 
 
-def start_job(input: "JobInput", map: Function, reduce: Function, options: Document, priority: int) -> Job:
+def start_job(
+    input: "JobInput",
+    map: Function,
+    reduce: Function,
+    options: Document,
+    priority: int,
+    after: str | None = None,
+) -> Job:
+    """`after` is the job that this one recovers."""
     spec, destination = input._spec(map, reduce, options), input._destination()
-    priority = _checked_priority(priority)
+    spec = replace(spec, progress=spec.progress or False)  # A bar would scribble over the prompt.
     source = input._source().pinned(spec)
-    is_local = isinstance(source, CollectionSource) and source.namespace.db == destination.db
-    collection = source.namespace.name if is_local else None  # type: ignore[attr-defined]
-    id = records.create(
-        destination.store, destination.db, collection, options, priority=priority, out=spec.out.option()
-    )
+    collection = None
+    if isinstance(source, CollectionSource) and source.namespace.db == destination.db:
+        collection = source.namespace.name
+    fields = {"db": destination.db, "collection": collection, "out": spec.out.option(), "recovers": after}
+    id = records.create(destination.store, options, priority=_checked_priority(priority), **fields)
     job = Job(id, input._home())
     job._input, job._options = input, options
-    job._thread = background.BackgroundJob(
-        id, replace(spec, progress=spec.progress or False), source, destination, priority
-    )
+    job._thread = background.BackgroundJob(id, spec, source, destination, priority)
     return job
+
+
+def _unrecoverable(id: str, problem: str) -> Exception:
+    return failure(Code.IllegalOperation, f"cannot recover job {id}, which {problem}")
 
 
 def _checked_priority(priority: int) -> int:

@@ -50,7 +50,7 @@ class JobInput:
         from docstore.api.results import MapReduceResult
 
         spec = self._spec(map, reduce, self._options(out, options))
-        return MapReduceResult(map_reduce(spec, self._source(), self._destination()), self._home())
+        return MapReduceResult(map_reduce(spec, self._source(), self._destination()), self._home(), map)
 
     def start_map_reduce(
         self,

@@ -73,7 +73,8 @@ class BackgroundJob(Monitor):
                 records.update(self._store, self.id, state="failed", finished=records.now(), **fields)
         finally:
             self._turns.leave(self)
-            self._store.before_close.remove(self.finish)
+            with suppress(ValueError):  # Closing has taken it, and is waiting.
+                self._store.before_close.remove(self.finish)
             del running[self.id]
             self.ended.set()
 

@@ -15,22 +15,21 @@ from docstore.values import codec
 from docstore.values.codec import Document
 
 ACTIVE = ("queued", "running")
+UNSUCCESSFUL = ("failed", "cancelled")
 DEFAULT_PRIORITY = 5
 
 _TOPIC = "jobs"
 _SHOWN = (
-    *("id", "state", "priority", "db", "collection", "out", "created", "finished"),
+    *("id", "state", "priority", "db", "collection", "out", "recovers", "created", "finished"),
     *("batches", "counts", "counters", "errors", "plan", "timeMillis"),
 )
 
 
-def create(store: Store, db: str, collection: str | None, options: Mapping[str, Any], **fields: Any) -> str:
+def create(store: Store, options: Mapping[str, Any], **fields: Any) -> str:
     kept = {name: value for name, value in options.items() if _survives_bson(value) and name != "finalize"}
     record = {
         "id": uuid.uuid4().hex[:12],
         "state": "queued",
-        "db": db,
-        "collection": collection,
         "created": now(),
         "batches": {"done": 0, "total": 0},
         "counts": {"input": 0, "emit": 0, "reduce": 0, "output": 0},
@@ -42,8 +41,17 @@ def create(store: Store, db: str, collection: str | None, options: Mapping[str, 
         **fields,
     }
     with store.write() as transaction:
+        if fields["recovers"]:
+            _check_not_recovered(store, fields["recovers"])
         transaction.notes(_TOPIC).put(record["id"], record)
     return str(record["id"])
+
+
+def _check_not_recovered(store: Store, id: str) -> None:
+    """A second recovery would reduce the same input onto the target twice."""
+    for record in read_all(store):
+        if record["recovers"] == id and record["state"] not in UNSUCCESSFUL:
+            raise failure(Code.IllegalOperation, f"job {id} was already recovered, as job {record['id']}")
 
 
 def read(store: Store, id: str) -> Document:

@@ -11,7 +11,7 @@ from typing import Any
 from docstore.errors import MapReduceError
 from docstore.mapreduce.agreement import agree
 from docstore.mapreduce.footprint import footprint
-from docstore.mapreduce.phases import Group, Tally, describe_key
+from docstore.mapreduce.phases import Group, Tally, describe_key, headline
 from docstore.mapreduce.program import Program
 from docstore.mapreduce.python.copying import copy_value
 from docstore.mapreduce.storable import as_stored
@@ -56,6 +56,13 @@ class Guard:
             for key, (head, tail) in regrouped[4::5]:
                 self._check_finalize(key, head, tail)
 
+    def check_output(self, groups: Sequence[Group]) -> None:
+        """For values that reduce gave."""
+        try:
+            self.check(groups)
+        except MapReduceError as error:
+            raise NotCombinable(f"given its own output, {headline(error)}") from error
+
     def _choose(self, groups: Sequence[Group]) -> list[Group]:
         """The longest group, then others at random. Those whose values differ tell most."""
         if not groups:
@@ -80,7 +87,7 @@ class Guard:
         try:
             results = self._reduce(regrouped)
         except MapReduceError as error:
-            raise NotCombinable(f"given its own output, {str(error).splitlines()[0]}") from error
+            raise NotCombinable(f"given its own output, {headline(error)}") from error
         show = self._program.reducer.to_python
         for (key, _), result, (whole, values) in zip(regrouped, results, wholes, strict=True):
             if type(result) is bytes and result == whole:
@@ -108,7 +115,7 @@ class Guard:
         try:
             found = finish(program.reducer.from_python([stored])[0])
         except Exception as error:
-            raise NotRepeatable(f"given a stored value, {str(error).splitlines()[0]}") from error
+            raise NotRepeatable(f"given a stored value, {headline(error)}") from error
         if not agree(expected, found, program.reducer.to_python([earlier, later])):
             raise NotRepeatable(
                 f"for {describe_key(key)}, one run gives {expected!r:.100}, but two give {found!r:.100}"

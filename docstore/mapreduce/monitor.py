@@ -1,14 +1,11 @@
 """How far a job has come."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING
 
+from docstore.mapreduce.outcome import Outcome
 from docstore.mapreduce.phases import Tally
 from docstore.mapreduce.sources import Part
 from docstore.runtime import deadline
-
-if TYPE_CHECKING:
-    from docstore.mapreduce.outcome import Outcome
 
 
 class Monitor:
@@ -19,7 +16,7 @@ class Monitor:
         self.done = self.total = 0
         self._advance: Callable[[int], None] = lambda amount: None
 
-    def begin(self, total: int, advance: Callable[[int], None]) -> None:
+    def begin(self, total: int, advance: Callable[[int], None] = lambda amount: None) -> None:
         """An attempt starts, with fresh figures."""
         self.tally, self.done, self.total, self._advance = Tally(), 0, total, advance
         self.changed()
@@ -42,5 +39,5 @@ class Monitor:
     def changed(self) -> None:
         """The figures have."""
 
-    def completed(self, outcome: "Outcome") -> None:
+    def completed(self, outcome: Outcome) -> None:
         """Inside the transaction that publishes the output, if there is one."""

@@ -1,8 +1,10 @@
 """Where a job's rows go. A collection gets all of them in one transaction, or none."""
 
 import struct
-from collections.abc import Callable, Iterable, Iterator
+import time
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import chain
 
 from bson.errors import InvalidDocument
 
@@ -10,7 +12,10 @@ from docstore.crud.documents import prepare
 from docstore.crud.write import Writer
 from docstore.errors import Code, MapReduceError, failure
 from docstore.mapreduce import storable
+from docstore.mapreduce.monitor import Monitor
+from docstore.mapreduce.outcome import Fields, Outcome
 from docstore.mapreduce.phases import Row, Tally, describe_key
+from docstore.mapreduce.spec import Spec
 from docstore.mapreduce.task import Task
 from docstore.storage import Store
 from docstore.values import codec, order
@@ -26,33 +31,64 @@ class Destination:
     sink: Callable[[Iterable[Document]], int] | None = None  # Takes inline rows as a stream, and counts them.
 
 
-def as_documents(slices: Iterable[list[Row]]) -> Iterator[Document]:
-    for rows in slices:
-        documents = codec.decode_all(b"".join([row[1] for row in rows]))
-        for document, row in zip(documents, rows, strict=True):
-            document["value"] = row[2]
-        yield from documents
+class Publisher:
+    def __init__(self, spec: Spec, destination: Destination, monitor: Monitor) -> None:
+        self.monitor = monitor
+        self.keeps_rows = spec.out.mode == "inline" and not destination.sink
+        self._spec = spec
+        self._destination = destination
+        self._started = time.perf_counter()
+
+    def publish(self, task: Task, slices: Iterable[list[Row]], plan: Fields) -> Outcome:
+        spec, destination = self._spec, self._destination
+        if spec.out.mode == "inline":
+            return self.deliver(chain.from_iterable(map(_as_documents, slices)), plan)
+        with destination.store.write() as transaction:
+            writer = Writer(transaction, spec.out.namespace(destination.db), spec.validate)
+            if spec.out.mode == "replace":
+                writer.ensure().clear()
+            written = sum(_write(writer, task, rows, self.monitor.tally) for rows in slices)
+            return self._complete(None, written, plan)
+
+    def deliver(self, documents: Iterable[Document], plan: Fields) -> Outcome:
+        """Inline rows."""
+        if self._destination.sink:
+            return self._complete(None, self._destination.sink(documents), plan)
+        rows = list(documents)
+        return self._complete(rows, len(rows), plan)
+
+    def _complete(self, rows: list[Document] | None, output: int, plan: Fields) -> Outcome:
+        tally = self.monitor.tally
+        counts = Fields(input=tally.input, emit=tally.emit, reduce=tally.reduce, output=output)
+        milliseconds = round(1000 * (time.perf_counter() - self._started))
+        outcome = Outcome(self._spec.out, rows, counts, dict(tally.counters), plan, milliseconds)
+        self.monitor.completed(outcome)
+        return outcome
 
 
-def write_rows(writer: Writer, task: Task, slices: Iterable[list[Row]], tally: Tally) -> int:
-    mode = task.spec.out.mode
-    if mode == "replace":
-        writer.ensure().clear()
-    written = 0
-    for rows in slices:
-        written += len(rows)
-        if mode != "replace" and task.spec.is_all_javascript:
+def _as_documents(rows: list[Row]) -> list[Document]:
+    documents = codec.decode_all(b"".join([row[1] for row in rows]))
+    for document, row in zip(documents, rows, strict=True):
+        document["value"] = row[2]
+    return documents
+
+
+def _write(writer: Writer, task: Task, rows: list[Row], tally: Tally) -> int:
+    new = rows
+    if task.spec.out.mode != "replace":
+        if task.spec.is_all_javascript:
             _refuse_as_mongodb_does(rows)
-        table = writer.table if mode != "replace" else None
-        stored = [table.get(row[0]) if table else None for row in rows]
-        if mode == "reduce":
-            rows = _reduced_onto(task, rows, stored, tally)
-        for row, old in zip(rows, stored, strict=True):
-            if old:
-                writer.replace(*old, _body(row))
-        new = [row for row, old in zip(rows, stored, strict=True) if not old]
-        writer.insert_encoded([row[0] for row in new], list(map(_body, new)))
-    return written
+        table = writer.table
+        stored = {key: found for sort_key, key, _ in rows if table and (found := table.get(sort_key))}
+        if task.spec.out.mode == "reduce":
+            old_values = {key: codec.decode(body).get("value") for key, (_, body) in stored.items()}
+            rows = task.reduce_onto(old_values, rows, tally)
+        for row in rows:
+            if row[1] in stored:
+                writer.replace(*stored[row[1]], _body(row))
+        new = [row for row in rows if row[1] not in stored]
+    writer.insert_encoded([row[0] for row in new], list(map(_body, new)))
+    return len(rows)
 
 
 def _refuse_as_mongodb_does(rows: list[Row]) -> None:
@@ -62,27 +98,6 @@ def _refuse_as_mongodb_does(rows: list[Row]) -> None:
                 f"MongoDB cannot merge {describe_key(key)} into a collection: use out={{'replace': name}}"
             )
             raise failure(51132, message, MapReduceError)
-
-
-def _reduced_onto(
-    task: Task, rows: list[Row], stored: list[tuple[int, bytes] | None], tally: Tally
-) -> list[Row]:
-    """An all-JavaScript job's rows are finalized already, and finalize runs again, as in MongoDB 8.0."""
-    program = task.program
-    met = [(row, codec.decode(old[1]).get("value")) for row, old in zip(rows, stored, strict=True) if old]
-    olds = program.reducer.from_python([old for _, old in met])
-    news = program.reducer.from_python([row[2] for row, _ in met])
-    groups = [(row[1], [old, new]) for (row, _), old, new in zip(met, olds, news, strict=True)]
-    values = dict(zip([row[1] for row, _ in met], task.reduce_onto_stored(groups, tally), strict=True))
-    if task.spec.reduces_onto_stored:
-        fresh = [row for row in rows if row[1] not in values]
-        values.update(
-            zip(
-                [row[1] for row in fresh], program.reducer.from_python([row[2] for row in fresh]), strict=True
-            )
-        )
-    final = dict(zip(values, program.finalize(list(values), list(values.values()), tally), strict=True))
-    return [(sort_key, key, final.get(key, value)) for sort_key, key, value in rows]
 
 
 def _body(row: Row) -> bytes:

@@ -86,13 +86,22 @@ def describe_document(document: Document) -> str:
     return f"the document {document!r:.300}"
 
 
+def headline(error: BaseException) -> str:
+    """Its message, without the traceback."""
+    return (
+        str(error)
+        .removesuffix((getattr(error, "details", None) or {}).get("traceback", "").rstrip())
+        .rstrip()
+    )
+
+
 def error_record(error: BaseException, batch: int | None) -> Document:
     """An entry of a job's `errors`."""
     details = getattr(error, "details", None) or {}
     return {
         "batch": batch,
         "phase": details.get("phase"),
-        "message": str(error).partition("\nTraceback")[0] or repr(error),
+        "message": headline(error) or repr(error),
         "traceback": details.get("traceback"),
     }
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from docstore.crud.read import Query
 from docstore.errors import Code, MapReduceError, failure
 from docstore.mapreduce.guard import Guard, NotCombinable
-from docstore.mapreduce.phases import Batch, Group, Groups, Row, Tally, error_record
+from docstore.mapreduce.phases import Batch, Group, Groups, Row, Tally, error_record, headline
 from docstore.mapreduce.program import Program
 from docstore.mapreduce.python.copying import copy_value
 from docstore.mapreduce.shuffle import Entry
 from docstore.mapreduce.sources import Part, compile_selection
 from docstore.mapreduce.spec import Spec
+from docstore.mapreduce.storable import encode_key
 from docstore.values.codec import Document
 
 if TYPE_CHECKING:
@@ -36,11 +37,11 @@ class SharedState(Exception):
 class Strategy:
     """How one attempt at a job runs."""
 
-    workers: int
-    reason: str
-    combine: bool
-    selection: Query
-    parts: int
+    workers: int = 1
+    reason: str = ""
+    combine: bool = False
+    selection: Query = field(default_factory=Query)
+    parts: int = 1
     is_remote: bool = False
     one_context: bool = False  # JavaScript may keep state.
 
@@ -125,7 +126,7 @@ class Task:
         """Reduce may have failed only for want of all its values. A run without combining will tell."""
         is_reduce = (error.details or {}).get("phase") == "reduce"
         if is_reduce and self.combines and self.spec.combine is None and not self.spec.reduces_onto_stored:
-            return NotCombinable(f"given only some of its values, {str(error).splitlines()[0]}")
+            return NotCombinable(f"given only some of its values, {headline(error)}")
         return error
 
     def _check_context(self) -> None:
@@ -151,17 +152,35 @@ class Task:
             values = self.program.reduce(groups, tally)
         except MapReduceError as error:
             raise (self._blame_combining(error) if was_combined else error) from error.__cause__
-        keys = [key for key, _ in groups]
+        return self._finalized([(order, key) for order, (key, _) in entries], values, tally)
+
+    def finish_reduced(self, reduced: list[Document], tally: Tally) -> list[Row]:
+        """For the rows of the columnar engine, which need only finalize."""
+        keys, values = [encode_key(row["_id"]) for row in reduced], [row["value"] for row in reduced]
+        if self.spec.reduces_onto_stored:
+            self._guard.check_output([(key, [value]) for (_, key), value in zip(keys, values, strict=True)])
+        return self._finalized(keys, values, tally)
+
+    def _finalized(self, keys: list[tuple[bytes, bytes]], values: list[Any], tally: Tally) -> list[Row]:
         if self.spec.reduces_onto_stored:
             values = self.program.reducer.to_python(values)  # Finalize waits for the stored value.
         else:
-            values = self.program.finalize(keys, values, tally)
-        return list(zip([order for order, _ in entries], keys, values, strict=True))
+            values = self.program.finalize([key for _, key in keys], values, tally)
+        return [(order, key, value) for (order, key), value in zip(keys, values, strict=True)]
 
-    def reduce_onto_stored(self, groups: Sequence[Group], tally: Tally) -> list[Any]:
+    def reduce_onto(self, stored: dict[bytes, Any], rows: list[Row], tally: Tally) -> list[Row]:
+        """An all-JavaScript job's rows are finalized already, and finalize runs again, as in MongoDB 8.0."""
+        program, convert = self.program, self.program.reducer.from_python
+        due = [row for row in rows if self.spec.reduces_onto_stored or row[1] in stored]
+        values = dict(zip([row[1] for row in due], convert([row[2] for row in due]), strict=True))
+        groups = [
+            (key, [old, values[key]]) for key, old in zip(stored, convert([*stored.values()]), strict=True)
+        ]
         if self.spec.reduces_onto_stored:
-            self._guard.check(groups)
-        return self.program.reduce(groups, tally)
+            self._guard.check_output(groups)
+        values.update(zip(stored, program.reduce(groups, tally), strict=True))
+        final = dict(zip(values, program.finalize(list(values), list(values.values()), tally), strict=True))
+        return [(order, key, final.get(key, value)) for order, key, value in rows]
 
     def _retrying(self, work: Callable[[Tally], Result], tally: Tally, batch: int | None) -> Result:
         """Only the attempt that succeeds is counted."""

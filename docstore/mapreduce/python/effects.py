@@ -5,11 +5,13 @@ Reading the bytecode finds the usual ways before any work starts. Comparing pick
 
 import dis
 from collections import deque
-from collections.abc import Mapping, Sequence
-from types import CellType, CodeType, FunctionType
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from types import CellType, CodeType, FunctionType, MethodType
 from typing import Any
 
-from docstore.mapreduce.python.scope import code_objects
+from docstore.mapreduce.python.emitting import batch_map
+from docstore.mapreduce.python.scope import code_objects, global_names
 from docstore.mapreduce.python.shipping import Parcel
 
 _CONTAINERS = (bytearray, deque, dict, list, set)
@@ -33,7 +35,7 @@ class Effects:
             self.reason = f"{names} cannot be pickled ({error})"
             return
         self._fingerprint = hash(parcel.data)
-        for function in parcel.functions:
+        for function in _called(list(functions.values()), set(parcel.functions)):
             if name := _changed_name(function):
                 self.reason = f"{function.__name__} changes {name!r}, which lives outside it"
 
@@ -44,9 +46,25 @@ class Effects:
             return True  # It could be pickled before.
 
 
-def _changed_name(function: FunctionType) -> str | None:
+def _called(pending: list[Any], unseen: set[FunctionType]) -> Iterator[FunctionType]:
+    """The user's functions that these name, and those they name. A method of a class may never be called."""
+    while pending:
+        function = pending.pop()
+        if isinstance(function, MethodType | partial | batch_map):
+            pending.append(function.__func__ if isinstance(function, MethodType) else function.func)
+        elif isinstance(function, FunctionType) and function in unseen:
+            unseen.remove(function)
+            yield function
+            pending += _closure(function).values()
+            pending += map(function.__globals__.get, global_names(function))
+
+
+def _closure(function: FunctionType) -> dict[str, Any]:
     cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
-    closure = {name: cell.cell_contents for name, cell in cells if cell != CellType()}
+    return {name: cell.cell_contents for name, cell in cells if cell != CellType()}
+
+
+def _changed_name(function: FunctionType) -> str | None:
     for code in code_objects(function.__code__):
         steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
         for position, step in enumerate(steps):
@@ -54,7 +72,7 @@ def _changed_name(function: FunctionType) -> str | None:
             if place == "GLOBAL":
                 outside = function.__globals__
             elif place == "DEREF" and _is_inherited(step.argval, code, function.__code__):
-                outside = closure
+                outside = _closure(function)
             else:
                 continue
             if action != "LOAD" or _is_mutated(outside.get(step.argval), steps[position + 1 :]):

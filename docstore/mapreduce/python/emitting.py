@@ -94,13 +94,13 @@ class batch_map:
 
     def __init__(self, function: Callable[..., Any]) -> None:
         update_wrapper(self, function, updated=())
-        self.function = function
+        self.func = function
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
-        return self.function(*arguments, **keywords)
+        return self.func(*arguments, **keywords)
 
     def __get__(self, instance: Any, owner: type | None = None) -> "batch_map":
-        return batch_map(self.function.__get__(instance, owner))
+        return batch_map(self.func.__get__(instance, owner))
 
 
 _borrowers = 0

@@ -41,8 +41,10 @@ class PythonPhases:
             document_class=This, tz_aware=spec.timezone is not None, tzinfo=spec.timezone
         )
         if callable(spec.map):
-            self._takes_batches = isinstance(getattr(spec.map, "func", spec.map), batch_map)
-            self._map = _with_emit(self.functions["map"])
+            self._takes_batches = isinstance(
+                spec.map.func if isinstance(spec.map, partial) else spec.map, batch_map
+            )
+            self._map = with_emit(self.functions["map"])
 
     def map(self, batch: Batch, tally: Tally, samples: list[Group] | None) -> Groups:
         collector = Collector("map", tally.counters, self._known_keys)
@@ -90,7 +92,7 @@ class PythonPhases:
         self._scope.keep_effects()
 
 
-def _with_emit(function: Callable[..., Any]) -> Callable[[Any], Any]:
+def with_emit(function: Callable[..., Any]) -> Callable[[Any], Any]:
     """A second parameter with no default is `emit`."""
     try:
         parameters = list(inspect.signature(function).parameters.values())[1:2]

@@ -16,6 +16,11 @@ def code_objects(code: CodeType) -> Iterator[CodeType]:
             yield from code_objects(constant)
 
 
+def global_names(function: FunctionType) -> set[str]:
+    """Every global that it may use. Attributes share the list."""
+    return {name for code in code_objects(function.__code__) for name in code.co_names}
+
+
 class Scope:
     """Binds copies of functions, and of the helpers they name, to a copy of their globals."""
 
@@ -34,7 +39,7 @@ class Scope:
         if isinstance(function, partial):
             return partial(self.bind(function.func), *function.args, **function.keywords)
         if isinstance(function, batch_map):
-            return batch_map(self.bind(function.function))
+            return batch_map(self.bind(function.func))
         if isinstance(type(function).__call__, FunctionType):
             return MethodType(self.bind(type(function).__call__), function)
         return function
@@ -53,7 +58,7 @@ class Scope:
         for new, old in zip(closure, cells, strict=True):
             if new is not old:
                 new.cell_contents = self.bind(old.cell_contents)
-        for name in {name for code in code_objects(function.__code__) for name in code.co_names}:
+        for name in global_names(function):
             helper = self._names.get(name, real.get(name))
             if isinstance(helper, FunctionType) and (name in self._names or _is_from(helper, real)):
                 module.replace(name, self.bind(helper))

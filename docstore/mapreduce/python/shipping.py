@@ -1,5 +1,6 @@
 """Pickling a job's functions for other processes, and its values for the way back."""
 
+import copyreg
 import functools
 import importlib
 import io
@@ -61,6 +62,8 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
                 self.functions.append(item)
             elif isinstance(item, type):
                 self.classes.append(item)
+                # Copying an instance leaves this cache on its class, which must not look like an effect.
+                copyreg._slotnames(item)  # type: ignore[attr-defined]
         return super().reducer_override(item)
 
     def _adopt(self, item: Any) -> bool:

@@ -1,0 +1,51 @@
+import gzip
+
+import pytest
+from pymongo.errors import OperationFailure
+
+import docstore
+from docstore import emit
+from examples.hit_log import write_log
+
+
+def whole(this):
+    this.pop("_id", None)
+    emit(this.date.day, [this])
+
+
+def concatenate(key, lists):
+    return [item for part in lists for item in part]
+
+
+@pytest.fixture
+def logs(tmp_path, monkeypatch):
+    monkeypatch.setattr("docstore.formats.split.SPLIT_BYTES", 20_000)
+    text = write_log(tmp_path / "a.log", 1000).read_bytes()
+    (tmp_path / "b.log.gz").write_bytes(gzip.compress(text[text.index(b"\n") + 1 :]))
+    return str(tmp_path / "*.log*")
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"workers": 2}, {"query": {"status": 404}}, {"sort": {"bytes": -1}, "limit": 50}], ids=str
+)
+def test_a_job_on_files_sees_what_load_gives(memory_db, logs, options):
+    assert memory_db.hits.load(logs).inserted == 1999
+    expected = memory_db.hits.mapReduce(whole, concatenate, **options)
+    result = docstore.files(logs).mapReduce(whole, concatenate, **options)
+    assert (result.results, result.counts.input) == (expected.results, expected.counts.input)
+
+
+def test_malformed_lines_are_reported_once(tmp_path):
+    log = write_log(tmp_path / "access.log", 10)
+    log.write_text(log.read_text() + "garbage\n")
+    with pytest.warns(docstore.LoadWarning, match="line 11") as caught:
+        result = docstore.files(log).mapReduce(whole, concatenate)
+    assert (result.counts.input, len(caught)) == (10, 1)
+
+
+def test_output_to_a_collection_needs_a_database(memory_db, logs):
+    with pytest.raises(OperationFailure, match="db=db"):
+        docstore.files(logs).mapReduce(whole, concatenate, out="days")
+    job = docstore.files(logs, db=memory_db).start_map_reduce(whole, concatenate, out="days")
+    assert len(job.result(60)) == memory_db.days.count_documents({}) == 30
+    assert [it.id for it in memory_db.list_jobs()] == [job.id]

@@ -1,0 +1,194 @@
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+import types
+from collections import Counter
+from dataclasses import dataclass
+
+import psutil
+import pytest
+
+from docstore import MapReduceError, emit
+from docstore.mapreduce import sources
+
+FACTOR = 1
+tally = Counter()
+last = None
+
+
+def total(key, values):
+    return sum(values)
+
+
+@pytest.fixture
+def numbers(memory_db, monkeypatch):
+    """Large enough for every core, by a lowered threshold."""
+    monkeypatch.setattr(sources, "LARGE_INPUT", 3000)
+    monkeypatch.setattr("docstore.runtime.pool.core_count", lambda: 2)
+    memory_db.numbers.insert_many([{"n": n} for n in range(3000)])
+    return memory_db.numbers
+
+
+def test_large_input_runs_on_workers_by_default(numbers):
+    result = numbers.mapReduce(lambda this: emit(os.getpid(), 1), total)
+    assert result.plan.workers == 2 and os.getpid() not in [row["_id"] for row in result]
+
+
+def test_workers_see_globals_as_they_are_now(numbers, monkeypatch):
+    for factor in (2, 3):
+        monkeypatch.setitem(globals(), "FACTOR", factor)
+        assert numbers.mapReduce(lambda this: emit(0, FACTOR), total, workers=2)[0]["value"] == 3000 * factor
+
+
+def test_values_of_a_users_class_come_back_and_leave_it_as_it_was(numbers):
+    @dataclass
+    class Count:
+        n: int
+
+        def __add__(self, other):
+            return Count(self.n + other.n)
+
+    add = Count.__add__
+    result = numbers.mapReduce(lambda this: emit(0, Count(1)), lambda _, it: sum(it[1:], it[0]), workers=2)
+    assert result[0]["value"] == Count(3000) and Count.__add__ is add
+
+
+def stateful_maps():
+    seen, state, count, lock = [], types.SimpleNamespace(n=0), 0, threading.Lock()
+    hidden = {"list": []}
+
+    def assigns_closure(this):
+        nonlocal count
+        count += 1
+
+    def assigns_global(this):
+        global last
+        last = this.n
+
+    def counts(this):
+        tally[this.n % 1] += 1
+
+    def sets_attribute(this):
+        state.n += 1
+
+    def locks(this):
+        with lock:
+            seen.append(0)
+
+    tally.clear()
+    return {
+        "append": (lambda this: seen.append(this.n), lambda: len(seen)),
+        "closure": (assigns_closure, lambda: count),
+        "global": (assigns_global, lambda: last + 1),
+        "item": (counts, lambda: tally[0]),
+        "attribute": (sets_attribute, lambda: state.n),
+        "unpicklable": (locks, lambda: len(seen)),
+        "late and hidden": (
+            lambda this: this.n == 2999 and hidden["list"].append(3000),
+            lambda: sum(hidden["list"]),
+        ),
+    }
+
+
+@pytest.mark.parametrize("kind", stateful_maps())
+def test_a_function_with_effects_runs_in_process(numbers, kind):
+    map, effect = stateful_maps()[kind]
+    with pytest.raises(MapReduceError, match="cannot use workers=2"):
+        numbers.mapReduce(map, total, workers=2)
+    assert numbers.mapReduce(map, total).plan.workers == 1
+    assert effect() == 3000
+
+
+def test_changing_a_scope_value_is_an_effect(numbers):
+    seen = set()
+    result = numbers.mapReduce(lambda this: bag.add(this.n), total, scope={"bag": seen})  # noqa: F821
+    assert (result.plan.workers, len(seen)) == (1, 3000)
+
+
+def test_reading_shared_values_and_writing_files_are_no_effects(numbers, tmp_path):
+    weights, log = {0: [1], 1: [2]}, tmp_path / "log"
+
+    def map(this):
+        local = {}
+        local[weights[0][0]] = weights
+        if this.n == 5:
+            with open(log, "a") as file:
+                file.write("once")
+        emit(0, weights[this.n % 2][0])
+
+    result = numbers.mapReduce(map, total, workers=2)
+    assert (result[0]["value"], log.read_text()) == (4500, "once")
+
+
+def test_a_lost_worker_is_replaced_and_nothing_counts_twice(numbers, tmp_path):
+    def map(this):
+        if this.n == 1500 and not (tmp_path / "died").exists():
+            (tmp_path / "died").touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        emit(0, 1)
+
+    result = numbers.mapReduce(map, total, workers=2)
+    assert (result[0]["value"], result.counts.input) == (3000, 3000) and (tmp_path / "died").exists()
+
+
+def test_a_worker_that_always_dies_fails_the_job_cleanly(numbers):
+    with pytest.raises(MapReduceError, match="worker process died"):
+        numbers.mapReduce(lambda this: os._exit(3), total, workers=2, out="target")
+    assert numbers.database.list_collection_names() == ["numbers"]
+    assert numbers.mapReduce(lambda this: emit(0, 1), total, workers=2)[0]["value"] == 3000
+
+
+UNGUARDED = """
+import os, sys, psutil, docstore
+db = docstore.connect()
+_ = db.numbers.insert([{"n": n} for n in range(100)])
+def map(this):
+    emit(0, this.n)
+
+print(db.numbers.mapReduce(map, lambda key, values: sum(values), workers=2, batchSize=10)[0]["value"])
+print(*[child.pid for child in psutil.Process().children(recursive=True)], flush=True)
+"""
+
+
+def is_alive(pid):
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+@pytest.mark.parametrize("how", ["script", "prompt", "killed"])
+def test_no_main_guard_is_needed_and_no_process_stays(tmp_path, how):
+    script = tmp_path / "job.py"
+    script.write_text(UNGUARDED + "os.kill(os.getpid(), 9)\n" * (how == "killed"))
+    command = [sys.executable, "-i" if how == "prompt" else script]
+    lines = subprocess.run(command, input=UNGUARDED, capture_output=True, text=True).stdout.splitlines()
+    children = [int(pid) for pid in lines[1].split()]
+    assert lines[0] == "4950" and len(children) >= 2
+    end = time.monotonic() + 20
+    while any(is_alive(pid) for pid in children) and time.monotonic() < end:
+        time.sleep(0.05)
+    assert not any(is_alive(pid) for pid in children)
+
+
+def test_a_small_job_imports_nothing_heavy():
+    code = (
+        "import sys, docstore; hits = docstore.connect().hits; hits.insert({});"
+        "hits.mapReduce(lambda this: emit(0, 1), lambda key, values: sum(values)); print(*sys.modules)"
+    )
+    modules = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    heavy = {
+        "click",
+        "cloudpickle",
+        "distributed",
+        "loky",
+        "numpy",
+        "pandas",
+        "polars",
+        "py_mini_racer",
+        "tqdm",
+    }
+    assert "docstore" in modules and not modules & heavy
