@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 from bson import Int64
@@ -23,47 +23,51 @@ _LINE = re.compile(
     re.ASCII,
 )
 _CLIENT = re.compile(
-    r"(?:.*?\d:\d\d\S* \S+ [\w./-]+(?:\[\d+\])?: )?"  # Added by syslog.
+    r"(?:.{,40}?\d:\d\d\S* \S+ [\w./-]+(?:\[\d+\])?: )?"  # Added by syslog.
+    r"(?:\S+ +\| )?(?:\d{4}-\d\d-\d\dT\S+ (?:std\w+ F )?)?"  # Added by Docker and Kubernetes.
     r"(?:(?P<vhost>[^\s,]+?)(?::\d+)? +(?!- )(?=\S+ +- +\S|\S*[.:]\S* +\S+ +\S))?"
     r"(?P<ip>[^\s,]*[.:][^\s,]*|[^\s,]+(?=,| +- ))(?:, ?[^\s,]+)*"  # Proxies follow the client.
-    r" +\S+ +(?P<user>\S.*?) *"
+    r" +\S+ +(?P<user>-|\S.*?(?<! -)(?<! )) *"  # A name that ends in a dash is other fields.
 )
 _REQUEST = re.compile(r"([A-Za-z][\w-]*) +(?:(\S.*?) +([A-Z]+/\d[\d.]*)|(/.*))", re.ASCII)
 _STAMP = re.compile(r"(\d\d?)/(\w{3})/(\d{4}):(\S+ [+-]\d\d:?\d\d)")
 _ESCAPE = re.compile(r'\\(["\\])|(?:\\x[2-9a-fA-F][0-9a-fA-F])+')
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
-# Nearly every line has this shape, which needs none of the care above.
-_ORDINARY_LINE = re.compile(
-    r'([\w.:-]+) - - \[(.{11}):(.{8}) (.{5})\] "([A-Z]+) (/[^ ]*) (HTTP/\d\.\d)" (\d\d\d) (\d{1,9}|-)'
-    r'(?: "([^"]*)" "([^"]*)"(?: .*)?)?',
+# Nearly every line has this shape, which needs none of the care above. Dots match faster than counts.
+_ordinary = re.compile(
+    r"(?:|(\w[\w.-]*)(?::\d+|) )(\w[\w.:-]*) - ([\w.@-]+) \[(..............):(.....) (.....)\]"
+    r' "([A-Z]+) (/[^ ]*) (HTTP/\d\.\d)" (\d\d\d) (\d{1,9}|-)(?: "([^"]*)" "([^"]*)"(?: .*|)|)',
     re.ASCII,
-)
+).fullmatch
 
 
 def parse_block(source: Source, block: Block) -> Batch:
     batch = Batch()
-    documents, numbers, ordinary = batch.documents, batch.lines, _ORDINARY_LINE.fullmatch
-    days, clocks, zones = _DAYS, _CLOCKS, _ZONES
     for number, line in enumerate(block.lines(), block.first_line):
         try:
-            if "\\" not in line and len(line) < 2**16 and (match := ordinary(line)):
-                ip, day, clock, zone, method, target, protocol, status, size, referrer, agent = match.groups()
+            if "\\" not in line and len(line) < 2**16 and (match := _ordinary(line)):
+                vhost, ip, user, hour, past, zone, method, target, protocol, status, size, referrer, agent = (
+                    match.groups()
+                )
                 resource, mark, query = target.partition("?")
                 hit = {
-                    "ip": None if ip == "-" else ip,
-                    "user": None,
-                    "date": days[day] + clocks[clock] - zones[zone],
+                    "ip": ip,
+                    "user": None if user == "-" else user,
+                    "date": _HOURS[hour] + _PAST_THE_HOUR[past] - _ZONES[zone],
                     "method": method,
                     "resource": resource,
                     "query": query if mark else None,
                     "protocol": protocol,
-                    "status": int(status),
+                    "status": _STATUSES[status],
                     "bytes": 0 if size == "-" else int(size),
+                    "referrer": None if referrer == "-" else referrer,
+                    "agent": None if agent == "-" else agent,
                 }
-                if agent is not None:
-                    hit["referrer"] = None if referrer == "-" else referrer
-                    hit["agent"] = None if agent == "-" else agent
+                if agent is None:
+                    del hit["referrer"], hit["agent"]
+                if vhost:
+                    hit["vhost"] = vhost
             elif line.strip():
                 hit = parse_line(line)
             else:
@@ -71,8 +75,8 @@ def parse_block(source: Source, block: Block) -> Batch:
         except (ValueError, OverflowError) as error:
             batch.skipped.append(reject(source, number, f"{error}: {line[:80]!r}"))
         else:
-            documents.append(hit)
-            numbers.append(number)
+            batch.documents.append(hit)
+            batch.lines.append(number)
     return batch
 
 
@@ -138,17 +142,20 @@ def _date(stamp: str) -> datetime:
 
 
 class _Memo(dict[str, Any]):
-    """Parts of a time stamp repeat, so each is parsed once. A day has only 86,400 seconds to remember."""
+    """Parts of a line repeat, so each is parsed once."""
 
-    def __init__(self, parse: Callable[[str], datetime | timedelta]) -> None:
+    def __init__(self, parse: Callable[[str], Any]) -> None:
         self._parse = parse
 
     def __missing__(self, text: str) -> Any:
+        if len(self) > 10_000:
+            self.clear()
         value = self[text] = self._parse(text)
         return value
 
 
 _MIDNIGHT = datetime(2000, 1, 1)
-_DAYS = _Memo(lambda day: _date(f"{day}:00:00:00 +0000"))
-_CLOCKS = _Memo(lambda clock: _date(f"01/Jan/2000:{clock} +0000") - _MIDNIGHT)
+_HOURS = _Memo(lambda hour: _date(f"{hour}:00:00 +0000"))
+_PAST_THE_HOUR = _Memo(lambda past: _date(f"01/Jan/2000:00:{past} +0000") - _MIDNIGHT)
 _ZONES = _Memo(lambda zone: _MIDNIGHT - _date(f"01/Jan/2000:00:00:00 {zone}"))
+_STATUSES = _Memo(int)

@@ -79,8 +79,11 @@ def _is_kept_as_number(cell: str, kind: str) -> bool:
     return math.isfinite(float(cell.translate(_PLAIN["," if kind == "comma" else "."])))
 
 
-def is_typed(cell: str) -> bool:
-    return kind_of(cell) not in ("text", "not_finite")
+def family_of(cell: str) -> str:
+    """Whether it is text, a date or a number, however that is spelt."""
+    return {"text": "text", "not_finite": "text", "date": "date", "other_date": "date"}.get(
+        kind_of(cell), "number"
+    )
 
 
 def to_integer(cell: str, decimal: str) -> int:

@@ -7,7 +7,7 @@ from typing import Any
 from docstore.formats import access_log, json_documents, mongodump
 from docstore.formats.options import DELIMITED, FORMATS, Options, format_in_name
 from docstore.formats.records import explain
-from docstore.formats.source import Paths, Source, file_names
+from docstore.formats.source import LONGEST_RECORD, Paths, Source, file_names
 
 HEAD_LENGTH = 2**16
 
@@ -24,7 +24,10 @@ def _identify(source: Source) -> Source:
         format = source.options.format or format_in_name(source.path)
         if format == "bson" or (format is None and mongodump.starts_dump(raw)):
             return _checked(replace(source, format="bson"))
-        head = reading.text().read(HEAD_LENGTH)
+        stream = reading.text()
+        head = stream.read(HEAD_LENGTH)
+        if head.startswith("{") and "\n" not in head:
+            head += stream.readline(LONGEST_RECORD) + stream.read(HEAD_LENGTH)
     _refuse_binary(source, raw, head)
     format = format or _format_in_text(source, head)
     if format in ("json", "jsonl"):
@@ -43,7 +46,7 @@ def _refuse_binary(source: Source, raw: bytes, head: str) -> None:
 def _format_in_text(source: Source, head: str) -> str:
     if source.options.for_tables():
         return "csv"
-    lines = [line for line in map(str.strip, head.split("\n")) if line][:100]
+    lines = [line.strip(" ") for line in head.split("\n") if line.strip()][:100]
     if any(access_log.is_hit(line) for line in lines if not line.startswith(("{", '"'))):
         return "log"
     if head.lstrip().lstrip("[ \t\n").startswith(("{", "]")) or _holds_json_lines(lines):

@@ -117,8 +117,9 @@ class _Scanner:
 
     def _rewrite_shell_forms(self) -> bool:
         rest = self._text[self._at :]
-        self._text, self._at = extended_json.from_shell(rest), 0
-        return self._text != rest
+        if (rewritten := extended_json.from_shell(rest)) != rest:
+            self._text, self._at = rewritten, 0
+        return rewritten != rest
 
     def _peek(self) -> str:
         """The next character that is not white space, or none at the end."""

@@ -29,7 +29,7 @@ class Source:
     name: str  # As the user gave it.
     path: Path  # Absolute, for other processes.
     size: int
-    gzipped: bool
+    first_bytes: bytes  # These tell it from a file that takes its name.
     options: Options
     format: str = ""
 
@@ -42,8 +42,12 @@ class Source:
         if path.exists() and not path.is_file():
             raise FileError(f"{name} is a pipe or a device, which cannot be read twice: save it to a file")
         with open(name, "rb") as file:
-            status = os.fstat(file.fileno())
-            return cls(name, path, status.st_size, file.read(2) == b"\x1f\x8b", options)
+            size = os.fstat(file.fileno()).st_size
+            return cls(name, path, size, file.read(min(size, 100)), options)
+
+    @property
+    def gzipped(self) -> bool:
+        return self.first_bytes.startswith(b"\x1f\x8b")
 
     @property
     def skips(self) -> bool:
@@ -57,8 +61,8 @@ class Source:
     @contextmanager
     def open(self, start: int = 0, end: int | None = None) -> Iterator["Reading"]:
         with open(self.path, "rb", buffering=0) as file:
-            status = os.fstat(file.fileno())
-            if status.st_size < self.size:
+            is_shorter = os.fstat(file.fileno()).st_size < self.size
+            if is_shorter or file.read(len(self.first_bytes)) != self.first_bytes:
                 raise self.error(None, "the file was rotated or cut short while it was being read")
             window = _Window(file, start, self.size if end is None else end)
             try:

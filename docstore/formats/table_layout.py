@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, NamedTuple
 
-from docstore.formats.cells import is_typed, unguard_formula
+from docstore.formats.cells import family_of, unguard_formula
 from docstore.formats.records import explain
 from docstore.formats.source import LONGEST_RECORD, Reading, Source
 from docstore.values.codec import MAX_BYTES
@@ -150,28 +150,27 @@ def _is_clearly_titled(sample: list[Row], place: int) -> bool:
     if header.line > sample[place - 1].last_line + 1:
         return True
     is_one_cell = all(sum(map(bool, row.cells)) == 1 for row in sample[:place])
-    return (
-        is_one_cell and bool(data) and any(not is_typed(name) for name in _over_typed_columns(header, data))
-    )
+    return is_one_cell and any(family_of(name) != family for name, family in _typed_columns(header, data))
 
 
 def _is_data(first: Row, below: list[Row]) -> bool:
     """Whether it has numbers or dates wherever the rows below do. Years and 0, 1, 2 are common as names."""
-    names = _over_typed_columns(first, below) if below else list(filter(is_typed, first.cells))
-    if not names or not all(map(is_typed, names)):
+    columns = _typed_columns(first, below or [first])
+    if not columns or any(family_of(name) != family for name, family in columns):
         return False
-    if len(names) > 1 and all(re.fullmatch(r"(19|20)\d\d", name) for name in names):
-        return False
-    return len(names) < 2 or names != [str(number) for number in range(len(names))]
+    names = [name for name, _ in columns]
+    are_years = all(re.fullmatch(r"(19|20)\d\d", name) for name in names)
+    return len(names) < 2 or not (are_years or names == [str(number) for number in range(len(names))])
 
 
-def _over_typed_columns(first: Row, below: list[Row]) -> list[str]:
-    names = []
+def _typed_columns(first: Row, below: list[Row]) -> list[tuple[str, str]]:
+    """The first row's cell, and the family of those below, for each column of numbers or of dates."""
+    columns = []
     for place, name in enumerate(first.cells):
-        column = [cell for row in below for cell in row.cells[place : place + 1] if cell]
-        if name and column and all(map(is_typed, column)):
-            names.append(name)
-    return names
+        families = {family_of(cell) for row in below for cell in row.cells[place : place + 1] if cell}
+        if name and families in ({"number"}, {"date"}):
+            columns.append((name, families.pop()))
+    return columns
 
 
 def _names(source: Source, header: Row) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ import math
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from datetime import datetime, timezone
+from datetime import datetime
 from itertools import islice
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
@@ -68,7 +68,7 @@ class Writer:
 
     def _write_table(self, documents: Iterable[Document], write: Callable[[str], object]) -> int:
         """Any document may bring a new column, so the rows wait in a temporary file until all are known."""
-        needs_quotes = re.compile(rf'[{re.escape(self.separator)}"\r\n,;\t]|^\s|\s$').search
+        needs_quotes = re.compile(rf'[{re.escape(self.separator)}"\r\n]|^\s|\s$').search
 
         def quoted(text: str) -> str:
             return '"' + text.replace('"', '""') + '"' if needs_quotes(text) else text
@@ -102,7 +102,7 @@ def _each(convert: Callable[[Document], Any], documents: Iterable[Document]) -> 
         try:
             yield convert(document)
         except (TypeError, ValueError, OverflowError, BSONError) as error:
-            identity = document["_id"] if "_id" in document else None  # noqa: SIM401
+            identity = dict(document).get("_id")
             raise FileError(f"cannot export the document with _id {identity!r:.80}: {error}") from None
 
 
@@ -118,6 +118,5 @@ def _cell(value: Any) -> str:
     if isinstance(value, float):
         return repr(float(value)) if math.isfinite(value) else str(Decimal128(str(value)))
     if isinstance(value, datetime):
-        utc = value.astimezone(timezone.utc).replace(tzinfo=None) if value.tzinfo else value
-        return utc.isoformat(timespec="milliseconds" if utc.microsecond else "seconds") + "Z"
+        return extended_json.iso_text(value)
     return str(value) if isinstance(value, ObjectId | Decimal128) else extended_json.dumps(value)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 
-from docstore.formats.source import BLOCK_LENGTH, Reading
+from docstore.formats.source import BLOCK_LENGTH, Reading, Source
 from docstore.storage import Table
 from docstore.values.codec import Document
 
@@ -24,6 +24,7 @@ _HEAD_BYTES = 256
 class Content:
     """A file's content, whatever its name, compression and encoding."""
 
+    place: bytes
     marks: list[Document]  # The whole, with a final line end; then as it is, if it has none.
     is_known: bool
     earlier: Document | None  # The note of the longest content that it starts with.
@@ -33,6 +34,10 @@ class Content:
         if self.earlier is None:
             return 0
         return int(self.earlier["line"] - self.earlier["unfinished"])
+
+    @property
+    def has_moved(self) -> bool:
+        return self.earlier is not None and self.earlier["place"] != self.place
 
     @property
     def stale_key(self) -> bytes | None:
@@ -50,9 +55,11 @@ class History:
     def examine(self, reading: Reading, recall: bool) -> Content:
         chunks = _chunks(reading)
         first = next(chunks, b"")
-        is_text = reading.source.format != "bson"
+        source = reading.source
+        is_text = source.format != "bson"
         head = (first + b"\n" * is_text)[:_HEAD_BYTES]
-        matcher = _Matcher(self._starting_like(head) if recall else [])
+        notes = self._starting_like(head) if recall else []
+        matcher = _Matcher([note for note in notes if not _may_be_chance(note, source)])
         last = b""
         for last in chain([first], chunks):
             matcher.feed(last)
@@ -64,11 +71,11 @@ class History:
         earlier = matcher.longest
         is_known = earlier is not None and earlier["length"] == matcher.length
         # Records of free-form JSON can share a line, so there a line does not say where to go on from.
-        return Content(marks, is_known, None if reading.source.format == "json" else earlier)
+        return Content(_place(source), marks, is_known, None if source.format == "json" else earlier)
 
     def remember(self, content: Content, last_line: int, last_key: bytes | None) -> None:
         for mark in content.marks:
-            note = {**mark, "line": last_line, "key": last_key}
+            note = {**mark, "place": content.place, "line": last_line, "key": last_key}
             self._notes.put(note["digest"].hex(), note)
             self._file(note)
 
@@ -105,6 +112,16 @@ class _Matcher:
     def _update(self, data: memoryview) -> None:
         self._hash.update(data)
         self.length += len(data)
+
+
+def _may_be_chance(note: Document, source: Source) -> bool:
+    """A file holding "hello world" is not one holding "hello" that has grown, unless it has the same name."""
+    is_short_line = note["unfinished"] and note["key"] and note["length"] < _HEAD_BYTES
+    return bool(is_short_line and source.format != "log" and note["place"] != _place(source))
+
+
+def _place(source: Source) -> bytes:
+    return _digest(bytes(source.path))
 
 
 def _chunks(reading: Reading) -> Iterator[bytes]:

@@ -94,6 +94,12 @@ class _Loader:
             self._writer.delete(*stale)
         self._load_new(reading, content)
         self._remarks += reading.remarks
+        # Logs are renamed as they grow. With other files, the same start may be a coincidence.
+        if content.has_moved and source.format != "log":
+            self._remarks.append(
+                f"{source.name} starts with the whole of a file loaded earlier, "
+                "so only the rest was inserted. To load all of it, pass again=True"
+            )
 
     def _load_new(self, reading: Reading, content: Content) -> None:
         source, skipped = reading.source, []
@@ -112,12 +118,12 @@ class _Loader:
                 shown = reading.position
         self._advance(source.size - shown)
         self.result.skipped += skipped
-        if not records and content.earlier is None:
-            if skipped:
-                raise no_records(source, skipped[0])
-            self._empty.append(source.name)
-        elif last_line:
+        if skipped and not records and not content.earlier:
+            raise no_records(source, skipped[0])
+        if last_line:
             self._history.remember(content, last_line, last_key)
+        else:
+            (self._repeated if content.earlier else self._empty).append(source.name)
 
     def _rows(self, reading: Reading, loaded_lines: int) -> Generator[Rows, None, None]:
         source = reading.source
@@ -147,7 +153,7 @@ class _Loader:
                 "so none of it was inserted. To load it again, pass again=True"
             )
         if self._empty:
-            yield f"there are no records in {_listed(self._empty)}: it is empty"
+            yield f"there are no records in {_listed(self._empty)}"
         yield from self._remarks
 
 

@@ -4,12 +4,12 @@ import json
 import math
 import re
 from collections.abc import Callable, Mapping
-from datetime import datetime, timedelta
+from datetime import datetime, timedelta, timezone
 from functools import partial
 from typing import Any
 from uuid import UUID
 
-from bson import Binary, Code, DatetimeConversion, DBRef, Int64, json_util
+from bson import Binary, Code, DatetimeConversion, DBRef, Int64, ObjectId, json_util
 from bson.errors import BSONError
 
 from docstore.values.types import INT32
@@ -53,6 +53,11 @@ def iso_date(text: str) -> datetime:
         raise ValueError(f"{text!r} is outside the years 1 to 9999") from None
 
 
+def iso_text(date: datetime) -> str:
+    utc = date.astimezone(timezone.utc).replace(tzinfo=None) if date.tzinfo else date
+    return utc.isoformat(timespec="milliseconds" if utc.microsecond >= 1000 else "seconds") + "Z"
+
+
 def _wrap(value: Any) -> Any:
     kind = type(value)
     if kind is str or kind is bool or value is None:
@@ -61,7 +66,11 @@ def _wrap(value: Any) -> Any:
         return value if kind is int and value in INT32 else {"$numberLong": str(int(value))}
     if kind is float and math.isfinite(value):
         return value
-    if isinstance(value, Mapping):
+    if kind is datetime and value.tzinfo is None and value.year >= 1970:
+        return {"$date": iso_text(value)}
+    if kind is ObjectId:
+        return {"$oid": str(value)}
+    if kind is dict or isinstance(value, Mapping):
         # A document's own fields may hide its `items` method.
         return {name: _wrap(value[name]) for name in value}
     if isinstance(value, list | tuple):

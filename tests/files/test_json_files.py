@@ -1,0 +1,124 @@
+import json
+from datetime import datetime
+
+import pytest
+from bson import Binary, Int64, ObjectId, Regex, Timestamp
+
+from docstore import FileError, LoadWarning
+from docstore.formats import json_documents
+from docstore.values import extended_json
+
+DOCUMENTS = [{"a": 1, "b": "x ] , } é \\"}, {"a": [{"c": None}], "b": -1.5e-7}, {"a": True}]
+LINES = [json.dumps(document) for document in DOCUMENTS]
+OID = "65e6ed200000000000000001"
+TIME = datetime(2024, 3, 5, 10)
+
+
+@pytest.mark.parametrize("name", ["a.json", "a.jsonl", "a.txt", "app.log", "a.NDJSON.gz"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\n".join(LINES),
+        "\ufeff" + "\r\n \r\n".join(LINES) + "\r\n\r\n",
+        "".join(LINES),
+        json.dumps(DOCUMENTS),
+        json.dumps(DOCUMENTS, indent=2),
+        "\n".join(json.dumps(document, indent=2) for document in DOCUMENTS),
+    ],
+)
+def test_every_layout_gives_the_same_documents(loaded, name, text):
+    assert loaded(name, text) == DOCUMENTS
+
+
+@pytest.mark.parametrize("length", range(1, 12))
+def test_an_array_may_be_cut_into_buffers_anywhere(loaded, monkeypatch, length):
+    monkeypatch.setattr(json_documents, "BLOCK_LENGTH", length)
+    text = json.dumps(DOCUMENTS, indent=1)[:-1] + ', {"n": NumberLong("7")}]'
+    assert loaded("a.json", text) == [*DOCUMENTS, {"n": 7}]
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ('{"$date": "2024-03-05 15:30:00.0009+05:30"}', TIME),
+        ('{"$date": "2024-03-05T10:00:00.057Z"}', TIME.replace(microsecond=57_000)),
+        ('{"$date": -1000}', datetime(1969, 12, 31, 23, 59, 59)),
+        ('{"$numberLong": 7}', Int64(7)),
+        ('{"$binary": "YQ==", "$type": "80"}', Binary(b"a", 128)),
+        ('{"$regex": "^a", "$options": "i"}', Regex("^a", "i")),
+        ('{"$undefined": true}', None),
+        (f'ObjectId("{OID}")', ObjectId(OID)),
+        ('ISODate("2024-03-05T10:00:00Z")', TIME),
+        ("new Date( 1709632800000 )", TIME),
+        ('BinData(128, "YQ==")', Binary(b"a", 128)),
+        ("Timestamp(5, 1)", Timestamp(5, 1)),
+        ('["NumberLong(1)", NumberInt(2)]', ["NumberLong(1)", 2]),
+    ],
+)
+def test_legacy_forms(loaded, text, value):
+    (document,) = loaded("a.json", f'{{"v": {text}}}')
+    assert (document["v"], type(document["v"])) == (value, type(value))
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        {"$exists": True},
+        {"$regex": "^a"},
+        {"$type": "string"},
+        {"$regex": "a", "$ne": "b"},
+        {"$date": 1, "x": 2},
+    ],
+)
+def test_operators_stay_data(loaded, value):
+    assert loaded("a.jsonl", json.dumps({"q": value})) == [{"q": value}]
+
+
+BAD_RECORDS = {
+    "[1]": "must be a document",
+    '{"a": {"$oid": "xyz"}}': r"not a valid \$oid",
+    '{"a": {"$date": "yesterday"}}': r"not a valid \$date",
+    '{"a": 99999999999999999999}': "64 bits",
+    '{"_id": [1]}': "_id cannot be",
+    '{"a":' * 101 + "1" + "}" * 101: "100 levels",
+}
+
+
+@pytest.mark.parametrize("layout", ["{}\n{}\n{}", "[{},\n{},\n{}]"])
+@pytest.mark.parametrize("record", BAD_RECORDS, ids=BAD_RECORDS.values())
+def test_a_bad_record_fails_the_load_or_is_skipped(memory_db, write, layout, record):
+    path = write("a.json", layout.format(LINES[0], record, LINES[1]))
+    with pytest.raises(FileError, match=rf"a\.json, line 2: .*{BAD_RECORDS[record]}"):
+        memory_db.a.load(path)
+    assert memory_db.list_collection_names() == []
+    with pytest.warns(LoadWarning):
+        result = memory_db.a.load(path, on_error="skip")
+    assert (result.inserted, result.skipped) == (2, [2])
+
+
+@pytest.mark.parametrize("first", ['{"a": ', "// note", '{"a": "x' + "x" * 70_000])
+def test_a_broken_first_line_can_be_skipped(loaded, first):
+    with pytest.warns(LoadWarning, match="line 1"):
+        assert loaded("a.jsonl", "\n".join([first, *LINES]), on_error="skip") == DOCUMENTS
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('[{"a": 1},\n{"a": 2}', "line 2: the file ends"),
+        ('[{"a": 1},\n{"a": 2}\n{"a": 3}]', "line 3: .*expected ','"),
+        ('[{"a": 1},\n{"a": 2},\n{"a":\n oops}]', "line 4: not valid JSON"),
+        ("[" * 100_000, "100 levels"),
+    ],
+    ids=range(4),
+)
+def test_a_broken_array_cannot_be_skipped_over(loaded, text, message):
+    with pytest.raises(FileError, match=message):
+        loaded("a.json", text, on_error="skip")
+
+
+def test_dumps_is_relaxed_with_longs_marked():
+    assert extended_json.dumps({"é": [1, Int64(1), 2**40, 1.0, TIME]}) == (
+        '{"é": [1, {"$numberLong": "1"}, {"$numberLong": "1099511627776"}, 1.0, '
+        '{"$date": "2024-03-05T10:00:00Z"}]}'
+    )
