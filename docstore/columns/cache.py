@@ -29,8 +29,8 @@ def check_fits(size: float, what: str) -> None:
 
 
 class _Entry(NamedTuple):
-    version: int
-    column: "Column"
+    version: int | None
+    segments: "list[Column]"
     size: int
     used_at: int
 
@@ -44,7 +44,7 @@ class Cache:
         self._lock = threading.Lock()
         self._clock = 0
 
-    def find(self, store: Store, snapshot: Snapshot, paths: set[Path]) -> "dict[Path, Column]":
+    def find(self, store: Store, snapshot: Snapshot, paths: set[Path]) -> "dict[Path, list[Column]]":
         """Those of the columns that are cached for this version of the table."""
         found = {}
         with self._lock:
@@ -54,13 +54,13 @@ class Cache:
                 entry = entries.get((snapshot.table_id, path))
                 if entry and entry.version == snapshot.version:
                     entries[snapshot.table_id, path] = entry._replace(used_at=self._clock)
-                    found[path] = entry.column
+                    found[path] = entry.segments
         return found
 
-    def keep(self, store: Store, snapshot: Snapshot, columns: "dict[Path, Column]") -> None:
-        if snapshot.version is None or not snapshot.is_whole:
-            return
-        sizes = {path: column.size() for path, column in columns.items()}
+    def keep(
+        self, store: Store, snapshot: Snapshot, columns: "dict[Path, list[Column]]", sizes: dict[Path, int]
+    ) -> None:
+        """For a whole snapshot that has a version."""
         with self._lock:
             for closed in [other for other in self._stores if other.closed]:
                 del self._stores[closed]
@@ -68,8 +68,10 @@ class Cache:
             for name, entry in list(entries.items()):
                 if name[0] == snapshot.table_id and entry.version != snapshot.version:
                     entries.pop(name, None)
-            for path, column in columns.items():
-                entries[snapshot.table_id, path] = _Entry(snapshot.version, column, sizes[path], self._clock)
+            for path, segments in columns.items():
+                entries[snapshot.table_id, path] = _Entry(
+                    snapshot.version, segments, sizes[path], self._clock
+                )
             self._evict()
 
     def size(self) -> int:

@@ -102,6 +102,8 @@ class Lists:
         starts, lengths = self.starts.gather(filled), self.lengths.gather(filled)
         offsets = lengths.cum_sum() - lengths
         owners = pl.zeros(int(lengths.sum()), pl.UInt32, eager=True).scatter(offsets[1:], 1).cum_sum()
+        if len(owners) == len(self.items) and starts.equals(offsets):
+            return filled.gather(owners), self.items
         places = (starts - offsets).gather(owners) + row_numbers(len(owners))
         return filled.gather(owners), self.items.take(places)
 

@@ -22,7 +22,8 @@ from docstore.columns.column import (
     row_numbers,
     unpack,
 )
-from docstore.columns.kernels import date_precision, vectorised
+from docstore.columns.dates import with_rounded_date
+from docstore.columns.kernels import vectorised
 from docstore.columns.operations import python_function
 from docstore.columns.packing import Unreached, pack, packed_bytes
 from docstore.columns.plan import Call, Constant, Declined, Expression, Field, Path, call
@@ -103,12 +104,13 @@ class Frame:
 
     def _call(self, expression: Call) -> Column:
         deadline.check()
+        if rounded := with_rounded_date(expression):
+            dates = self.evaluate(rounded[0])
+            if isinstance(dates, Vector) and dates.kind is datetime:
+                return self.evaluate(rounded[1])
         arguments = [self.evaluate(argument) for argument in expression.arguments]
         if (column := vectorised(expression, arguments)) is not None:
             return column
-        is_dates = arguments and isinstance(arguments[0], Vector) and arguments[0].kind is datetime
-        if is_dates and (precision := date_precision(expression)):
-            arguments[0] = self.evaluate(call("floor_date", expression.arguments[0], Constant(precision)))
         return self._call_python(expression, [argument.coded() for argument in arguments])
 
     def _call_python(self, expression: Call, arguments: list[Coded]) -> Column:

@@ -1,8 +1,9 @@
 """From emitted columns to reduced rows, in BSON key order."""
 
 import copy
-from collections.abc import Callable, Iterator, Sequence
-from itertools import repeat
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -10,15 +11,19 @@ from bson.errors import BSONError
 from pymongo.errors import OperationFailure
 
 from docstore.columns.aggregates import prepare
-from docstore.columns.column import Coded, Column, combine, concatenate, constant, pick, row_numbers
-from docstore.columns.packing import deduplicate
+from docstore.columns.cache import check_fits
+from docstore.columns.column import Coded, Column, combine, concatenate, constant, pick, row_numbers, unpack
+from docstore.columns.packing import deduplicate, pack
 from docstore.columns.plan import (
     CONTAINERS,
     Aggregate,
     Call,
     Constant,
     Declined,
+    Emit,
     Expression,
+    Plan,
+    all_steps,
     leaves,
     shape_of,
 )
@@ -27,6 +32,8 @@ from docstore.runtime import deadline
 from docstore.values.order import sort_key
 
 _KEYS_PER_CALL = 1000
+_KEYS_BEFORE_MERGING = 100_000
+_BYTES_PER_ROW = 500
 
 
 class _KeyPart(NamedTuple):
@@ -38,37 +45,80 @@ class _KeyPart(NamedTuple):
     has_ties: bool  # Between values that can be told apart, such as 1 and 1.0.
 
 
-def reduce_groups(
-    emitted: Sequence[Emitted], result: Expression, as_stored: Callable[[Any], Any]
-) -> tuple[list[Any], list[Any]]:
-    """The keys, and the value of each."""
-    shape, columns = _key_columns(emitted)
-    parts = [_rank(column.coded(), as_stored) for column in columns]
-    aggregates = [leaf for leaf in leaves(result) if isinstance(leaf, Aggregate)]
-    folds = [prepare(aggregate, _value_column(emitted, aggregate.position)) for aggregate in aggregates]
-    needs_order = any(part.has_ties for part in parts) or any(it.function == "first" for it in aggregates)
-    sizes, firsts, *results = _group(
-        _group_codes(parts, sum(one.frame.size for one in emitted)),
-        [one for fold in folds for one in fold.inputs],
-        emission_order(emitted) if needs_order and len(emitted) > 1 else None,
-    )
-    deadline.check()
-    values = [fold.finish(sizes, firsts, *(results.pop(0) for _ in fold.inputs)) for fold in folds]
-    keys = [_first_keys(part.column, firsts) for part in parts]
-    return _build(shape, iter(keys), len(sizes), list), _build(result, iter(values), len(sizes), tuple)
+class _Groups(NamedTuple):
+    """A column for each leaf of the keys, and the results of each aggregate, in BSON key order."""
+
+    keys: list[Coded]
+    values: list[list[Any]]
+    size: int
 
 
-def _key_columns(emitted: Sequence[Emitted]) -> tuple[Expression, list[Column]]:
-    """Keys of one shape are compared leaf by leaf. Others have to be made whole."""
-    shapes = {shape_of(one.emit.key) for one in emitted}
-    if len(shapes) > 1:
-        return Constant(None), [concatenate([one.frame.evaluate(one.emit.key) for one in emitted])]
-    columns = [[one.frame.evaluate(leaf) for leaf in leaves(one.emit.key)] for one in emitted]
-    return shapes.pop(), [concatenate(same) for same in zip(*columns, strict=True)]
+class Reducer:
+    """Reduces each segment's emits, then those results again, which every aggregate allows."""
+
+    def __init__(self, plan: Plan, as_stored: Callable[[Any], Any]) -> None:
+        shapes = {shape_of(step.key) for step in all_steps(plan.steps) if isinstance(step, Emit)}
+        # Keys of one shape are compared leaf by leaf. Others have to be made whole.
+        self._key_shape = shapes.pop() if len(shapes) == 1 else None
+        self._result = plan.result
+        self._aggregates = [leaf for leaf in leaves(plan.result) if isinstance(leaf, Aggregate)]
+        self._as_stored = as_stored
+        self._partial: list[_Groups] = []
+
+    def add(self, emitted: Sequence[Emitted]) -> int:
+        """Gives the number of keys among these emits."""
+        keys = [leaves(one.emit.key) if self._key_shape else [one.emit.key] for one in emitted]
+        values = [[one.emit.values[it.position] for it in self._aggregates] for one in emitted]
+        order = partial(emission_order, emitted) if len(emitted) > 1 else None
+        rows = sum(one.frame.size for one in emitted)
+        groups = self._reduce(_columns(emitted, keys), _columns(emitted, values), rows, order)
+        self._partial.append(groups)
+        if sum(it.size for it in self._partial) > 2 * max(self._partial[0].size, _KEYS_BEFORE_MERGING):
+            self._merge()
+        return groups.size
+
+    def rows(self) -> tuple[list[Any], list[Any]]:
+        """The keys, and the value of each."""
+        if not self._partial:
+            return [], []
+        if len(self._partial) > 1:
+            self._merge()
+        keys, values, size = self._partial[0]
+        built = _build(self._key_shape or Constant(None), map(_fresh_keys, keys), size, list)
+        return built, _build(self._result, iter(values), size, tuple)
+
+    def _merge(self) -> None:
+        keys, values, sizes = zip(*self._partial, strict=True)
+        results = [unpack(pack(list(chain.from_iterable(same)))) for same in zip(*values, strict=True)]
+        joined = [concatenate(same) for same in zip(*keys, strict=True)]
+        self._partial = [self._reduce(joined, results, sum(sizes), None)]
+
+    def _reduce(
+        self, keys: list[Column], values: list[Column], rows: int, order: Callable[[], pl.Series] | None
+    ) -> _Groups:
+        parts = [_rank(column.coded(), self._as_stored) for column in keys]
+        folds = list(map(prepare, self._aggregates, values))
+        keeps_first = any(it.has_ties for it in parts) or any(
+            it.function == "first" for it in self._aggregates
+        )
+        inputs = [one for fold in folds for one in fold.inputs]
+        sizes, firsts, *results = _group(
+            _group_codes(parts, rows), inputs, order() if order and keeps_first else None
+        )
+        check_keys_fit(len(sizes))
+        deadline.check()
+        finished = [fold.finish(sizes, firsts, *(results.pop(0) for _ in fold.inputs)) for fold in folds]
+        return _Groups([part.column.take(firsts) for part in parts], finished, len(sizes))
 
 
-def _value_column(emitted: Sequence[Emitted], position: int) -> Column:
-    return concatenate([one.frame.evaluate(one.emit.values[position]) for one in emitted])
+def check_keys_fit(count: float) -> None:
+    check_fits(count * _BYTES_PER_ROW, "the rows for so many keys")
+
+
+def _columns(emitted: Sequence[Emitted], expressions: Sequence[Iterable[Expression]]) -> list[Column]:
+    """Each emit's first expression, end to end, then each one's second, and so on."""
+    columns = [map(one.frame.evaluate, own) for one, own in zip(emitted, expressions, strict=True)]
+    return [concatenate(same) for same in zip(*columns, strict=True)]
 
 
 def _rank(column: Coded, as_stored: Callable[[Any], Any]) -> _KeyPart:
@@ -103,8 +153,8 @@ def _group(codes: pl.Series, inputs: list[tuple[pl.Series, str]], order: pl.Seri
     return groups.sort("code").get_columns()[1:]
 
 
-def _first_keys(column: Coded, firsts: pl.Series) -> list[Any]:
-    keys = pick(column.values, column.codes.gather(firsts))
+def _fresh_keys(column: Coded) -> list[Any]:
+    keys = pick(column.values, column.codes)
     is_mutable = any(isinstance(value, dict | list) for value in column.values)
     return list(map(copy.deepcopy, keys)) if is_mutable else keys
 

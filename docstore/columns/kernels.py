@@ -1,8 +1,7 @@
-"""Shortcuts for columns of numbers, dates and lists. Each gives None unless it is sure to match Python."""
+"""Shortcuts for whole columns. Each gives None unless it is sure to match Python."""
 
-import re
 from collections.abc import Callable
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import partial, reduce
 from operator import and_, or_
 from typing import Any
@@ -16,51 +15,20 @@ from docstore.columns.column import (
     Lists,
     Vector,
     as_vector,
+    bounds,
     constant,
     number_distinct,
 )
-from docstore.columns.operations import COMPARISONS, OPERATIONS
-from docstore.columns.plan import Call, Constant
+from docstore.columns.operations import COMPARISONS, EPOCH, OPERATIONS
+from docstore.columns.packing import MICROSECOND
+from docstore.columns.plan import Call
+from docstore.columns.words import split
 
 EXACT_IN_A_FLOAT = 2**53
 
+_DATE_RANGE = range((datetime.min - EPOCH) // MICROSECOND, (datetime.max - EPOCH) // MICROSECOND)
 _WHOLE = (int, Int64, bool)
 _QUERY_COMPARISONS = {"$lt": "<", "$lte": "<=", "$eq": "==", "$ne": "!=", "$gt": ">", "$gte": ">="}
-
-_SECOND, _MINUTE, _HOUR, _DAY = 1000, 60_000, 3_600_000, 86_400_000
-_PART_PRECISION = {
-    "year": _DAY,
-    "month": _DAY,
-    "day": _DAY,
-    "hour": _HOUR,
-    "minute": _MINUTE,
-    "second": _SECOND,
-}
-_DAY_METHODS = (".date", ".weekday", ".isoweekday", ".isocalendar", ".toordinal")
-_DIRECTIVE_PRECISION = {
-    **dict.fromkeys("%aAbBdDeFGjmuUVwWyY", _DAY),
-    **dict.fromkeys("HIp", _HOUR),
-    **dict.fromkeys("MR", _MINUTE),
-    **dict.fromkeys("ST", _SECOND),
-}
-_TIME_PARTS = (("microsecond", _SECOND), ("second", _MINUTE), ("minute", _HOUR), ("hour", _DAY))
-
-
-def date_precision(call: Call) -> int:
-    """The milliseconds to which a date can be rounded down without changing what this call makes of it."""
-    options = [argument.value if isinstance(argument, Constant) else None for argument in call.arguments[1:]]
-    if call.function in _DAY_METHODS:
-        return _DAY
-    if call.function in ("attribute", "field"):
-        return _PART_PRECISION.get(str(options[0]), 0)
-    if call.function in (".strftime", format) and len(options) == 1 and isinstance(options[0], str):
-        return min((_DIRECTIVE_PRECISION.get(name, 0) for name in re.findall("%(.?)", options[0])), default=0)
-    precision = 0
-    for part, coarser in _TIME_PARTS:
-        if call.function != ".replace" or part not in call.keywords:
-            break
-        precision = coarser
-    return precision
 
 
 def _floor_date(dates: Column, milliseconds: Coded) -> Column | None:
@@ -94,7 +62,17 @@ def _compare(name: str, left: Column, right: Column) -> Vector | None:
     return operands and Vector(bool, COMPARISONS[name](operands[0].data, operands[1].data))
 
 
+def _shift(name: str, dates: Vector, offset: timedelta) -> Vector | None:
+    if abs(offset) > datetime.max - datetime.min:
+        return None
+    shifted = OPERATIONS[name](dates.data, offset // MICROSECOND)
+    return Vector(datetime, shifted) if all(end in _DATE_RANGE for end in bounds(shifted)) else None
+
+
 def _calculate(name: str, left: Column, right: Column) -> Column | None:
+    is_offset = isinstance(right, Coded) and list(map(type, right.values)) == [timedelta]
+    if name in ("+", "-") and isinstance(left, Vector) and left.kind is datetime and is_offset:
+        return _shift(name, left, right.coded().values[0])
     operands = _operands(left, right)
     if operands is None or operands[0].kind is datetime:
         return None
@@ -160,6 +138,7 @@ KERNELS: dict[object, Callable[..., Column | None]] = {
     "exists": lambda column: constant(True, len(column)),
     "immutable": lambda column: column if isinstance(column, Vector) else None,
     "default": _unless_coded(lambda column, default: column),
+    ".split": split,
     "matches": _matches,
     "floor_date": _floor_date,
     "is_long": _is_long,
@@ -177,4 +156,4 @@ def vectorised(call: Call, arguments: list[Column]) -> Column | None:
         return None
     # Python is quicker on the few distinct values of one coded column.
     is_coded = all(isinstance(column, Coded) for column in arguments)
-    return None if is_coded and call.function not in ("and", "or") else kernel(*arguments)
+    return None if is_coded and call.function not in ("and", "or", ".split") else kernel(*arguments)

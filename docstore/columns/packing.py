@@ -1,10 +1,13 @@
 """Python values in a compact form that is cheap to send between processes. It needs no library."""
 
+import gc
 import math
 import pickle
 import sys
 from array import array
-from collections.abc import Hashable, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import date, datetime, timedelta
 from enum import Enum
 from itertools import chain, count, repeat
@@ -56,7 +59,7 @@ Packed = PackedNumbers | PackedObjects | PackedLists
 
 def pack(values: list[Any]) -> Packed:
     kinds = set(map(type, values))
-    kind = kinds.pop() if len(kinds) == 1 else None
+    kind = next(iter(kinds)) if len(kinds) == 1 else None
     try:
         if kind is int or kind is Int64:
             return PackedNumbers(kind, array("q", values))
@@ -69,12 +72,12 @@ def pack(values: list[Any]) -> Packed:
         pass  # Beyond 64 bits, or a date with a zone.
     if kind is list:
         return PackedLists(array("q", map(len, values)), pack(list(chain.from_iterable(values))))
-    return deduplicate(values)
+    return deduplicate(values, kinds)
 
 
-def deduplicate(values: list[Any]) -> PackedObjects:
+def deduplicate(values: list[Any], kinds: set[type] | None = None) -> PackedObjects:
     """Values share a code only if nothing tells them apart, as something does 1, 1.0 and True."""
-    kinds = set(map(type, values))
+    kinds = kinds or set(map(type, values))
     others = kinds - _DISTINCT_TYPES
     identities: Sequence[Hashable]
     if others <= _WHOLE_TYPES:
@@ -83,9 +86,22 @@ def deduplicate(values: list[Any]) -> PackedObjects:
         identities = list(map(pickle.dumps, values))
     else:
         identities = range(len(values))
-    distinct = dict(zip(identities, values, strict=True))
-    codes = dict(zip(distinct, count()))
-    return PackedObjects(list(distinct.values()), array("I", map(codes.__getitem__, identities)))
+    code_of: defaultdict[Hashable, int] = defaultdict(count().__next__)
+    codes = array("I", list(map(code_of.__getitem__, identities)))
+    distinct = code_of if identities is values else dict(zip(codes, values, strict=True)).values()
+    return PackedObjects(list(distinct), codes)
+
+
+@contextmanager
+def paused_gc() -> Iterator[None]:
+    """For making many containers and no cycles: the collector would walk them again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def packed_bytes(packed: Packed) -> int:

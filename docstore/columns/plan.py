@@ -141,7 +141,8 @@ class Plan:
     limit: int = 0
 
     def fields(self) -> set[Field]:
-        roots = [*expressions_in(self.steps), *([self.filter] if self.filter else [])]
+        roots = [root for step in all_steps(self.steps) for root in operands(step)]
+        roots += [self.filter] if self.filter else []
         return {node for root in roots for node in walk(root) if isinstance(node, Field)}
 
     def __str__(self) -> str:
@@ -202,13 +203,13 @@ def operands(step: Step) -> tuple[Expression, ...]:
     return (step.key, *step.values)
 
 
-def expressions_in(steps: tuple[Step, ...]) -> Iterator[Expression]:
+def all_steps(steps: tuple[Step, ...]) -> Iterator[Step]:
     for step in steps:
-        yield from operands(step)
+        yield step
         if isinstance(step, Branch):
-            yield from expressions_in(step.then + step.otherwise)
+            yield from all_steps(step.then + step.otherwise)
         elif isinstance(step, Each):
-            yield from expressions_in(step.body)
+            yield from all_steps(step.body)
 
 
 def _describe(steps: tuple[Step, ...], indent: str) -> Iterator[str]:

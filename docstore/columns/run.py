@@ -4,26 +4,24 @@ import math
 import os
 import sys
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from contextlib import closing
+from typing import Any, NamedTuple
 
-from docstore.columns.cache import CACHE, check_fits
-from docstore.columns.extract import check_sample, extract
-from docstore.columns.packing import Packed
-from docstore.columns.plan import Declined, Path, Plan
+from docstore.columns.cache import CACHE
+from docstore.columns.extract import check_sample
+from docstore.columns.packing import paused_gc
+from docstore.columns.plan import Declined, Plan
 from docstore.runtime.pool import core_count
+from docstore.runtime.progress import progress_bar
 from docstore.storage import Snapshot, Store
 from docstore.values import codec
-
-if TYPE_CHECKING:
-    from docstore.columns.column import Column
 
 # In documents: where columns start to win with Polars yet to be imported, and with it ready.
 WORTH_AN_IMPORT = 100_000
 WORTH_LOWERING = 20_000
-_WORTH_WORKERS = 150_000
+_WORTH_WORKERS = 100_000
 # The row engine's work on one document costs about as much as this many calls on distinct values.
-_CALLS_PER_DOCUMENT = 10
-_WORKING_BYTES_PER_DOCUMENT = 16
+_CALLS_PER_DOCUMENT = 6
 
 _forked_with_polars = False
 
@@ -48,6 +46,7 @@ def _through_bson(value: Any) -> Any:
     return codec.decode(codec.encode({"value": value}))["value"]
 
 
+@paused_gc()
 def run_plan(
     plan: Plan,
     store: Store,
@@ -62,39 +61,31 @@ def run_plan(
         raise Declined("Polars can hang in a forked process: start this one with the 'spawn' method")
     if not snapshot.count:
         return Outcome([], [], 0, 0, 1, False)
-    check_fits(snapshot.count * _WORKING_BYTES_PER_DOCUMENT, f"work on {snapshot.count:,} documents")
     cores = workers or _automatic_workers(snapshot)
     paths = {path for field in plan.fields() for path in field.paths()}
-    columns = CACHE.find(store, snapshot, paths)
-    missing = sorted(paths - columns.keys())
-    if missing:
-        if only_if_faster:
-            check_sample(snapshot, missing)
-        extracted = _assemble(extract(snapshot, missing, cores, progress))
-        CACHE.keep(store, snapshot, extracted)
-        columns |= extracted
+    cached = CACHE.find(store, snapshot, paths)
+    missing = sorted(paths - cached.keys())
+    if missing and only_if_faster:
+        check_sample(snapshot, missing)
 
-    from docstore.columns.frame import Frame, Source
-    from docstore.columns.grouping import reduce_groups
-    from docstore.columns.steps import choose_input, follow
+    from docstore.columns.execute import Execution
+    from docstore.columns.segments import read_segments
 
     allowance = max(2, _CALLS_PER_DOCUMENT / cores) if only_if_faster else math.inf
-    frame = choose_input(plan, Frame(Source(columns, snapshot.count, allowance)))
-    emitted = list(follow(plan.steps, frame))
-    keys, values = reduce_groups(emitted, plan.result, as_stored) if emitted else ([], [])
-    emits = sum(one.frame.size for one in emitted)
-    return Outcome(keys, values, frame.size, emits, cores, not missing)
+    execution = Execution(plan, snapshot.count, allowance, as_stored)
+    with (
+        closing(read_segments(store, snapshot, cached, missing, cores)) as segments,
+        progress_bar(progress, "mapReduce", snapshot.count, " documents") as advance,
+    ):
+        for documents, columns in segments:
+            execution.add(documents, columns)
+            advance(documents)
+    return Outcome(*execution.reducer.rows(), execution.input, execution.emit, cores, not missing)
 
 
 def _automatic_workers(snapshot: Snapshot) -> int:
     is_daemon = "multiprocessing" in sys.modules and sys.modules["multiprocessing"].current_process().daemon
     return 1 if snapshot.count < _WORTH_WORKERS or is_daemon else core_count()
-
-
-def _assemble(pieces: dict[Path, list[Packed]]) -> "dict[Path, Column]":
-    from docstore.columns.column import concatenate, unpack
-
-    return {path: concatenate(list(map(unpack, pieces.pop(path)))) for path in list(pieces)}
 
 
 def _after_fork() -> None:

@@ -8,7 +8,7 @@ import polars as pl
 from docstore.columns.cache import check_fits
 from docstore.columns.column import row_numbers
 from docstore.columns.frame import Frame
-from docstore.columns.plan import Branch, Compute, Each, Emit, Plan, Step
+from docstore.columns.plan import Branch, Compute, Each, Emit, Expression, Step
 
 _WORKING_BYTES_PER_ITEM = 32
 
@@ -21,11 +21,11 @@ class Emitted(NamedTuple):
     route: tuple[int, ...]
 
 
-def choose_input(plan: Plan, frame: Frame) -> Frame:
-    if not frame.size or not (plan.filter or plan.limit):
+def choose_input(frame: Frame, filter: Expression | None, most: int) -> Frame:
+    if filter is None and most >= frame.size:
         return frame
-    rows = frame.evaluate(plan.filter).truth().arg_true() if plan.filter else row_numbers(frame.size)
-    return frame.select(rows.head(min(plan.limit or frame.size, frame.size)))
+    rows = frame.evaluate(filter).truth().arg_true() if filter else row_numbers(frame.size)
+    return frame.select(rows.head(most))
 
 
 def follow(steps: tuple[Step, ...], frame: Frame, route: tuple[int, ...] = ()) -> Iterator[Emitted]:

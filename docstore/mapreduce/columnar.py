@@ -4,9 +4,10 @@ from contextlib import nullcontext
 from typing import NamedTuple
 
 from docstore.columns import Declined, Plan, is_worthwhile, run_plan
+from docstore.columns.packing import paused_gc
 from docstore.crud.read import candidates
 from docstore.mapreduce.python.emitting import emit
-from docstore.mapreduce.python.phases import _with_emit as with_emit
+from docstore.mapreduce.python.phases import with_emit as with_emit
 from docstore.mapreduce.python.scope import Scope
 from docstore.mapreduce.sources import CollectionSource
 from docstore.mapreduce.spec import Spec
@@ -24,6 +25,7 @@ class Reduced(NamedTuple):
     reason: str
 
 
+@paused_gc()
 def run_columns(spec: Spec, source: CollectionSource) -> Reduced:
     is_choice = spec.engine == "auto"
     if is_choice and (spec.batch_size is not None or spec.combine is not None):
@@ -34,6 +36,8 @@ def run_columns(spec: Spec, source: CollectionSource) -> Reduced:
     ):
         if is_choice and not is_worthwhile(store, snapshot):
             raise Declined("the input is too small for columns to be faster")
+        if is_choice and 0 < spec.query.limit < snapshot.count:
+            raise Declined("columns are made for every document, so with a limit they would be no faster")
         plan = lower_job(spec)
         outcome = run_plan(plan, store, snapshot, spec.workers, is_choice, as_stored, spec.progress)
     rows = [{"_id": key, "value": value} for key, value in zip(outcome.keys, outcome.values, strict=True)]

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 import pytest
 from bson import Binary, DatetimeMS, DBRef, Decimal128, Int64, ObjectId
 
-from docstore.columns import extract, frame
+from docstore.columns import extract, frame, grouping
 
 SEEDS = range(int(os.environ.get("COLUMNS_SEEDS", 8)))
 JOBS_PER_SEED = 60
@@ -140,6 +140,9 @@ GRAMMAR = {
             "<date>.strftime('%Y-%m-%d %H')",
             "<date>.strftime('%M:%f')",
             "<date>.isoformat()",
+            "<date>.isoformat()[:13]",
+            "str(<date>)[5:17]",
+            "str(<date>)[:-4]",
             "f'{this.when:%j}'",
         ],
     ),
@@ -147,7 +150,7 @@ GRAMMAR = {
         ["this.when"],
         ["this['when']"],
         ["<date>.replace(minute=0, second=0, microsecond=0)", "<date>.replace(hour=0, microsecond=0)"],
-        ["(<date> + timedelta(hours=5, microseconds=7))"],
+        ["(<date> + timedelta(hours=5, microseconds=7))", "(<date> - timedelta(days=719161))"],
     ),
     "test": (
         ["this.flag", "this.n", "this.tags", "'maybe' in this", "this.get('maybe') is None", "this.s"],
@@ -166,7 +169,10 @@ GRAMMAR = {
         ["<number>", "<text>", "<text>", "<date>", "<date>.date()", "<test>"],
         ["(<key>, <key>)", "[<key>]", "{'a': <key>, 'b': <key>}", "{'b': <key>}"],
     ),
-    "list": (["this.tags", "this.numbers", "this.s"], ["<text>.split()", "[i.n for i in this.lines if i.n]"]),
+    "list": (
+        ["this.tags", "this.numbers", "this.s"],
+        ["<text>.split()", "<text>.split(' ')", "this.s.split(<text>)", "[i.n for i in this.lines if i.n]"],
+    ),
     "line": (
         ["emit(<key>, <value>)"],
         ["emit(<key>, <value>)", "local = <number>", "local += <number>", "unused = <key>"],
@@ -247,6 +253,8 @@ def test_both_engines_agree(memory_db, decline_reason, functions, monkeypatch, s
     if seed % 2:  # Take the ways of large input: columns and results that come in pieces.
         monkeypatch.setattr(extract, "_DOCUMENTS_PER_CHUNK", 7)
         monkeypatch.setattr(extract, "_BYTES_PER_TASK", 1)
+        monkeypatch.setattr(extract, "_TASKS_PER_SEGMENT", 2)
+        monkeypatch.setattr(grouping, "_KEYS_BEFORE_MERGING", 2)
         monkeypatch.setattr(frame, "_CALLS_PER_BATCH", 3)
     accepted = 0
     for number in range(JOBS_PER_SEED):

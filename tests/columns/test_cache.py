@@ -1,0 +1,169 @@
+"""Columns are extracted once, until a write, the limit or the end of their store."""
+
+import gc
+import multiprocessing
+import subprocess
+import sys
+
+import pytest
+
+import docstore
+from docstore import MapReduceError
+from docstore.columns import extract, run
+from docstore.columns.cache import CACHE, LIMIT_VARIABLE
+
+
+def total_of(field):
+    return lambda this, emit: emit(None, this[field])
+
+
+def add(key, values):
+    return sum(values)
+
+
+def total(collection, field="n", **options):
+    result = collection.mapReduce(total_of(field), add, **{"engine": "columns", **options})
+    return result.results[0]["value"], "cached columns" in result.plan.reason
+
+
+def test_every_kind_of_write_is_seen(db):
+    db.things.insert_many({"n": n} for n in range(4))
+    assert [total(db.things), total(db.things)] == [(6, False), (6, True)]
+    db.things.insert_one({"n": 10})
+    assert total(db.things) == (16, False)
+    db.things.update_one({"n": 10}, {"$set": {"n": 20}})
+    assert total(db.things) == (26, False)
+    db.things.delete_one({"n": 1})
+    assert total(db.things) == (25, False)
+    db.other.insert_one({"n": 7})
+    assert [total(db.things), total(db.other)] == [(25, True), (7, False)]
+    db.other.rename("things", dropTarget=True)
+    assert total(db.things)[0] == 7
+
+
+def test_a_collection_made_again_is_not_taken_for_the_old_one(db):
+    for n in (1, 2, 3):
+        db.things.insert_one({"n": n})
+        assert total(db.things) == (n, False)
+        db.things.drop()
+
+
+def test_a_write_from_another_process_is_seen(tmp_path):
+    with docstore.connect(tmp_path / "store.db") as db:
+        db.things.insert_one({"n": 1})
+        assert total(db.things) == (1, False)
+        code = "import sys, docstore; docstore.connect(sys.argv[1]).things.insert_one({'n': 2})"
+        subprocess.run([sys.executable, "-c", code, tmp_path / "store.db"], check=True)
+        assert total(db.things) == (3, False)
+
+
+def test_rows_found_through_an_index_are_not_taken_for_the_collection(db):
+    db.things.insert_many({"n": n} for n in range(100))
+    db.things.create_index("n")
+    assert [total(db.things, query={"n": 5})[0], total(db.things)[0]] == [5, 4950]
+    assert total(db.things, query={"n": 6})[0] == 6
+
+
+def test_changing_a_result_changes_no_other_row_and_no_later_job(memory_db):
+    memory_db.things.insert_many({"tags": ["a"], "n": n} for n in range(2))
+
+    def keys():
+        rows = memory_db.things.mapReduce(
+            lambda this, emit: emit((this.tags, this.n), 1), add, engine="columns"
+        )
+        return [row["_id"] for row in rows]
+
+    changed = keys()
+    changed[0][0].append("b")
+    assert changed[1] == [["a"], 1]
+    assert keys() == [[["a"], 0], [["a"], 1]]
+
+
+def test_the_limit_evicts_the_column_used_longest_ago(memory_db, monkeypatch):
+    monkeypatch.setenv(LIMIT_VARIABLE, "1")
+    memory_db.things.insert_many({"a": 1, "b": 2, "c": 3} for _ in range(50_000))  # 0.4 MB a column.
+    was_cached = [total(memory_db.things, field)[1] for field in "abacab"]
+    assert was_cached == [False, False, True, False, True, False]
+    assert CACHE.size() <= 2**20
+
+
+def test_columns_past_the_limit_are_used_and_not_kept(memory_db, monkeypatch):
+    monkeypatch.setenv(LIMIT_VARIABLE, "1")
+    memory_db.things.insert_many({"text": f"{n:2000}"} for n in range(1000))
+    for _ in range(2):
+        result = memory_db.things.mapReduce(lambda this, emit: emit(0, len(this.text)), add, engine="columns")
+        assert (result.results[0]["value"], "new columns" in result.plan.reason) == (2_000_000, True)
+
+
+def test_more_keys_than_fit_the_limit_are_left_to_the_row_engine(memory_db, monkeypatch):
+    monkeypatch.setenv(LIMIT_VARIABLE, "1")
+    memory_db.things.insert_many({"n": n} for n in range(3000))
+    with pytest.raises(MapReduceError, match=f"so many keys.*raise {LIMIT_VARIABLE}"):
+        memory_db.things.mapReduce(lambda this, emit: emit(this.n, 1), add, engine="columns")
+
+
+def test_columns_go_with_their_store():
+    gc.collect()
+    with docstore.connect() as db:
+        db.things.insert_many({"n": n} for n in range(100))
+        total(db.things)
+        held = CACHE.size()
+    del db
+    gc.collect()
+    assert CACHE.size() <= held - 800
+
+
+def test_workers_extract_the_same_columns(memory_db, monkeypatch):
+    monkeypatch.setattr(extract, "_BYTES_PER_TASK", 1)
+    monkeypatch.setattr(extract, "_TASKS_PER_SEGMENT", 3)
+    memory_db.things.insert_many({"n": n if n < 1200 else n / 2} for n in range(2000))
+    assert total(memory_db.things, workers=2) == total(memory_db.things, engine="rows")
+
+
+def test_a_small_job_neither_imports_polars_nor_reads_bytecode():
+    code = """if True:
+        import sys, docstore
+        things = docstore.connect().things
+        things.insert_many({"n": n} for n in range(1000))
+        result = things.mapReduce(lambda this: emit(this.n, 1), lambda key, values: sum(values))
+        print(result.plan.engine, "polars" in sys.modules, "docstore.columns.python" in sys.modules)
+    """
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == [
+        "rows",
+        "False",
+        "False",
+    ]
+
+
+def test_auto_takes_columns_for_a_large_job_unless_they_would_be_slower(memory_db, monkeypatch):
+    monkeypatch.setattr(run, "WORTH_AN_IMPORT", 100)
+    monkeypatch.setattr(run, "WORTH_LOWERING", 100)
+    things = memory_db.things
+    things.insert_many({"n": n} for n in range(100))
+    result = things.mapReduce(total_of("n"), add, finalize=lambda key, value: value / 2)
+    assert (result.plan.engine, result.results) == ("columns", [{"_id": None, "value": 2475}])
+    assert "emit None -> this.n\nreduce to sum(#0, from 0)" in result.plan.reason
+    assert things.mapReduce(total_of("n"), add, batchSize=10).plan.engine == "rows"
+    assert things.mapReduce(total_of("n"), add, limit=10).plan.engine == "rows"
+    assert "no faster" in things.mapReduce(lambda this, emit: emit(this._id, 1), add).plan.reason
+
+
+def in_a_child(results):
+    things = docstore.connect().things
+    things.insert_one({"n": 1})
+    with pytest.raises(MapReduceError) as error:
+        total(things)
+    results.put(str(error.value))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_forked_child_declines_where_polars_could_hang(memory_db):
+    memory_db.things.insert_one({"n": 1})
+    total(memory_db.things)
+    context = multiprocessing.get_context("fork")
+    results = context.Queue()
+    child = context.Process(target=in_a_child, args=(results,), daemon=True)
+    child.start()
+    assert "spawn" in results.get(timeout=30)
+    child.join()

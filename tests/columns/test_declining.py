@@ -1,0 +1,140 @@
+"""Where the answer could differ, columns say why and leave the job to the row engine."""
+
+from datetime import datetime
+
+import pytest
+
+SUM = "def reduce(key, values): return sum(values)"
+ONE = "def map(this): emit(this.k, this.n)"
+
+
+@pytest.fixture
+def things(memory_db):
+    memory_db.things.insert_many(
+        {"k": "ab"[n % 2], "n": n, "tags": ["x", "y"], "sub": {"a": 1}} for n in range(5)
+    )
+    return memory_db.things
+
+
+@pytest.mark.parametrize(
+    ("source", "reason"),
+    [
+        ("def map(this): print(this.k); emit(1, 1)", "map calls print, on line 1 of map"),
+        ("import random\ndef map(this): emit(random.random(), 1)", "map calls random, on line 2"),
+        ("from datetime import datetime\ndef map(this): emit(datetime.now(), 1)", "calls now"),
+        ("def map(this): emit(this, 1)", "uses the whole document as a value"),
+        ("def map(this): this['k'] = 1; emit(this.k, 1)", "changes the whole document"),
+        ("def map(this): this.k = 1; emit(this.k, 1)", "assigns to an attribute"),
+        ("def map(this):\n global n\n n = 1\n emit(1, 1)", "assigns to a global"),
+        ("seen = []\ndef map(this): seen.append(1); emit(1, 1)", "calls the method append"),
+        ("seen = {}\ndef map(this): seen['k'] = 1; emit(1, 1)", "changes {}"),
+        ("seen = [0]\ndef map(this):\n mine = seen\n mine += [1]\n emit(len(seen), 1)", "in place"),
+        ("def map(this):\n tags = this.tags\n tags += ['z']\n emit(this.tags, 1)", "in place"),
+        (
+            "def outer():\n n = 0\n def map(this):\n  nonlocal n\n  n += 1\n  emit(n, 1)\n"
+            " return map\nmap = outer()",
+            "outlives",
+        ),
+        (
+            "def map(this):\n n = 0\n for tag in this.tags:\n  n += 1\n  emit(tag, n)",
+            "from one pass of a loop",
+        ),
+        ("def map(this):\n for tag in this.tags: pass\n emit(tag, 1)", "last set in a loop"),
+        ("def map(this):\n for tag in this.tags:\n  emit(tag, 1)\n  break", "leaves a loop early"),
+        ("def map(this):\n while True: pass", "too many steps"),
+        ("def map(this): map(this)", "too deeply"),
+        ("def map(this):\n x = this.n\n for _ in range(60): x = x + x\n emit(x, 1)", "too large"),
+        ("def map(this):\n for n in range(9):\n  if this.n > n: emit(n, 1)", "more than 64 ways"),
+        ("def map(this): emit(1, 1); emit(1, (1, 1))", "different shapes"),
+        ("def map(this): return this.k, 1", "never emits"),
+        ("def map(this): yield 'ab'", "other than a key and a value"),
+        ("def map(this): emit(unknown, 1)", "unknown, which is not defined"),
+        ("def map(this): unused = this.absent; emit(1, 1)", "lack the field 'absent'"),
+        ("def map(this): emit(this.absent.get('a'), 1)", "lack the field 'absent.a'"),
+        ("def map(this): emit(1, 1 / this.n)", "ZeroDivisionError"),
+        ("def map(this):\n try: x = 1 // this.n\n except Exception: x = 0\n emit(1, x)", "ZeroDivisionError"),
+        ("def map(this): emit(1, this.n + 2 ** 62)", "overflow"),
+        ("def map(this): emit(1, this.n * float('nan'))", "NaN"),
+        ("def map(this): emit(1, this.k)", "of type str"),
+        ("def map(this): emit({this.k}, 1)", "key cannot be stored"),
+        ("def map(this): emit({'$ref': 'c', '$id': 1}, 1)", "unusual field name"),
+        ("T = {'a': {'x': 1}, 'b': {'x': 2}}\ndef map(this): emit(T[this.k].x, 1)", "not a plain attribute"),
+        ("def map(this): emit(dict(this.sub).a, 1)", "map "),
+        ("emit = print\ndef map(this): emit(1, 1)", "calls print"),
+        (
+            "def map(this):\n d = {'n': 0}\n for n in (d['n'] for _ in 'ab'):\n  d['n'] += 1\n  emit(n, 1)",
+            "changes what a generator reads",
+        ),
+    ],
+)
+def test_maps(things, decline_reason, functions, source, reason):
+    assert reason in decline_reason(things, *functions(f"{source}\n{SUM}"))
+
+
+@pytest.mark.parametrize(
+    ("body", "reason"),
+    [
+        ("return len(values)", "emit a 1 and sum those"),
+        ("n = 0\n for v in values: n += 1\n return n", "emit a 1 and sum those"),
+        ("return sum(values) / 2", "move the rest of its work to map or finalize"),
+        ("return sum(values, 1)", "not a sum"),
+        ("return sum(v * v for v in values)", "not a sum"),
+        ("return sum(v for v in values if v > 1)", "move that choice to map"),
+        ("return sum(values + values)", "unknown length"),
+        ("return values[-1]", "by position"),
+        ("return {'total': sum(values)}", "reshape it in finalize"),
+        ("return sum(values) if key == 'a' else 0", "uses its key"),
+        ("unused = [v + 'a' for v in values]\n return sum(values)", "not a sum"),
+        ("a = b = c = 0\n for v in values: a, b, c = a + b, c, v\n return a", "not a sum"),
+        ("total = 0\n for v in values:\n  for w in values: total += w\n return total", "not a sum"),
+        ("emit(key, 1)\n return sum(values)", "reduce emits"),
+    ],
+)
+def test_reduces(things, decline_reason, functions, body, reason):
+    assert reason in decline_reason(things, *functions(f"{ONE}\ndef reduce(key, values):\n {body}"))
+
+
+def test_a_shadowed_builtin_means_what_the_module_or_scope_says(things, decline_reason, functions):
+    assert "calls print" in decline_reason(things, *functions(f"{ONE}\n{SUM}", sum=print))
+    assert "counts its values" in decline_reason(things, *functions(f"{ONE}\n{SUM}"), scope={"sum": len})
+    assert decline_reason(things, *functions(f"{ONE}\n{SUM}", sum=max)) is None
+
+
+def test_a_field_that_hides_a_method(things, decline_reason, functions):
+    things.insert_one({"k": "a", "get": 1})
+    assert "hides" in decline_reason(things, *functions(f"def map(this): emit(this.get('k'), 1)\n{SUM}"))
+
+
+@pytest.mark.parametrize(
+    ("options", "reason"),
+    [
+        ({"sort": {"n": -1}}, "leave out sort"),
+        ({"query": {"$expr": {"$gt": ["$n", 1]}}}, "$expr"),
+        ({"query": {"tags.0": "x"}}, "through an array"),
+        ({"projection": {"k": 1}}, "projection"),
+        ({"projection": {"_id": 1}}, "projection"),
+        ({"projection": {"n": 0, "_id": 0}}, "projection"),
+        ({"projection": {"k": 1, "n": "$k"}}, "projection"),
+    ],
+    ids=str,
+)
+def test_options(things, decline_reason, functions, options, reason):
+    assert reason in decline_reason(things, *functions(f"{ONE}\n{SUM}"), **options)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def map(this):\n if this.n: emit(this.k, 10 / this.n)",
+        "def map(this): emit(this.n * 2 ** 70 % 7, this.n)",
+        "def map(this):\n for tag in this.tags:\n"
+        "  emit(1.0 if tag == 'y' else 2, 1)\n  emit(1 if tag == 'y' else 2.0, 1)",
+        "def map(this): emit(1 if this.n else 1.0, 1); emit(True, 1)",
+        "def map(this):\n value = {'k': this.k}\n emit(value, 1)\n value['k'] = 0\n emit(value, 2)",
+        "def map(this): emit(WHEN.replace(microsecond=this.n * 400), 1)",
+        "def map(this):\n for word in (this.k + ' \\ud800').split(): emit(len(word), 1)",
+        "def map(this):\n for word in (this.k + '\\x1ca\\x85b\\u180e\\u200b\\u3000 ').split(): emit(word, 1)",
+    ],
+)
+def test_what_only_looks_risky_still_runs(things, decline_reason, functions, source):
+    assert decline_reason(things, *functions(f"{source}\n{SUM}", WHEN=datetime(2020, 1, 1))) is None
