@@ -135,7 +135,7 @@ def _map(parts: Sequence[tuple[int, Part]], count: int, shipment: Shipment) -> l
 
 
 def _finish(was_combined: bool, shipment: Shipment, *pieces: bytes) -> tuple[Tally, list[bytes]]:
-    worker, tally = worker_for(shipment), Tally()
+    worker, tally = worker_for(shipment), Tally(shuffled=sum(map(len, pieces)))
     with Spool() as spool:
         shuffle = Shuffle(partial(worker.task.combine, tally=tally), spool)
         for piece in pieces:

@@ -116,6 +116,8 @@ def _attempt(task: Task, input: Input, publisher: Publisher, plan: Fields, warni
             slices = run_locally(task, input, monitor, spool)
         # Every row is made before the first is published, so the store is locked only for the writing.
         finished = list(slices) if publisher.keeps_rows else spool.write(slices)
+        if monitor.tally.shuffled:
+            plan["shuffledBytes"] = monitor.tally.shuffled
         if skipped := [*input.skipped, *monitor.tally.skipped]:
             warn(describe_skipped(skipped), LoadWarning)
         if warning:

@@ -30,6 +30,7 @@ class Tally:
     input: int = 0
     emit: int = 0
     reduce: int = 0
+    shuffled: int = 0  # Bytes of partial results that crossed a cluster.
     counters: Counter[str] = field(default_factory=Counter)
     errors: list[Document] = field(default_factory=list)  # Of attempts that were retried.
     skipped: list[Any] = field(default_factory=list)  # Malformed lines of input files.
@@ -38,6 +39,7 @@ class Tally:
         self.input += other.input
         self.emit += other.emit
         self.reduce += other.reduce
+        self.shuffled += other.shuffled
         self.counters.update(other.counters)
         self.errors += other.errors
         self.skipped += other.skipped

@@ -4,15 +4,20 @@ import copyreg
 import functools
 import importlib
 import io
+import linecache
+import marshal
+import os
 import pickle
 import site
 import sys
 import sysconfig
 import threading
-from types import FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
+
+from docstore.mapreduce.python.keys import MARSHAL_VERSION
 
 _LIBRARY_FOLDERS = (
     *(sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")),
@@ -40,7 +45,9 @@ class Parcel:
 
 def unpack(data: bytes) -> tuple[Any, "Courier"]:
     unpickler = pickle.Unpickler(io.BytesIO(data))
-    return unpickler.load(), Courier(unpickler.load())
+    content, (classes, sources) = unpickler.load(), unpickler.load()
+    linecache.cache.update({name: (0, None, lines, name) for name, lines in sources.items()})
+    return content, Courier(classes)
 
 
 class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
@@ -51,8 +58,14 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
         self.registered: list[ModuleType] = []
         self.functions: list[FunctionType] = []
         self.classes: list[type] = []
+        self.sources: dict[str, list[str]] = {}
 
     def reducer_override(self, item: Any) -> Any:
+        if isinstance(item, CodeType):
+            # cloudpickle may drop the file's name, and a notebook cell has no file: tracebacks need both.
+            if item.co_filename in linecache.cache and not os.path.exists(item.co_filename):
+                self.sources[item.co_filename] = linecache.getlines(item.co_filename)
+            return marshal.loads, (marshal.dumps(item, MARSHAL_VERSION),)
         if isinstance(item, ModuleType) and not self.modules_by_value and item.__name__ in sys.modules:
             return importlib.import_module, (item.__name__,)
         if isinstance(item, FunctionType | type | ModuleType | _CACHED_FUNCTION) and self._adopt(item):
@@ -86,7 +99,7 @@ def _pack(content: Any, by_value: bool) -> _Packer:
     with _registry_lock:
         try:
             packer.dump(content)
-            packer.dump(list(packer.classes))
+            packer.dump((list(packer.classes), dict(packer.sources)))
         finally:
             for module in packer.registered:
                 cloudpickle.unregister_pickle_by_value(module)

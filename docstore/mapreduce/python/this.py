@@ -12,7 +12,8 @@ class MissingField(KeyError, AttributeError):
     """Both, since one lookup serves `this["name"]` and `this.name`."""
 
     def __str__(self) -> str:
-        return f"the document has no field {self.args[0]!r}. Use this.get({self.args[0]!r}) where it may be absent"
+        name = self.args[0]
+        return f"the document has no field {name!r}. Use this.get({name!r}) where it may be absent"
 
 
 class This(dict[str, Any]):
