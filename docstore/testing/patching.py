@@ -12,6 +12,8 @@ from docstore.testing.clients import Stores, redirected
 Decorated = TypeVar("Decorated", bound=Callable[..., Any])
 
 _TESTS_AND_HOOKS = ("test", "setup", "teardown", "asyncsetup", "asyncteardown")
+# pytest counts the named parameters of these to decide what to pass, so `*args` would mislead it.
+_PYTEST_HOOKS = ("setup_method", "teardown_method", "setup_class", "teardown_class")
 _STORES = "_docstore_stores"
 
 
@@ -74,9 +76,9 @@ def _patch_class(cls: type) -> None:
             continue
         member = inspect.getattr_static(cls, name)
         if inspect.isfunction(member):
-            setattr(cls, name, _patched(member, _stores_of_first))
+            setattr(cls, name, _patched_method(name, member))
         elif isinstance(member, classmethod):
-            setattr(cls, name, classmethod(_patched(member.__func__, _stores_of_first)))
+            setattr(cls, name, classmethod(_patched_method(name, member.__func__)))
         elif isinstance(member, staticmethod):
             setattr(cls, name, staticmethod(_patched(member.__func__, lambda _: dict(_stores_of(cls)))))
     if pytest := sys.modules.get("pytest"):
@@ -84,13 +86,21 @@ def _patch_class(cls: type) -> None:
         setattr(cls, "_0_docstore_patch", pytest.fixture(autouse=True)(_around_fixtures))  # noqa: B010
 
 
+def _patched_method(name: str, function: Callable[..., Any]) -> Any:
+    patched = _patched(function, lambda arguments: _stores_of(arguments[0]))
+    if name not in _PYTEST_HOOKS:
+        return patched
+
+    @wraps(function)
+    def hook(owner: object, method: object = None) -> Any:
+        return patched(*(owner, method)[: len(inspect.signature(function).parameters)])
+
+    return hook
+
+
 def _around_fixtures(self: object) -> Iterator[None]:
     with redirected(_stores_of(self)):
         yield
-
-
-def _stores_of_first(arguments: tuple[Any, ...]) -> Stores:
-    return _stores_of(arguments[0])
 
 
 def _stores_of(owner: object) -> Stores:
