@@ -35,6 +35,18 @@ def give_ids(documents: Sequence[Any]) -> list[Any]:
     return [document["_id"] for document in documents]
 
 
+def encode_ordinary(document: Any, options: CodecOptions[Any]) -> tuple[bytes, bytes] | None:
+    """The key and body of one everyday document, without the overhead of a batch. None for any other."""
+    if type(document) is not dict:
+        return None
+    if "_id" not in document:
+        document["_id"] = ObjectId()
+    if type(document["_id"]) not in PLAIN_IDS:
+        return None
+    body = _encode([document], options)[0]
+    return None if _EMPTY_TIMESTAMP.search(body) else (order.sort_key(document["_id"]), body)
+
+
 def encode_new(documents: Sequence[Any], options: CodecOptions[Any]) -> tuple[Insertion, list[Any]]:
     """Raises, with nothing stored, if any document is beyond BSON or its limits."""
     insertion = Insertion()

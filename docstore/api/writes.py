@@ -7,11 +7,12 @@ from pymongo.errors import BulkWriteError, DuplicateKeyError, WriteError
 from pymongo.results import BulkWriteResult, DeleteResult, InsertManyResult, InsertOneResult, UpdateResult
 
 from docstore.api.bulk import Bulk, delete_statement, empty_totals, replace_statement, update_statement
-from docstore.api.encoding import encode_new
+from docstore.api.encoding import encode_new, encode_ordinary
 from docstore.api.handle import CollectionHandle
 from docstore.api.session import Session, check_session
 from docstore.api.translate import Keys, Spec
 from docstore.commands.writes import honour_concern, insert_batch
+from docstore.crud.write import Writer
 from docstore.errors import Code
 from docstore.formats import frames
 from docstore.values.codec import Document
@@ -25,6 +26,8 @@ class WriteMethods(CollectionHandle):
         session: Session = None,
         comment: Any = None,
     ) -> InsertOneResult:
+        if session is None and self.write_concern.is_server_default and self._insert_ordinary(document):
+            return InsertOneResult(document["_id"], True)
         reply, ids = self._insert([document], True, bypass_document_validation, session)
         self._raise_write_error(reply)
         return InsertOneResult(ids[0] if ids else None, self.write_concern.acknowledged)
@@ -142,6 +145,14 @@ class WriteMethods(CollectionHandle):
         if totals["writeErrors"] and self.write_concern.acknowledged:
             raise BulkWriteError(totals)
         return BulkWriteResult(totals, self.write_concern.acknowledged)
+
+    def _insert_ordinary(self, document: Any) -> bool:
+        """The quick way, which may decline. The general one then stores the document, or says why not."""
+        encoded = encode_ordinary(document, self.codec_options)
+        if encoded is None:
+            return False
+        with self._store.write() as transaction:
+            return Writer(transaction, self._namespace).insert_until_refused(encoded[:1], encoded[1:])[0] == 1
 
     def _insert(
         self, documents: list[Any], ordered: bool, bypass: bool | None, session: Session

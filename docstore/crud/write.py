@@ -32,7 +32,7 @@ class Writer:
         return self._transaction.table(self.namespace)
 
     def ensure(self) -> Table:
-        if table := self.table:
+        if table := self._transaction.table(self.namespace):
             return table
         check_namespace(self.namespace)
         return self._transaction.create(self.namespace)
@@ -65,7 +65,7 @@ class Writer:
         start, size = 0, _BATCH
         while start < len(keys):
             deadline.check()
-            done, error = self._insert_until_refused(keys[start : start + size], bodies[start : start + size])
+            done, error = self.insert_until_refused(keys[start : start + size], bodies[start : start + size])
             start += done
             # The work on a batch is lost from its refused document on, so batches shrink where those abound.
             size = 1 if error else min(2 * size, _BATCH)
@@ -73,9 +73,10 @@ class Writer:
                 yield start, error
                 start += 1
 
-    def _insert_until_refused(
+    def insert_until_refused(
         self, keys: Sequence[bytes], bodies: Sequence[bytes]
     ) -> tuple[int, OperationFailure | None]:
+        """How many went in, and why the next did not."""
         table = self.ensure()
         settings = settings_of(table)
         if not settings.indexes and not settings.validator:

@@ -141,23 +141,24 @@ class Table:
 
     def insert(self, keys: Sequence[bytes], bodies: Sequence[bytes]) -> None:
         self._before_change(self)
-        self.largest = max(self.largest, max(map(len, bodies), default=0))
+        self.largest = max((self.largest, *map(len, bodies)))
         # OR FAIL keeps the rows before a conflict, so SQLite needs no journal for the statement.
         insert = f"INSERT OR FAIL INTO {self.sql_name} (key, body) VALUES (?, ?)"
-        changes = self.connection.total_changes
+        connection = self.connection
+        changes, done = connection.total_changes, 0
         try:
-            whole = len(keys) - len(keys) % ROWS_PER_STATEMENT
-            for start in range(0, whole, ROWS_PER_STATEMENT):
-                values = [b""] * (2 * ROWS_PER_STATEMENT)
-                values[::2] = keys[start : start + ROWS_PER_STATEMENT]
-                values[1::2] = bodies[start : start + ROWS_PER_STATEMENT]
-                self.connection.execute(insert + ", (?, ?)" * (ROWS_PER_STATEMENT - 1), values)
-            for row in zip(keys[whole:], bodies[whole:], strict=True):
-                self.connection.execute(insert, row)
+            while (end := done + ROWS_PER_STATEMENT) <= len(keys):
+                # sqlite3 binds a bytearray at once, but looks for an adapter for each bytes object.
+                values = [bytearray()] * (2 * ROWS_PER_STATEMENT)
+                values[::2], values[1::2] = map(bytearray, keys[done:end]), map(bytearray, bodies[done:end])
+                connection.execute(insert + ", (?, ?)" * (ROWS_PER_STATEMENT - 1), values)
+                done = end
+            for position in range(done, len(keys)):
+                connection.execute(insert, (keys[position], bodies[position]))
         except sqlite3.IntegrityError:
-            raise KeyConflict(self.connection.total_changes - changes) from None
+            raise KeyConflict(connection.total_changes - changes) from None
         finally:
-            self.count += self.connection.total_changes - changes
+            self.count += connection.total_changes - changes
 
     def replace(self, row: int, body: bytes) -> None:
         self._before_change(self)
@@ -182,7 +183,8 @@ class Table:
 
     def add_entries(self, index: int, entries: Iterable[tuple[bytes, int]]) -> None:
         """Entries are (key, row) pairs."""
-        self.connection.executemany(f"INSERT INTO entries VALUES ({self.id}, {index:d}, ?, ?)", entries)
+        rows = [(bytearray(key), row) for key, row in entries]
+        self.connection.executemany(f"INSERT INTO entries VALUES ({self.id}, {index:d}, ?, ?)", rows)
 
     def remove_entries(self, index: int, entries: Iterable[tuple[bytes, int]] | None = None) -> None:
         """Remove these entries, or all of the index's."""
