@@ -3,18 +3,23 @@
 It is run by path, and imports nothing of docstore, so that it starts quickly.
 """
 
+import asyncio
 import os
 import struct
 import sys
 import threading
 import time
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, BinaryIO
 
 REQUEST = struct.Struct("<BQQ")  # The action, the context's number, and the size of what follows.
 REPLY = struct.Struct("<Q")
 SERVE, CLOSE, PARSE = range(3)
 
-V8_FLAGS = ("--single-threaded",)
+SPARES = 2
+FIRST_INBOX_BYTES = 64 * 1024
 WORLD_FILES = (
     "prelude",
     "types",
@@ -49,40 +54,58 @@ class Isolate:
     def __init__(self, world: str) -> None:
         from py_mini_racer import MiniRacer
 
-        self.racer: Any = MiniRacer()
-        self.racer.eval(world)
-        self.inbox = memoryview(b"")
+        self._loop = asyncio.new_event_loop()
+        self._racer = self._in_loop(MiniRacer)
+        self._eval(world)
+        self._inbox = self._eval(f"__docstore.inbox({FIRST_INBOX_BYTES})")
+
+    def _in_loop(self, work: Callable[[], Any]) -> Any:
+        """Outside an event loop, mini-racer hands each call to a thread, which doubles a round trip."""
+
+        async def run() -> Any:
+            return work()
+
+        return self._loop.run_until_complete(run())
+
+    def _eval(self, code: str) -> Any:
+        return self._in_loop(lambda: self._racer.eval(code))
 
     def serve(self, requests: Any, size: int) -> Any:
-        if size > len(self.inbox):
-            self.inbox = self.racer.eval(f"__docstore.inbox({2 * size})")
-        requests.readinto(self.inbox[:size])
-        return self.racer.eval(f"__docstore.serve({size})")
+        if size > len(self._inbox):
+            self._inbox = self._eval(f"__docstore.inbox({2 * size})")
+        requests.readinto(self._inbox[:size])
+        return self._eval(f"__docstore.serve({size})")
 
     def syntax_error(self, body: str) -> str:
         """V8's report on a function body that does not parse. It starts with the line."""
         from py_mini_racer import JSEvalException
 
         try:
-            self.racer.eval(f"throw 0; (function () {{ {body}\n}})")
+            self._eval(f"throw 0; (function () {{ {body}\n}})")
         except JSEvalException as error:
             return str(error)
         return ""
 
+    def close(self) -> None:
+        self._racer.close()
+        self._loop.close()
 
-async def serve(requests: BinaryIO, replies: BinaryIO) -> None:
-    """A coroutine only because mini-racer answers soonest on the thread of its event loop."""
+
+def serve(requests: BinaryIO, replies: BinaryIO) -> None:
+    """Making an isolate takes longer than a small job, so another thread keeps the next ones ready."""
     world = read_world()
+    background = ThreadPoolExecutor(1)
+    spares = deque(background.submit(Isolate, world) for _ in range(SPARES))
     isolates: dict[int, Isolate] = {}
-    spare: Isolate | None = Isolate(world)
     while header := requests.read(REQUEST.size):
         action, number, size = REQUEST.unpack(header)
         if action == CLOSE:
-            isolates.pop(number).racer.close()
-            spare = spare or Isolate(world)
+            if number in isolates:
+                isolates.pop(number).close()
             continue
         if number not in isolates:
-            isolates[number], spare = spare or Isolate(world), None
+            spares.append(background.submit(Isolate, world))
+            isolates[number] = spares.popleft().result()
         if action == SERVE:
             reply = isolates[number].serve(requests, size)
         else:
@@ -90,7 +113,6 @@ async def serve(requests: BinaryIO, replies: BinaryIO) -> None:
         replies.write(REPLY.pack(len(reply)))
         replies.write(reply)
         replies.flush()
-    os._exit(0)
 
 
 def exit_with_parent(parent: int) -> None:
@@ -103,12 +125,8 @@ def exit_with_parent(parent: int) -> None:
 def main(parent: str, packages: str) -> None:
     threading.Thread(target=exit_with_parent, args=(int(parent),), daemon=True).start()
     sys.path.append(packages)
-    import asyncio
-
-    from py_mini_racer import init_mini_racer
-
-    init_mini_racer(flags=V8_FLAGS)
-    asyncio.run(serve(sys.stdin.buffer, sys.stdout.buffer))
+    serve(sys.stdin.buffer, sys.stdout.buffer)
+    os._exit(0)
 
 
 if __name__ == "__main__":

@@ -55,10 +55,13 @@ function returningLastExpression(body) {
     const [before, rest] = [body.slice(0, start), body.slice(start)];
     const code = withoutLeadingComments(rest);
     const continues = /[}\n]/.test(boundary[0]) && /^[-+/([`]/.test(code) && !/;\s*$/.test(before);
-    if (continues || /^(\{|function\b|class\b)/.test(code)) continue;
+    if (continues || /^(\{|class\b)/.test(code)) continue;
     const last = soleExpression(rest);
     const whole = `${before};return (${last}\n);`;
-    if (last !== null && parses(before) && parses(whole)) return whole;
+    if (last === null || !parses(before) || !parses(whole)) continue;
+    if (!/^function\b/.test(code)) return whole;
+    const advice = "nothing would call the function that ends the text: put helpers inside it, or in scope";
+    demand(!onlyMakesFunction(last), advice, INTERPRETER_FAILURE);
   }
   return body;
 }
@@ -79,13 +82,13 @@ function functionExpression(text, name) {
   const isFunction = /^function\b/.test(withoutLeadingComments(text));
   if (isFunction && expression !== null) return expression;
   if (isFunction && !parses(text)) checkSyntax(`(${text}\n)`, name);
-  checkSyntax(text, name);
   demand(
     expression === null || !onlyMakesFunction(expression),
     "MongoDB never calls an arrow, async or parenthesised function given as the whole text: " +
       "write function (...) { ... }",
     INTERPRETER_FAILURE,
   );
+  checkSyntax(text, name);
   return `function() { ${returningLastExpression(text)}\n}`;
 }
 

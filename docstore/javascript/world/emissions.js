@@ -14,7 +14,7 @@ class Shelf {
   /** Write a document after the last one kept. The next draft overwrites it, unless it is kept. */
   draft(name, value) {
     this.writer.at = this.starts[this.length];
-    this.writer.holder(name, value);
+    this.writer.holder(name, value, 1); // MongoDB counts emit's arguments as a level.
   }
 
   keep() {
@@ -49,6 +49,8 @@ function pathsToUndefined(value) {
   return fields.flatMap(([name, field]) => pathsToUndefined(field).map((path) => [name, ...path]));
 }
 
+const TREE_DEPTH = 3;
+const TREE_WIDTH = 16;
 const Mark = { UNSET: {}, DATE: {}, ARRAY: {}, DOCUMENT: {}, END: {}, OTHER: {} };
 
 /** Finds a key again by its parts, which is several times as fast as writing it and comparing bytes. */
@@ -77,7 +79,9 @@ class KeyTree {
   findObject(value, depth) {
     if (value instanceof Date) return this.child(Mark.DATE).child(value.getTime());
     if (value instanceof ObjectId || value instanceof NumberLong) return this.child(Mark.OTHER).child(value[CONTENT]);
-    if (!isContainer(value) || depth > 3) return this.child(Mark.OTHER).child("#" + encodeDocument({ value }).toHex());
+    if (!isContainer(value) || depth > TREE_DEPTH || (Array.isArray(value) && value.length > TREE_WIDTH)) {
+      return this.child(Mark.OTHER).child("#" + encodeDocument({ value }).toHex());
+    }
     let node = this.child(Array.isArray(value) ? Mark.ARRAY : Mark.DOCUMENT);
     if (Array.isArray(value)) {
       for (let i = 0; i < value.length; i++) node = node.find(value[i], depth + 1);

@@ -13,5 +13,5 @@ operations.where = ({ document }) => {
 };
 
 operations.call = ({ values }, _, output) => {
-  output.holder("value", asResult(single.apply({}, values)));
+  output.result("value", single.apply({}, values));
 };

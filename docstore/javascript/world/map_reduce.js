@@ -36,7 +36,7 @@ function writeList(output, writeItems) {
 
 function writeResult(output, value) {
   const item = output.openItem(Type.BINARY);
-  output.holder("v", asResult(value));
+  output.result("v", value);
   output.closeBinary(item);
 }
 
@@ -55,6 +55,7 @@ operations.job = ({ functions }, input) => {
 operations.map = ({ fields, first }, input) => {
   if (first) emissions = new Emissions();
   const map = enter("map");
+  input.keepsOriginals = false;
   let count = 0;
   for (; !input.done; count++) {
     running.position = input.at;

@@ -3,7 +3,7 @@
 // A job may replace any global, and the code here must go on working.
 const { Array, ArrayBuffer, BigInt, DataView, Date, Error, Function, Int32Array, JSON, Map, Math } = globalThis;
 const { Number, Object, Proxy, Reflect, RegExp, Set, String, Symbol, SyntaxError, Uint8Array } = globalThis;
-const { decodeURIComponent, encodeURIComponent, escape, unescape, eval: evaluate } = globalThis;
+const { WeakMap, decodeURIComponent, encodeURIComponent, escape, unescape, eval: evaluate } = globalThis;
 const { hasOwnProperty } = Object.prototype;
 const world = globalThis;
 

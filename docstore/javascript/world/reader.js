@@ -23,6 +23,9 @@ function keepingOrder(document, names) {
   return new Proxy(document, { ownKeys });
 }
 
+/** The bytes of arguments that writing would change. MongoDB hands them on if they are returned as they came. */
+const originals = new WeakMap();
+
 // Names and short values repeat, and finding a string again is far cheaper than building it.
 const RECENT_LENGTH = 64;
 const RECENT_SLOTS = 1 << 13;
@@ -35,6 +38,8 @@ function hashBytes(bytes, start, end) {
   return hash ^ (hash >>> 15);
 }
 
+const isDigit = (byte) => byte >= 0x30 && byte <= 0x39;
+
 function spells(bytes, start, end, text) {
   if (text.length !== end - start) return false;
   for (let i = 0; i < text.length; i++) if (bytes[start + i] !== text.charCodeAt(i)) return false;
@@ -46,6 +51,8 @@ class Reader {
     this.bytes = bytes;
     this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
     this.at = 0;
+    this.keepsOriginals = true;
+    this.oddities = 0; // Int32s in arrays, and `_id`s that are not first.
   }
 
   get done() {
@@ -99,11 +106,13 @@ class Reader {
     let document = {};
     let ints = null;
     let order = null;
-    this.at += 4;
+    const oddities = this.oddities;
+    const start = this.take(4);
     for (let type; (type = this.bytes[this.at++]); ) {
-      const first = this.bytes[this.at];
-      if (order === null && first >= 0x30 && first <= 0x39) order = Object.keys(document);
+      const nameAt = this.at;
+      if (order === null && isDigit(this.bytes[nameAt])) order = Object.keys(document);
       const name = this.name();
+      if (name === "_id" && nameAt > start + 5) this.oddities++;
       order?.push(name);
       if (type === Type.INT) (ints ??= []).push(name);
       this.field(document, name, type);
@@ -112,6 +121,7 @@ class Reader {
       document = keepingOrder(document, order);
     }
     if (ints !== null) new IntFields(document, ints);
+    if (this.oddities > oddities && this.keepsOriginals) originals.set(document, this.bytes.slice(start, this.at));
     return document;
   }
 
@@ -167,7 +177,8 @@ class Reader {
     this.at += 4;
     for (let type; (type = this.bytes[this.at++]); ) {
       this.skipName();
-      if (type < Type.REGEX) array.push(this.value(type));
+      if (type === Type.INT) this.oddities++;
+      if (type < Type.REGEX || type === Type.INT) array.push(this.value(type));
       else this.field(array, array.length, type);
     }
     return array;

@@ -13,12 +13,17 @@ function linesThatThrow(text) {
   return text.split("\n").flatMap((line, i) => (throwsNoError.test(line) ? [i + 1] : []));
 }
 
+/** Only the first levels, since the value may hold itself. */
+function preview(value) {
+  return tojson(value, "", true, TOJSON_DEPTH - 2).slice(0, 1000);
+}
+
 function describeFailure(thrown) {
   const { name, position } = running;
   if (!(thrown instanceof Error)) {
     const code = Object(thrown) === thrown ? INTERPRETER_FAILURE : THROWN_PRIMITIVE;
     const text = sources.get(name) ?? "";
-    return { code, message: `it threw ${tojson(thrown)}`, name, position, text, lines: linesThatThrow(text) };
+    return { code, message: `it threw ${preview(thrown)}`, name, position, text, lines: linesThatThrow(text) };
   }
   const code = thrown instanceof CodedError ? thrown.code : INTERPRETER_FAILURE;
   const message = thrown instanceof CodedError ? thrown.message : String(thrown);

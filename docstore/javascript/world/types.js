@@ -15,7 +15,7 @@ function wrap(kind, content) {
 }
 
 function defineType(kind, type, members) {
-  define(kind.prototype, { [TYPE]: type, tojson() { return this.toString(); } });
+  define(kind.prototype, { [TYPE]: type, [Symbol.toStringTag]: kind.name, tojson() { return this.toString(); } });
   define(kind.prototype, members);
 }
 

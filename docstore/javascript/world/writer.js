@@ -102,12 +102,24 @@ class Writer {
   }
 
   /** A document of one field: the form in which a job's keys and values travel. */
-  holder(name, value) {
+  holder(name, value, depth = 0) {
     const start = this.open();
     this.limit = start + MAX_VALUE_BYTES;
-    this.field(name, value, 0);
+    this.field(name, value, depth);
     this.checkSize(0);
     this.limit = Infinity;
+    this.close(start);
+  }
+
+  /** What a function returned. MongoDB makes nothing null, and moves `_id` first in a document it rewrites. */
+  result(name, value) {
+    if (!isContainer(value) || Array.isArray(value)) return this.holder(name, value ?? null);
+    const original = originals.get(value);
+    if (original === undefined || !isUnchanged(value, original)) return this.holder(name, withIdFirst(value));
+    const start = this.open();
+    this.bytes[this.at++] = Type.DOCUMENT;
+    this.name(name);
+    this.raw(original);
     this.close(start);
   }
 
@@ -216,7 +228,7 @@ class Writer {
     }
     if (value instanceof RegExp) {
       this.name(value.source);
-      this.name(value.flags.replace(/[^imsu]/g, ""));
+      this.name(value.flags);
       return Type.REGEX;
     }
     demand(typeof value === "function", `BSON cannot hold a ${typeof value}`, 16662);
@@ -225,12 +237,14 @@ class Writer {
   }
 }
 
-/** What a function returned, as MongoDB takes it: nothing is null, and a document's `_id` moves to the front. */
-function asResult(value) {
-  if (typeof value !== "object" || value === null || Array.isArray(value)) return value ?? null;
-  if (!hasOwnProperty.call(value, "_id") || Object.keys(value)[0] === "_id") return value;
-  const [reordered, ints] = [keepingOrder(value, ["_id"]), IntFields.of(value)];
+function withIdFirst(document) {
+  if (!hasOwnProperty.call(document, "_id") || Object.keys(document)[0] === "_id") return document;
+  const [reordered, ints] = [keepingOrder(document, ["_id"]), IntFields.of(document)];
   return ints === null ? reordered : new IntFields(reordered, ints);
+}
+
+function isUnchanged(document, original) {
+  return encodeDocument(document).toHex() === encodeDocument(new Reader(original).document()).toHex();
 }
 
 function encodeDocument(document) {
