@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, Final, TypeVar
 
 from docstore.errors import failure
-from docstore.expressions.arguments import read_fields
+from docstore.expressions.arguments import is_null, read_fields
 from docstore.expressions.compiler import (
     EXPRESSIONS,
     Builder,
@@ -16,6 +16,7 @@ from docstore.expressions.compiler import (
     constant,
     folded,
 )
+from docstore.values.codec import Document
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -41,6 +42,30 @@ def operator(name: str) -> Callable[[Function], Function]:
             operands = compile_operands(spec, variables)
             _check_count(name, function, len(operands))
             return apply(function, operands)
+
+        EXPRESSIONS[name] = build
+        return function
+
+    return register
+
+
+def series_operator(name: str) -> Callable[[Function], Function]:
+    """A function of any number of values. At the first null it gives null, and the rest go unevaluated."""
+
+    def register(function: Function) -> Function:
+        def build(spec: Any, variables: Variables) -> Evaluate:
+            operands = compile_operands(spec, variables)
+
+            def evaluate(document: Document) -> Any:
+                values: list[Any] = []
+                for operand in operands:
+                    if is_null(value := operand(document)):
+                        function(*values)  # An earlier value may be of the wrong type.
+                        return None
+                    values.append(value)
+                return function(*values)
+
+            return folded(evaluate, operands)
 
         EXPRESSIONS[name] = build
         return function

@@ -94,4 +94,5 @@ def _check_placement(names: list[str], context: Context) -> None:
             raise failure(40602, "$documents must be the first stage")
     has_documents, has_collection = names[:1] == ["$documents"], context.namespace.name != NO_COLLECTION
     if parent != "$facet" and has_documents == has_collection:
-        raise failure(Code.InvalidNamespace, "a pipeline needs one source: a collection, or else $documents")
+        code = Code.FailedToParse if parent and not has_collection else Code.InvalidNamespace
+        raise failure(code, "a pipeline needs one source: a collection, or else $documents")

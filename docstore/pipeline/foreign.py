@@ -6,12 +6,12 @@ from typing import Any
 
 from pymongo.errors import OperationFailure
 
-from docstore.crud.read import Query, candidates
+from docstore.crud.read import Query, candidates, documents
 from docstore.expressions import compile_expression
 from docstore.expressions.accumulators import or_null
 from docstore.expressions.arguments import as_array
 from docstore.expressions.references import References
-from docstore.pipeline.source import documents_of, read
+from docstore.pipeline.source import read
 from docstore.pipeline.stage import Context, Documents
 from docstore.values import order
 from docstore.values.codec import Document
@@ -58,9 +58,9 @@ class Foreign:
     def _query(self, values: list[Any], keys: set[bytes]) -> list[Document]:
         is_plain = not any(key.startswith(_NOT_IN_FILTERS) for key in keys)
         narrowing = {self._path: {"$in": values}} if self._path and is_plain else {}
-        snapshot = candidates(self._context.store, self._context.namespace, narrowing)
-        self._spent += _QUERY_COST + snapshot.count
-        return [document for document in documents_of(snapshot) if not keys.isdisjoint(self._keys(document))]
+        with candidates(self._context.store, self._context.namespace, narrowing) as snapshot:
+            self._spent += _QUERY_COST + snapshot.count
+            return [each for each in documents(snapshot, Query()) if not keys.isdisjoint(self._keys(each))]
 
     def _hashed(self) -> dict[bytes, dict[int, Document]]:
         table: dict[bytes, dict[int, Document]] = defaultdict(dict)

@@ -4,17 +4,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from docstore.crud.read import Query, candidates, find
+from docstore.crud.read import Query, candidates, documents, find
 from docstore.pipeline.stage import Context, Documents
-from docstore.query import compile_filter
-from docstore.runtime import deadline
 from docstore.storage import Snapshot
 from docstore.values import codec
 from docstore.values.codec import Document
 from docstore.values.numbers import whole_number
 from docstore.values.types import INT64
-
-_CHUNK = 500
 
 
 def leading_query(specs: list[tuple[str, Any]]) -> tuple[Query, int]:
@@ -39,12 +35,9 @@ def read(context: Context, query: Query) -> Documents:
     if query.sort or query.skip or query.limit or query.hint:
         return map(codec.decode, find(context.store, context.namespace, query))
     # Here no document needs to be kept as bytes, so whole chunks are decoded, and only once.
-    documents = documents_of(candidates(context.store, context.namespace, query.filter))
-    return filter(compile_filter(query.filter, query.variables), documents) if query.filter else documents
+    return _scan(candidates(context.store, context.namespace, query.filter), query)
 
 
-def documents_of(snapshot: Snapshot) -> Iterator[Document]:
+def _scan(snapshot: Snapshot, query: Query) -> Iterator[Document]:
     with snapshot:
-        for chunk in snapshot.chunks(_CHUNK):
-            deadline.check()
-            yield from codec.decode_all(chunk.data)
+        yield from documents(snapshot, query)

@@ -11,7 +11,7 @@ from bson import Decimal128, Int64
 
 from docstore.errors import Code, failure
 from docstore.expressions.arguments import as_int, is_null, wrong
-from docstore.expressions.define import operator
+from docstore.expressions.define import operator, series_operator
 from docstore.expressions.instants import DATE_TYPES, to_date
 from docstore.values.numbers import (
     DECIMAL_CONTEXT,
@@ -56,6 +56,11 @@ def _combine(operation: Callable[[Any, Any], Any], left: Number, right: Number) 
         return calculate(operation, to_float(left), to_float(right))
 
 
+def _narrowed(result: Number, operands: tuple[Any, ...]) -> Number:
+    """Ints give an int if it fits, even where a step on the way did not."""
+    return integer(int(result), *operands) if type(result) is Int64 else result
+
+
 def _whole_milliseconds(number: Number) -> int:
     if isinstance(number, int):
         return number
@@ -66,22 +71,20 @@ def _whole_milliseconds(number: Number) -> int:
     return int(exact.to_integral_value(ROUND_HALF_EVEN if is_decimal else ROUND_HALF_UP))
 
 
-@operator("$add")
+@series_operator("$add")
 def _add(*values: Any) -> Any:
     total: Any = 0
     is_date = False
     for value in values:
         if is_number(value):
             total = total + _whole_milliseconds(value) if is_date else _combine(python.add, total, value)
-        elif is_null(value):
-            return None
         elif not isinstance(value, DATE_TYPES):
             raise wrong(Code.TypeMismatch, "an argument of $add", "a number or a date", value)
         elif is_date:
             raise failure(16612, "$add cannot add two dates")
         else:
             total, is_date = _whole_milliseconds(total) + milliseconds(value), True
-    return to_date(total) if is_date else total
+    return to_date(total) if is_date else _narrowed(total, values)
 
 
 @operator("$subtract")
@@ -99,16 +102,14 @@ def _subtract(left: Any, right: Any) -> Any:
     raise failure(Code.TypeMismatch, f"$subtract cannot take {type_name(right)} from {type_name(left)}")
 
 
-@operator("$multiply")
+@series_operator("$multiply")
 def _multiply(*values: Any) -> Any:
     product: Number = 1
     for value in values:
-        if is_null(value):
-            return None
         product = _combine(
             python.mul, product, as_number(value, Code.TypeMismatch, "an argument of $multiply")
         )
-    return product
+    return _narrowed(product, values)
 
 
 def _can_divide(name: str, left: Any, right: Any, not_number: int, by_zero: int) -> bool:
@@ -207,11 +208,9 @@ _to_place("$trunc", ROUND_DOWN)
 
 
 def _bitwise(name: str, operation: Callable[[int, int], int], identity: int) -> None:
-    @operator(name)
+    @series_operator(name)
     def bitwise(*values: Any) -> Any:
         for value in values:
-            if is_null(value):
-                return None
             if type(value) not in (int, Int64):
                 raise wrong(Code.TypeMismatch, f"an argument of {name}", "an int or a long", value)
         return integer(reduce(operation, values, identity), *values)

@@ -14,7 +14,14 @@ from docstore.expressions.compiler import (
     compile_expression,
     is_true,
 )
-from docstore.expressions.define import ABSENT, apply, compile_operands, operator, special_form
+from docstore.expressions.define import (
+    ABSENT,
+    apply,
+    compile_operands,
+    operator,
+    series_operator,
+    special_form,
+)
 from docstore.expressions.operators.arithmetic import as_number
 from docstore.expressions.operators.strings import search_range
 from docstore.runtime import deadline
@@ -74,11 +81,9 @@ def _index_of(array: Any, value: Any, start: Any = 0, end: Any = ABSENT) -> int 
     return next((index for index in indexes if sort_key(items[index]) == key), -1)
 
 
-@operator("$concatArrays")
-def _concat_arrays(*arrays: Any) -> list[Any] | None:
+@series_operator("$concatArrays")
+def _concat_arrays(*arrays: Any) -> list[Any]:
     for array in arrays:
-        if is_null(array):
-            return None
         as_array(array, 28664, "an argument of $concatArrays")
     _check_length("$concatArrays", sum(map(len, arrays)))
     return list(chain.from_iterable(arrays))

@@ -24,18 +24,17 @@ from docstore.values.types import INT64
 
 _MONTHS = {"year": 12, "quarter": 3, "month": 1}
 _LENGTHS = {"week": 7 * DAY, "day": DAY, "hour": HOUR, "minute": MINUTE, "second": SECOND, "millisecond": 1}
+_UNITS = (*_MONTHS, *_LENGTHS)
 # From the weekday of 1 January 2000, where bins start.
 _WEEKDAYS = ("saturday", "sunday", "monday", "tuesday", "wednesday", "thursday", "friday")
 _ORIGIN = local_time(2000, 1, 1)
 
 
-def _as_unit(value: Any, name: str) -> str:
-    unit = as_string(value, 5439013, f"the unit of {name}")
-    if unit not in _MONTHS and unit not in _LENGTHS:
-        raise wrong(
-            Code.FailedToParse, f"the unit of {name}", f"one of {', '.join(_MONTHS | _LENGTHS)}", unit
-        )
-    return unit
+def _unit_and_zone(name: str, unit: Any, zone: Any) -> tuple[Any, Any]:
+    """Either may be null. A misspelt one is an error even where the date is null."""
+    if not is_null(unit) and as_string(unit, 5439013, f"the unit of {name}") not in _UNITS:
+        raise wrong(Code.FailedToParse, f"the unit of {name}", f"one of {', '.join(_UNITS)}", unit)
+    return unit, None if is_null(zone) else as_zone(zone)
 
 
 def _origin(unit: str, week_start: Any, name: str) -> int:
@@ -78,9 +77,9 @@ def _mover(name: str, sign: int) -> None:
 
     @named_operator(name, required, {"timezone": "UTC"}, not_document=5166400, unknown=5166401)
     def move(date: Any, unit: Any, amount: Any, zone: Any) -> Any:
+        unit, zone = _unit_and_zone(name, unit, zone)
         if any(map(is_null, (date, unit, amount, zone))):
             return None
-        unit, zone = _as_unit(unit, name), as_zone(zone)
         instant = to_instant(date, f"the startDate of {name}", 5166403)
         amount = as_long(amount, 5166405, f"the amount of {name}")
         if abs(amount) * (_LENGTHS.get(unit) or _MONTHS[unit] * 30 * DAY) >= 2**64:
@@ -101,9 +100,9 @@ _mover("$dateSubtract", -1)
 )
 def _difference(start: Any, end: Any, unit: Any, zone: Any, week_start: Any) -> Int64 | None:
     """The number of boundaries crossed, not of whole units."""
+    unit, zone = _unit_and_zone("$dateDiff", unit, zone)
     if any(map(is_null, (start, end, unit, zone))) or (unit == "week" and is_null(week_start)):
         return None
-    unit, zone = _as_unit(unit, "$dateDiff"), as_zone(zone)
     origin = _origin(unit, week_start, "$dateDiff")
     first, last = (to_instant(date, "a date of $dateDiff", 5166307) for date in (start, end))
     count = _units_since(origin, zone.local(last), unit) - _units_since(origin, zone.local(first), unit)
@@ -122,9 +121,10 @@ def _difference(start: Any, end: Any, unit: Any, zone: Any, week_start: Any) -> 
     unknown=5439008,
 )
 def _truncate(date: Any, unit: Any, size: Any, zone: Any, week_start: Any) -> Any:
+    unit, zone = _unit_and_zone("$dateTrunc", unit, zone)
     if any(map(is_null, (date, unit, size, zone))) or (unit == "week" and is_null(week_start)):
         return None
-    unit, zone, subject = _as_unit(unit, "$dateTrunc"), as_zone(zone), "the binSize of $dateTrunc"
+    subject = "the binSize of $dateTrunc"
     size = as_int(as_long(size, 5439017, subject), 5439018, subject, range(1, INT64.stop))
     origin = _origin(unit, week_start, "$dateTrunc")
     instant = to_instant(date, "the date of $dateTrunc", 5439012)

@@ -19,6 +19,7 @@ from docstore.expressions.instants import (
     SECOND,
     UTC,
     Wall,
+    Zone,
     as_zone,
     iso_local_time,
     local_time,
@@ -32,16 +33,18 @@ _CALENDAR_PARTS = ("year", "month", "day")
 _ISO_PARTS = ("isoWeekYear", "isoWeek", "isoDayOfWeek")
 
 
-def _wall(date: Any, zone: Any, name: str) -> Wall:
-    if type(date) is datetime and zone == "UTC":
+def _wall(date: Any, zone: Zone, name: str) -> Wall:
+    if zone is UTC and type(date) is datetime:
         return Wall(date)
-    instant = to_instant(date, f"the date of {name}")
-    return as_zone(zone, 40533).wall(instant)
+    return zone.wall(to_instant(date, f"the date of {name}"))
 
 
 def _part_operator(name: str, part: Callable[[Wall], int]) -> None:
     def extract(date: Any, zone: Any) -> int | None:
-        return None if is_null(date) or is_null(zone) else part(_wall(date, zone, name))
+        if is_null(zone):
+            return None
+        place = as_zone(zone, 40533)
+        return None if is_null(date) else part(_wall(date, place, name))
 
     @special_form(name)
     def build(spec: Any, variables: Variables) -> Evaluate:
@@ -67,14 +70,14 @@ for _name, _part in {**PARTS, "isoWeekYear": lambda wall: Int64(PARTS["isoWeekYe
 def _to_parts(date: Any, zone: Any, is_iso: Any) -> Document | None:
     if is_null(zone):
         return None
-    as_zone(zone)
+    place = as_zone(zone)
     if is_null(is_iso):
         return None
     if not isinstance(is_iso, bool):
         raise wrong(40521, "iso8601 of $dateToParts", "a boolean", is_iso)
     if is_null(date):
         return None
-    wall = _wall(date, zone, "$dateToParts")
+    wall = _wall(date, place, "$dateToParts")
     names = (*(_ISO_PARTS if is_iso else _CALENDAR_PARTS), *_TIME_PARTS)
     return {name: PARTS["dayOfMonth" if name == "day" else name](wall) for name in names}
 
@@ -130,14 +133,13 @@ def _as_part(name: str, value: Any) -> Any:
     lazy=["onNull"],
 )
 def _to_string(date: Any, pattern: Any, zone: Any, on_null: Callable[[], Any]) -> Any:
+    place = None if is_null(zone) else as_zone(zone)
     if pattern is ABSENT:
-        pattern = ISO_FORMAT + "Z" * (not is_null(zone) and as_zone(zone) == UTC)
+        pattern = ISO_FORMAT + "Z" * (place == UTC)
     write = None if is_null(pattern) else formatter(as_string(pattern, 18533, "the format of $dateToString"))
-    if not is_null(zone):
-        as_zone(zone)
     if is_null(date):
         return on_null()
-    return None if write is None or is_null(zone) else write(_wall(date, zone, "$dateToString"))
+    return None if write is None or place is None else write(_wall(date, place, "$dateToString"))
 
 
 @named_operator(

@@ -15,6 +15,7 @@ from docstore.expressions.compiler import (
     compile_expression,
     constant,
     folded,
+    is_constant,
     is_true,
 )
 from docstore.expressions.define import compile_operands, operator, special_form
@@ -56,6 +57,8 @@ def _not(value: Any) -> bool:
 
 def _until(decisive: bool, spec: Any, variables: Variables) -> Evaluate:
     operands = compile_operands(spec, variables)
+    if any(is_constant(operand) and is_true(operand({})) is decisive for operand in operands):
+        return constant(decisive)
 
     def evaluate(document: Document) -> bool:
         for operand in operands:
@@ -166,7 +169,5 @@ def _literal(spec: Any, variables: Variables) -> Evaluate:
 @special_form("$rand")
 def _rand(spec: Any, variables: Variables) -> Evaluate:
     if spec not in ({}, []):
-        raise wrong(
-            3040501 if isinstance(spec, dict | list) else 3040500, "the argument of $rand", "{}", spec
-        )
+        raise wrong(3040501 if isinstance(spec, dict | list) else 10065, "the argument of $rand", "{}", spec)
     return lambda document: random.random()

@@ -1,13 +1,12 @@
 """Arrays taken as sets. Of equal elements, such as 1 and 1.0, the first stands for all."""
 
 from collections.abc import Iterable
-from itertools import chain
 from typing import Any
 
 from docstore.errors import failure
 from docstore.expressions.arguments import as_array, is_null
 from docstore.expressions.compiler import Evaluate, Variables, is_true
-from docstore.expressions.define import apply, compile_operands, operator, special_form
+from docstore.expressions.define import apply, compile_operands, operator, series_operator, special_form
 from docstore.values.order import sort_key
 
 
@@ -22,27 +21,18 @@ def _keys(array: Any, code: int, name: str) -> set[bytes]:
     return set(map(sort_key, as_array(array, code, f"an argument of {name}")))
 
 
-def _are_arrays(arrays: Iterable[Any], code: int, name: str) -> bool:
-    for array in arrays:
-        if is_null(array):
-            return False
-        as_array(array, code, f"an argument of {name}")
-    return True
-
-
-@operator("$setUnion")
-def _union(*arrays: Any) -> list[Any] | None:
-    if not _are_arrays(arrays, 17043, "$setUnion"):
-        return None
-    members = _members(chain.from_iterable(arrays))
+@series_operator("$setUnion")
+def _union(*arrays: Any) -> list[Any]:
+    members = _members(
+        item for array in arrays for item in as_array(array, 17043, "an argument of $setUnion")
+    )
     return [members[key] for key in sorted(members)]
 
 
-@operator("$setIntersection")
-def _intersection(*arrays: Any) -> list[Any] | None:
-    if not _are_arrays(arrays, 17047, "$setIntersection"):
-        return None
-    smallest, *others = sorted(map(_members, arrays or [[]]), key=len)
+@series_operator("$setIntersection")
+def _intersection(*arrays: Any) -> list[Any]:
+    sets = [_members(as_array(array, 17047, "an argument of $setIntersection")) for array in arrays]
+    smallest, *others = sorted(sets, key=len) or [{}]
     return [smallest[key] for key in sorted(set(smallest).intersection(*others))]
 
 

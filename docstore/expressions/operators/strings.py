@@ -8,7 +8,7 @@ from bson import Decimal128, Timestamp
 from docstore.errors import failure
 from docstore.expressions.arguments import as_int, as_string, is_null, wrong
 from docstore.expressions.date_formats import iso_text
-from docstore.expressions.define import ABSENT, named_operator, operator
+from docstore.expressions.define import ABSENT, named_operator, operator, series_operator
 from docstore.expressions.instants import DATE_TYPES
 from docstore.expressions.operators.arithmetic import as_number
 from docstore.values.codec import MAX_BYTES
@@ -35,11 +35,9 @@ def _coerced(value: Any, name: str) -> str:
     raise wrong(16007, f"the argument of {name}", "a string, a number or a date", value)
 
 
-@operator("$concat")
-def _concat(*values: Any) -> str | None:
+@series_operator("$concat")
+def _concat(*values: Any) -> str:
     for value in values:
-        if is_null(value):
-            return None
         as_string(value, 16702, "an argument of $concat")
     if sum(map(len, values)) > MAX_BYTES:
         raise failure(16493, "$concat would give a string that is over the 16 MiB limit")

@@ -21,6 +21,7 @@ from docstore.storage import Namespace
 from docstore.values.codec import Document
 from docstore.values.numbers import is_number
 from docstore.values.order import sort_key
+from docstore.values.paths import values_at
 from docstore.values.types import INT64, MISSING
 
 
@@ -91,7 +92,9 @@ def _graph_lookup(spec: Any, context: Context) -> Stage:
         raise wrong(40185, "restrictSearchWithMatch of $graphLookup", "a document", restriction)
     is_allowed = compile_filter(restriction, context.variables)
     start = compile_expression(fields["startWith"], context.variables)
-    foreign = Foreign.by_field(_inside("$graphLookup", context, fields["from"]), ".".join(destination))
+    inner = _inside("$graphLookup", context, fields["from"])
+    # Unlike in $lookup, null does not find a missing field.
+    foreign = Foreign(inner, partial(values_at, parts=destination), ".".join(destination))
 
     def reachable(values: list[Any]) -> Iterator[Document]:
         visited, depth = set(), 0

@@ -16,7 +16,7 @@ from docstore.expressions.arguments import as_string, is_null, read_fields, wron
 from docstore.expressions.fields import get_nested, split_path
 from docstore.expressions.operators.logic import compile_bindings
 from docstore.pipeline.stage import Context, Documents, Stage, stage, watched
-from docstore.query import compile_filter
+from docstore.query import compile_filter, compile_update
 from docstore.storage import Namespace, Table
 from docstore.values import codec
 from docstore.values.codec import Document
@@ -24,10 +24,13 @@ from docstore.values.order import equal, sort_key
 
 Combine = Callable[[Document, Document], Document]  # Of the stored document and the new one.
 
-_WHEN_MATCHED: dict[str, Combine] = {
+# These two act as upserts, which add fields in the order of their names.
+_UPSERTS = {"merge": "$set", "keepExisting": "$setOnInsert"}
+_WHEN_MATCHED: dict[str, Combine | None] = {
     "replace": lambda stored, new: new,
     "keepExisting": lambda stored, new: stored,
-    "merge": lambda stored, new: {**stored, **new},
+    "merge": lambda stored, new: compile_update({"$set": new}, {}).apply(stored),
+    "fail": None,  # It inserts, and the unique index refuses a match.
 }
 _WHEN_NOT_MATCHED = ("insert", "discard", "fail")
 
@@ -60,9 +63,11 @@ def _out(spec: Any, context: Context) -> Stage:
 def _merge(spec: Any, context: Context) -> Stage:
     spec = {"into": spec} if type(spec) is str else spec
     optional = ["on", "let", "whenMatched", "whenNotMatched"]
-    fields = read_fields("$merge", spec, {"into": Code.IDLFailedToParse}, optional, not_document=51182)
+    fields = read_fields(
+        "$merge", spec, {"into": Code.IDLFailedToParse}, optional, not_document=Code.TypeMismatch
+    )
     into = {"coll": fields["into"]} if type(fields["into"]) is str else fields["into"]
-    into = read_fields("into of $merge", into, {"coll": Code.InvalidNamespace}, ["db"], not_document=51178)
+    into = read_fields("into of $merge", into, {"coll": 5786801}, ["db"], not_document=51178)
     target = _target("$merge", into.get("db", context.namespace.db), into["coll"])
     merger = _Merger(fields, context)
 
@@ -90,6 +95,7 @@ class _Merger:
         if action in ("keepExisting", "fail") and self.when_not_matched != "insert":
             raise failure(51181, f"$merge with whenMatched {action!r} can only insert what does not match")
         self.combine = _compile_action(action, fields.get("let"), context)
+        self.upsert = _UPSERTS.get(action) if isinstance(action, str) else None
 
     def check_index(self, table: Table | None) -> None:
         indexes = settings_of(table).indexes if table else ()
@@ -106,29 +112,33 @@ class _Merger:
     def write(self, writer: Writer, new: Document) -> None:
         if "_id" in self.paths and "_id" not in new:
             new["_id"] = ObjectId()
-        stored = self._find(writer, new)
+        filter = {path: {"$eq": _match_value(new, path, parts)} for path, parts in self.paths.items()}
+        stored = _find_one(writer, filter)
         if stored is not None and self.combine:
-            combined = {"_id": stored["_id"], **self.combine(stored, new)}
-            if not equal(combined["_id"], stored["_id"]):
-                raise failure(Code.ImmutableField, f"$merge would change the _id {stored['_id']!r}")
+            identity = stored["_id"]
+            combined = {"_id": identity, **self.combine(stored, new)}
+            if not equal(combined["_id"], identity):
+                raise failure(Code.ImmutableField, f"$merge would change the _id {identity!r}")
             writer.save(combined)
         elif self.when_not_matched == "insert":
-            writer.insert(new)  # With whenMatched "fail", the unique index refuses a match.
+            writer.insert(compile_update({self.upsert: new}, filter).upsert() if self.upsert else new)
         elif self.when_not_matched == "fail":
-            raise failure(13113, f"$merge found no match in {writer.namespace} for {new!r:.200}")
+            raise failure(13113, f"$merge found no match in {writer.namespace} for {filter!r:.200}")
 
-    def _find(self, writer: Writer, new: Document) -> Document | None:
-        values = {path: get_nested(new, parts) for path, parts in self.paths.items()}
-        for path, value in values.items():
-            if is_null(value) or type(value) is list:
-                code = 51132 if is_null(value) else 51185
-                raise wrong(
-                    code, f"the field {path!r} that $merge matches on", "one value, and not null", value
-                )
-        if list(values) == ["_id"]:
-            return writer.get(sort_key(values["_id"]))
-        query = Query({path: {"$eq": value} for path, value in values.items()}, limit=1)
-        return next((found[0] for found in search(writer.table, query, compile_filter(query.filter))), None)
+
+def _match_value(document: Document, path: str, parts: list[str]) -> Any:
+    value = get_nested(document, parts)
+    if is_null(value) or type(value) is list:
+        code = 51132 if is_null(value) else 51185
+        raise wrong(code, f"the field {path!r} that $merge matches on", "one value, and not null", value)
+    return value
+
+
+def _find_one(writer: Writer, filter: Document) -> Document | None:
+    if list(filter) == ["_id"]:
+        return writer.get(sort_key(filter["_id"]["$eq"]))
+    found = search(writer.table, Query(filter, limit=1), compile_filter(filter))
+    return next((document for document, *_ in found), None)
 
 
 def _as_paths(on: Any) -> dict[str, list[str]]:
@@ -142,20 +152,17 @@ def _as_paths(on: Any) -> dict[str, list[str]]:
 
 
 def _compile_action(action: Any, let: Any, context: Context) -> Combine | None:
-    """None is for "fail"."""
     if not isinstance(action, list):
-        if as_string(action, 51191, "whenMatched, unless it is a pipeline,") not in (*_WHEN_MATCHED, "fail"):
-            raise wrong(
-                Code.BadValue, "whenMatched", f"{', '.join(_WHEN_MATCHED)}, fail or a pipeline", action
-            )
+        if as_string(action, 51191, "whenMatched, unless it is a pipeline,") not in _WHEN_MATCHED:
+            raise wrong(Code.BadValue, "whenMatched", f"{', '.join(_WHEN_MATCHED)} or a pipeline", action)
         if let is not None:
             raise failure(51199, "let of $merge needs a pipeline as whenMatched")
-        return _WHEN_MATCHED.get(action)
-    if not isinstance(let := {} if let is None else let, dict):
+        return _WHEN_MATCHED[action]
+    if not isinstance(let := {"new": "$$ROOT"} if let is None else let, dict):
         raise wrong(Code.TypeMismatch, "let of $merge", "a document", let)
     if let.get("new", "$$ROOT") != "$$ROOT":
         raise failure(51273, "let of $merge cannot give $$new another meaning")
-    variables, bind = compile_bindings({**let, "new": "$$ROOT"}, context.variables)
+    variables, bind = compile_bindings(let, context.variables)
     reshape = compile_reshaping(action, variables)
 
     def combine(stored: Document, new: Document) -> Document:
