@@ -74,7 +74,9 @@ def against_plain_loop() -> None:
     for workers, at_least in (2, 1), (1, 0):
         ours = best_of(lambda workers=workers: hits.mapReduce(MAP, REDUCE, workers=workers).results)
         check_same_rows(ours.result, peer.result)
-        report_speedup(f"daily hits, {HITS:,}, workers={workers}, against the plain loop", ours, peer, at_least)
+        report_speedup(
+            f"daily hits, {HITS:,}, workers={workers}, against the plain loop", ours, peer, at_least
+        )
 
 
 def main() -> None:

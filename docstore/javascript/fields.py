@@ -4,7 +4,9 @@ import re
 from collections.abc import Sequence
 
 # A plain `.name` that is not called: a method would get the whole document.
-_FIELD = re.compile(r"\s*\??\.\s*([A-Za-z_$][A-Za-z0-9_$]*)(?![\w$\\])(?!\s*(?:[(`]|\?\.\s*\(|/[/*]|\)\s*\())")
+_FIELD = re.compile(
+    r"\s*\??\.\s*([A-Za-z_$][A-Za-z0-9_$]*)(?![\w$\\])(?!\s*(?:[(`]|\?\.\s*\(|/[/*]|\)\s*\())"
+)
 _HIDES_READS = re.compile(r"\b(?:eval|Function|globalThis|prototype|__proto__)\b|\\u")
 
 

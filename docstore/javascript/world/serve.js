@@ -2,7 +2,7 @@
 
 const THROWN_PRIMITIVE = 8;
 
-Error.stackTraceLimit = 400; // Enough to see the job's own frame from the depths of the writer.
+Error.stackTraceLimit = 500; // Enough to see the job's own frame from the depths of the writer.
 
 /** The function that is running, and the position in the payload of what it is working on. */
 const running = { name: null, position: -1 };

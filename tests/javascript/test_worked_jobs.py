@@ -1,0 +1,56 @@
+from datetime import datetime
+from pathlib import Path
+
+import pytest
+
+import docstore
+from docstore.cli.job_file import read_job
+from examples.january import HITS
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+DAILY = {("about", 20): 1, ("about", 21): 3, ("index", 20): 3, ("index", 21): 2, ("index", 22): 1}
+
+
+@pytest.fixture
+def run(db):
+    db.hits.insert_many([dict(hit) for hit in HITS])
+
+    def run(name, scope=None, **options):
+        job = read_job(EXAMPLES / name, scope or {})
+        return list(db.hits.mapReduce(**job.functions, scope=job.scope, **options))
+
+    return run
+
+
+def rows(counts):
+    return [
+        {"_id": {"resource": resource, "year": 2010, "month": 0, "day": day}, "value": {"count": count}}
+        for (resource, day), count in counts.items()
+    ]
+
+
+def test_daily_hits(run):
+    assert run("daily_hits.js") == run("daily_hits.js", out="hit_stats") == rows(DAILY)
+
+
+def test_weighted_hits(run):
+    assert run("weighted_hits.js") == rows(DAILY | {("index", 20): 7})
+
+
+def test_incremental_report(run):
+    first = run("incremental_report.js", {"until": "2010-01-21T08:45Z"}, out="hit_stats")
+    assert sum(row["value"]["count"] for row in first) == 7
+    assert run("incremental_report.js", {"since": "2010-01-21T08:45Z"}, out={"reduce": "hit_stats"}) == rows(
+        DAILY
+    )
+
+
+def test_incremental_report_by_query(run):
+    cut = datetime(2010, 1, 21, 8, 45)
+    run("daily_hits.js", query={"date": {"$lt": cut}}, out="hit_stats")
+    assert run("daily_hits.js", query={"date": {"$gte": cut}}, out={"reduce": "hit_stats"}) == rows(DAILY)
+
+
+def test_length_trap(run):
+    with pytest.warns(docstore.ReduceWarning, match="own output"):
+        assert run("length_trap.js", batchSize=2) == rows(DAILY)
