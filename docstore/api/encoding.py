@@ -16,7 +16,7 @@ from docstore.errors import Code, failure
 from docstore.values import codec, order
 
 _CHUNK = 1_000
-_EMPTY_TIMESTAMP = re.compile(rb"\x11[^\x00]{0,255}\x00{9}")
+_EMPTY_TIMESTAMP = re.compile(rb"\x11[^\x00\x11]*\x00{9}")  # Its type, a name and a zero value.
 
 
 class TooLarge(WriteError, DocumentTooLarge):

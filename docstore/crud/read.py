@@ -58,11 +58,15 @@ def find(store: Store, namespace: Namespace, query: Query) -> Iterator[bytes]:
         arrange = compile_order(query.sort)
         if arrange and (first := first_by_index(table, query, matches)):
             return _trimmed(_arranged(first, arrange, query.end), query)
-        if not arrange and (table is None or min(table.count, query.end or table.count) <= _FEW):
+        if not arrange and (table is None or _is_few(table, min(table.count, query.end or table.count))):
             found = islice(search(table, query, matches), query.end)
             return _trimmed([body for _, body, _ in found], query)
     # The snapshot closes once its reader is finished or dropped.
     return _select(candidates(store, namespace, query.filter, query.hint), query, matches)
+
+
+def _is_few(table: Table, count: int, most: int = _FEW) -> bool:
+    return count <= most and count * table.largest <= codec.MAX_BYTES
 
 
 def select(snapshot: Snapshot, query: Query) -> Iterator[bytes]:
@@ -117,7 +121,7 @@ def first_by_index(table: Table | None, query: Query, matches: Predicate) -> lis
     """Matches that include the first few of a sort, if an index finds them without a whole scan."""
     if table and query.sort and query.end and query.end <= _FEW and not query.hint:
         for rows in leading_rows(table, query.filter, query.sort, query.end):
-            if len(rows) > _MOST_LEADING:
+            if not _is_few(table, len(rows), _MOST_LEADING):
                 break
             if len(found := list(_passing(table.pages(rows), matches))) >= query.end:
                 return found

@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from docstore.errors import Code, StoreError, failure
+from docstore.runtime import deadline
 
 APPLICATION_ID = int.from_bytes(b"dcst", "big")
 FORMAT_VERSION = 1
@@ -42,6 +43,7 @@ def execute_waiting(connection: sqlite3.Connection, statement: str) -> sqlite3.C
         except sqlite3.OperationalError as error:
             if "database is locked" not in str(error):
                 raise
+            deadline.check()
             time.sleep(0.001)
 
 

@@ -2,6 +2,9 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+from pymongo.errors import ExecutionTimeout
+
 import docstore
 
 ROUNDS = 100
@@ -37,6 +40,13 @@ def test_four_processes_create_and_share_a_file(tmp_path):
     with docstore.connect(path) as db:
         assert db.log.distinct("turn") == list(range(1, 4 * ROUNDS + 1))
         assert db.validate_collection("log")["nrecords"] == 4 * ROUNDS
+
+
+def test_wait_for_another_writer_ends_at_the_time_limit(tmp_path):
+    with docstore.connect(tmp_path / "s.db") as first, docstore.connect(tmp_path / "s.db") as second:
+        with first._store.write(), pytest.raises(ExecutionTimeout):
+            second.command("insert", "c", documents=[{}], maxTimeMS=20)
+        assert second.c.find_one() is None
 
 
 def test_client_sees_what_another_did_to_the_file(tmp_path):
