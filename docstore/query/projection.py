@@ -68,7 +68,7 @@ class _FindOperators:
 
     def _claim_positional(self, path: str, value: Any) -> Claim:
         if type(value) is not bool and not is_number(value):
-            code = 31271 if type(value) is dict else 31308
+            code = 31308 if as_document(value) is None else 31271
             raise failure(code, f"the positional projection of {path!r} takes 1 or true")
         if not is_true(value):
             raise failure(31395, "the positional $ cannot exclude")

@@ -49,7 +49,7 @@ _OUTSIDE_SETS = {
     "(*UTF8)": "",
 }
 
-_ESCAPE = r"\\(?:Q.*?(?:\\E|\Z)|[xopP]\{[^}]*\}|N\{U\+\w+\}|x[0-9a-fA-F]{0,2}|[0-9]{1,3}|[cpP].|.)"
+_ESCAPE = r"\\(?:Q.*?(?:\\E|\Z)|[xopP]\{[^}]{0,64}\}|N\{U\+\w+\}|x[0-9a-fA-F]{0,2}|[0-9]{1,3}|[cpP].|.)"
 _POSIX = r"\[:\^?[a-z]+:\]"
 _CLASS = re.compile(r"\\[dhpsvwDHPSVW]|\[:")
 _SET_TOKEN = re.compile(rf"{_ESCAPE}|{_POSIX}|.", re.S)
@@ -96,6 +96,8 @@ def _tokens(pattern: str, extended: bool) -> Iterator[re.Match[str]]:
     start = 0
     while token := _TOKEN.match(pattern, start):
         start = token.end()
+        if token[0] == "[":
+            raise ValueError("a set has no closing ]")
         if extended and token[0] == "#":
             start = pattern.find("\n", start) + 1 or len(pattern)
         elif not (extended and token[0].isspace()):

@@ -38,15 +38,18 @@ def has_remainder(operand: Any) -> Condition:
     return Condition("$mod", test)
 
 
-def bit_test(name: str, quantifier: Callable[[Any], bool], wanted: int) -> Callable[[Any], Condition]:
-    """`quantifier` is `all` or `any`, and `wanted` the bit to look for."""
+def bit_test(name: str, bit: int, found: bool) -> Callable[[Any], Condition]:
+    """Holds if, among the chosen bits, one with the value `bit` is `found`, or is not."""
 
     def condition(operand: Any) -> Condition:
-        positions = _bit_positions(name, operand)
+        masks = _shifted_masks(name, operand)
 
         def test(value: Any) -> bool:
             bits = _bits(value)
-            return bits is not None and quantifier(bits >> position & 1 == wanted for position in positions)
+            if bits is None:
+                return False
+            sought = bits if bit else ~bits
+            return any(sought >> shift & mask for shift, mask in masks) is found
 
         return Condition(name, test)
 
@@ -60,16 +63,17 @@ def _bits(value: Any) -> int | None:
     return number if number is not None and number in INT64 else None
 
 
-def _bit_positions(name: str, operand: Any) -> list[int]:
+def _shifted_masks(name: str, operand: Any) -> list[tuple[int, int]]:
+    """Positions are not joined into one mask, since a position may be in the billions."""
     if type(operand) is list:
         positions = [whole_number(item) for item in operand]
-        valid = [position for position in positions if position is not None and 0 <= position < INT32.stop]
-        if len(valid) < len(positions):
+        masks = [(n, 1) for n in positions if n is not None and 0 <= n < INT32.stop]
+        if len(masks) < len(positions):
             raise failure(Code.BadValue, f"the bit positions of {name} are whole numbers from 0")
-        return valid
+        return masks
     if not is_number(operand) and not isinstance(operand, bytes):
         raise failure(Code.BadValue, f"{name} takes a mask, as a number or binary data, or bit positions")
     mask = _bits(operand)
     if mask is None or mask < 0:
         raise failure(Code.FailedToParse, f"the mask of {name} is a whole number from 0 that fits 64 bits")
-    return [position for position, bit in enumerate(reversed(f"{mask:b}")) if bit == "1"]
+    return [(0, mask)]

@@ -28,7 +28,7 @@ from docstore.values.codec import Document
 from docstore.values.numbers import is_number, to_float, whole_number
 from docstore.values.types import INT32, as_document
 
-MAX_PATH_PARTS = 198
+MAX_PATH_PARTS = 180
 
 
 class Clause(NamedTuple):
@@ -251,10 +251,10 @@ FIELD_OPERATORS: dict[str, Callable[[Any, Document], list[Condition]]] = {
     "$regex": strings.regex_operator,
     "$options": strings.options_operator,
     "$mod": _single(numeric.has_remainder),
-    "$bitsAllSet": _single(numeric.bit_test("$bitsAllSet", all, 1)),
-    "$bitsAllClear": _single(numeric.bit_test("$bitsAllClear", all, 0)),
-    "$bitsAnySet": _single(numeric.bit_test("$bitsAnySet", any, 1)),
-    "$bitsAnyClear": _single(numeric.bit_test("$bitsAnyClear", any, 0)),
+    "$bitsAllSet": _single(numeric.bit_test("$bitsAllSet", bit=0, found=False)),
+    "$bitsAllClear": _single(numeric.bit_test("$bitsAllClear", bit=1, found=False)),
+    "$bitsAnySet": _single(numeric.bit_test("$bitsAnySet", bit=1, found=True)),
+    "$bitsAnyClear": _single(numeric.bit_test("$bitsAnyClear", bit=0, found=True)),
 }
 
 UNSUPPORTED_OPERATORS = {

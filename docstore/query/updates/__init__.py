@@ -42,11 +42,11 @@ class Update:
     def _compile(self, inserting: bool) -> Reshape:
         spec = self._spec
         if isinstance(spec, list):
-            if self._array_filters is not None:
+            if self._array_filters:
                 raise failure(Code.FailedToParse, "arrayFilters cannot go with a pipeline update")
             return _keeping_id(compile_reshaping(spec, self._variables))
         if self.is_replacement:
-            return _keeping_id(lambda document: _checked_replacement(spec))
+            return _keeping_id(lambda document: spec if inserting else _checked_replacement(spec))
         return compile_operators(spec, self._filter, self._array_filters, self._variables, inserting)
 
 

@@ -5,6 +5,7 @@ import operator
 import time
 from collections.abc import Callable
 from datetime import datetime, timezone
+from functools import reduce
 from typing import Any
 
 from bson import Timestamp
@@ -105,9 +106,7 @@ def rename_from(source: list[str]) -> Change:
     """The change to the new place."""
 
     def change(target: Place) -> None:
-        origin = target.ancestors()[0]
-        for part in source:
-            origin = origin.child(part)
+        origin = reduce(Place.child, source, target.root())
         if origin.value is MISSING:
             origin.check_reachable()
             return

@@ -5,15 +5,13 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import bson
-
 from docstore.errors import Code, failure
 from docstore.expressions import Variables
 from docstore.expressions.projection import Reshape
 from docstore.query.filters.conditions import Test, always
 from docstore.query.filters.parser import ELEMENT_SCOPE, MAX_PATH_PARTS, parse, predicate
 from docstore.query.filters.positional import compile_position
-from docstore.query.updates import arrays, fields, tree
+from docstore.query.updates import arrays, fields, guards, tree
 from docstore.query.updates.fields import Change
 from docstore.query.updates.place import Place
 from docstore.values.codec import Document
@@ -58,8 +56,7 @@ def compile_operators(
         if "$" in path:
             _check_positional_parts(path, parts, filters)
             used.update(parts)
-        change = UPDATE_OPERATORS[name](operand) if name else _no_change
-        tree.add(changes, parts, _no_change if name == "$setOnInsert" and not inserting else change)
+        tree.add(changes, parts, _change(name, parts[0], operand, inserting))
     if array_filters and (unused := filters.keys() - used - {"$[]"}):
         raise failure(Code.FailedToParse, f"no path of the update uses the array filter {min(unused)}")
     position = compile_position(filter, variables) if "$" in used and not inserting else None
@@ -70,24 +67,17 @@ def compile_operators(
         )
         return document
 
-    return _keeping_id(apply) if "_id" in changes else apply
+    return apply
 
 
-def _keeping_id(apply: Reshape) -> Reshape:
-    """An operator may not even change the type of an `_id`, as from 1 to 1.0."""
-
-    def checked(document: Document) -> Document:
-        before = _id_bytes(document)
-        apply(document)
-        if before and _id_bytes(document) != before:
-            raise failure(Code.ImmutableField, "an update cannot change or remove _id")
-        return document
-
-    return checked
-
-
-def _id_bytes(document: Document) -> bytes | None:
-    return bson.encode({"_id": document["_id"]}) if "_id" in document else None
+def _change(name: str | None, field: str, operand: Any, inserting: bool) -> Change:
+    """`field` is the top-level one that the change lies in."""
+    if name is None or (name == "$setOnInsert" and not inserting):
+        return _no_change
+    change = UPDATE_OPERATORS[name](operand)
+    if field == "_id" or name == "$rename":
+        change = guards.keeping_id(change)
+    return guards.refusing_field(field, change) if field[0] == "$" and not inserting else change
 
 
 def _entries(spec: Document) -> Iterator[tuple[str | None, str, Any]]:
@@ -102,9 +92,9 @@ def _entries(spec: Document) -> Iterator[tuple[str | None, str, Any]]:
             )
         for path, operand in operands.items():
             if name == "$rename":
+                yield None, path, None
                 _check_rename(path, operand)
                 yield name, operand, path
-                yield None, path, None
             else:
                 yield name, path, operand
 

@@ -5,20 +5,23 @@ from typing import Any
 from bson import DBRef
 
 from docstore.errors import Code, failure
+from docstore.values.codec import MAX_BYTES
 from docstore.values.paths import is_digits
 from docstore.values.types import INT64, MISSING, as_document, type_name
 
 MAX_PADDING = 1_500_000
 """How many nulls may be added to reach a position past the end of an array."""
+_SMALLEST_ELEMENT = 3  # In bytes of BSON.
 
 
 class Place:
-    __slots__ = ("name", "parent", "value")
+    __slots__ = ("name", "padding", "parent", "value")
 
     def __init__(self, value: Any, parent: "Place | None" = None, name: str = "") -> None:
         self.value = value
         self.parent = parent
         self.name = name
+        self.padding = 0  # Counted on the document's own place.
 
     def child(self, name: str) -> "Place":
         value = self.value
@@ -33,9 +36,6 @@ class Place:
 
     def set(self, value: Any) -> None:
         assert self.parent is not None
-        if self.name[:1] == "$" and self.parent.parent is None:
-            code = 55 if self.name in ("$ref", "$id", "$db") else Code.DollarPrefixedFieldName
-            raise failure(code, f"an update cannot write the top-level field {self}, which starts with $")
         if self.parent.value is MISSING:
             self.parent.set({})
         container = self.parent.value
@@ -69,14 +69,24 @@ class Place:
                 f"which has no field {place.name!r}",
             )
 
+    def root(self) -> "Place":
+        return self.parent.root() if self.parent else self
+
     def ancestors(self) -> list["Place"]:
         """From the document down to the parent."""
         return [*self.parent.ancestors(), self.parent] if self.parent else []
 
     def _pad(self, array: list[Any], length: int) -> None:
-        if length - 1 - len(array) > MAX_PADDING:
+        missing = length - len(array)
+        if missing <= 0:
+            return
+        if missing - 1 > MAX_PADDING:
             raise failure(34, f"setting {self} would pad an array with over {MAX_PADDING:,} nulls")
-        array += [None] * (length - len(array))
+        document = self.root()
+        document.padding += missing
+        if document.padding * _SMALLEST_ELEMENT > MAX_BYTES:
+            raise failure(Code.BSONObjectTooLarge, f"padding for {self} takes the document over 16 MiB")
+        array += [None] * missing
 
     def __str__(self) -> str:
         return repr(".".join(place.name for place in [*self.ancestors(), self][1:]))

@@ -1,0 +1,40 @@
+"""The top-level fields that update operators may not write."""
+
+import bson
+
+from docstore.errors import Code, failure
+from docstore.query.updates.fields import Change
+from docstore.query.updates.place import Place
+from docstore.values.codec import Document
+from docstore.values.types import MISSING
+
+
+def keeping_id(change: Change) -> Change:
+    """An operator may not even change the type of an `_id`, as from 1 to 1.0."""
+
+    def guarded(place: Place) -> None:
+        document = place.root().value
+        before = _id_bytes(document)
+        change(place)
+        if before and _id_bytes(document) != before:
+            raise failure(Code.ImmutableField, "an update cannot change or remove _id")
+
+    return guarded
+
+
+def _id_bytes(document: Document) -> bytes | None:
+    return bson.encode({"_id": document["_id"]}) if "_id" in document else None
+
+
+def refusing_field(field: str, change: Change) -> Change:
+    """For a name that starts with $: such a field can be removed or changed inside, but not set."""
+
+    def guarded(place: Place) -> None:
+        document = place.root().value
+        before = document.get(field, MISSING)
+        change(place)
+        if document.get(field, before) is not before:
+            code = 55 if field in ("$ref", "$id", "$db") else Code.DollarPrefixedFieldName
+            raise failure(code, f"an update cannot write the top-level field {field!r}, which starts with $")
+
+    return guarded
