@@ -136,7 +136,7 @@ def _kill(child: "subprocess.Popen[bytes]", owner: int) -> None:
 
 
 class Lease:
-    """A thread's hold on a process, shared by its open contexts. Once they are gone, any thread may have it."""
+    """A thread's hold on a process, shared by its open contexts. After them, any thread may have it."""
 
     def __init__(self) -> None:
         self.process = _take_idle() or Process()

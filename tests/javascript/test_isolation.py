@@ -21,7 +21,7 @@ import docstore, os, sys
 one = docstore.connect().one
 one.insert_one({{}})
 def value(expression):
-    return one.mapReduce("emit(0, %s)" % expression, "function (k, vs) {{ return vs[0] }}").results[0]["value"]
+    return one.mapReduce("emit(0, %s)" % expression, {SUM!r}).results[0]["value"]
 def spin():
     one.mapReduce("emit(0, 1); print('looping')", {ENDLESS!r})
 """

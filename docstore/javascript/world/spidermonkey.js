@@ -10,16 +10,15 @@ for (const name of [
 
 // SpiderMonkey's sort asks only whether an earlier item goes after a later one. Asking the same questions
 // gives its order for every comparator, such as one that returns a boolean or never returns 0.
-const SORT_RUN = 4;
-
 function mergeSort(items, compare) {
+  const firstRun = items.length <= 8 ? 8 : 4;
   for (let i = 1; i < items.length; i++) {
     const item = items[i];
     let place = i;
-    for (; place % SORT_RUN > 0 && compare(items[place - 1], item) > 0; place--) items[place] = items[place - 1];
+    for (; place % firstRun > 0 && compare(items[place - 1], item) > 0; place--) items[place] = items[place - 1];
     items[place] = item;
   }
-  for (let run = SORT_RUN; run < items.length; run *= 2) {
+  for (let run = firstRun; run < items.length; run *= 2) {
     for (let middle = run; middle < items.length; middle += 2 * run) {
       if (compare(items[middle - 1], items[middle]) > 0) merge(items, middle, run, compare);
     }
