@@ -5,13 +5,24 @@ from typing import Any
 
 from docstore.expressions.fields import split_path
 from docstore.query.filters import compile_filter
-from docstore.query.projection import compile_projection
+from docstore.query.filters.parser import FIELD_OPERATORS, FILTER_OPERATORS, UNSUPPORTED_OPERATORS
+from docstore.query.filters.schema import SCHEMA_KEYWORDS
+from docstore.query.projection import PROJECTION_OPERATORS, compile_projection
 from docstore.query.sort import compile_sort
 from docstore.query.updates import Update, compile_update
+from docstore.query.updates.arrays import PUSH_MODIFIERS
+from docstore.query.updates.operators import UPDATE_OPERATORS
 from docstore.values.codec import Document
 from docstore.values.paths import existing_values
 
 __all__ = [
+    "FIELD_OPERATORS",
+    "FILTER_OPERATORS",
+    "PROJECTION_OPERATORS",
+    "PUSH_MODIFIERS",
+    "SCHEMA_KEYWORDS",
+    "UNSUPPORTED_OPERATORS",
+    "UPDATE_OPERATORS",
     "Update",
     "compile_filter",
     "compile_projection",

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 
 from docstore.expressions import Variables
-from docstore.query.filters.parser import Scope, parse, predicate
+from docstore.query.filters.clauses import predicate
+from docstore.query.filters.parser import Scope, parse
 from docstore.values.codec import Document
 
 

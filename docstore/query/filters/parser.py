@@ -10,6 +10,7 @@ from bson import Regex
 from docstore.errors import Code, failure, unsupported
 from docstore.expressions import Variables, compile_expression, is_true
 from docstore.query.filters import comparison, elements, numeric, strings
+from docstore.query.filters.clauses import Clause, as_membership, either, predicate
 from docstore.query.filters.comparison import is_operator_document, matches_value
 from docstore.query.filters.conditions import (
     ArrayCondition,
@@ -19,7 +20,6 @@ from docstore.query.filters.conditions import (
     Test,
     all_of,
     always,
-    any_of,
     negate,
     never,
 )
@@ -29,15 +29,6 @@ from docstore.values.numbers import is_number, to_float, whole_number
 from docstore.values.types import INT32, as_document
 
 MAX_PATH_PARTS = 180
-
-
-class Clause(NamedTuple):
-    """One of the demands that a filter makes, all of which a document has to meet."""
-
-    matches: Test
-    path: str = ""
-    condition: Condition | None = None
-    runs_code: bool = False
 
 
 class Scope(NamedTuple):
@@ -68,19 +59,12 @@ def parse(spec: Document, scope: Scope) -> list[Clause]:
         parts = name.split(".")
         if len(parts) > MAX_PATH_PARTS:
             raise failure(5729100, f"a path has more than {MAX_PATH_PARTS} parts")
-        for condition in parse_field(operand):
+        for condition in _parse_field(operand):
             clauses.append(Clause(condition.on(parts), name, condition))
     return clauses
 
 
-def predicate(clauses: list[Clause]) -> Test:
-    """`$expr` and `$where` go last: they are slow, and may fail on documents that the rest rules out."""
-    if len(clauses) == 1:
-        return clauses[0].matches
-    return all_of([clause.matches for clause in sorted(clauses, key=operator.attrgetter("runs_code"))])
-
-
-def parse_field(operand: Any) -> list[Condition]:
+def _parse_field(operand: Any) -> list[Condition]:
     return _parse_operators(operand) if is_operator_document(operand) else [matches_value(operand)]
 
 
@@ -119,31 +103,12 @@ def _or(operand: Any, scope: Scope) -> list[Clause]:
     branches = _branches("$or", operand, scope)
     if len(branches) == 1:
         return branches[0]
-    return [_as_membership(branches) or _either(branches)]
-
-
-def _as_membership(branches: list[list[Clause]]) -> Clause | None:
-    """Equalities on one path are `$in`, which unlike `$or` gives the positional `$` a position."""
-    if any(len(branch) != 1 or branch[0].path != branches[0][0].path for branch in branches):
-        return None
-    members = [c.operand for (clause,) in branches if (c := clause.condition) and c.operator == "$eq"]
-    if len(members) < len(branches):
-        return None
-    path, condition = branches[0][0].path, comparison.equals_any(members)
-    return Clause(condition.on(path.split(".")), path, condition)
-
-
-def _either(branches: list[list[Clause]]) -> Clause:
-    def runs_code(branch: list[Clause]) -> bool:
-        return any(clause.runs_code for clause in branch)
-
-    tests = [predicate(branch) for branch in sorted(branches, key=runs_code)]
-    return Clause(any_of(tests), runs_code=any(map(runs_code, branches)))
+    return [as_membership(branches) or either(branches)]
 
 
 def _nor(operand: Any, scope: Scope) -> list[Clause]:
-    either = _either(_branches("$nor", operand, scope))
-    return [either._replace(matches=negate(either.matches))]
+    clause = either(_branches("$nor", operand, scope))
+    return [clause._replace(matches=negate(clause.matches))]
 
 
 def _expr(operand: Any, scope: Scope) -> list[Clause]:
@@ -259,8 +224,6 @@ FIELD_OPERATORS: dict[str, Callable[[Any, Document], list[Condition]]] = {
 
 UNSUPPORTED_OPERATORS = {
     "$text": "text search",
-    **dict.fromkeys(
-        ["$geoIntersects", "$geoNear", "$geoWithin", "$within", "$near", "$nearSphere"], "geo queries"
-    ),
-    **dict.fromkeys(["$maxDistance", "$minDistance"], "geo queries"),
+    **dict.fromkeys(["$geoIntersects", "$geoWithin", "$within"], "geo queries"),
+    **dict.fromkeys(["$geoNear", "$near", "$nearSphere", "$maxDistance", "$minDistance"], "geo queries"),
 }

@@ -3,7 +3,8 @@
 from docstore.errors import Code, failure
 from docstore.expressions import Variables, compile_reshaping
 from docstore.expressions.projection import Reshape
-from docstore.query.filters.parser import Clause, Scope, parse
+from docstore.query.filters.clauses import Clause
+from docstore.query.filters.parser import Scope, parse
 from docstore.query.updates.operators import compile_operators
 from docstore.query.updates.seed import seed
 from docstore.values.codec import Document

@@ -7,8 +7,9 @@ from typing import Any
 from bson import Regex
 
 from docstore.errors import Code, failure
+from docstore.query.filters.clauses import predicate
 from docstore.query.filters.conditions import Test
-from docstore.query.filters.parser import ELEMENT_SCOPE, parse, predicate, starts_with_field_operator
+from docstore.query.filters.parser import ELEMENT_SCOPE, parse, starts_with_field_operator
 from docstore.query.updates.fields import Change
 from docstore.query.updates.place import Place
 from docstore.values.numbers import is_number, to_float, whole_number

@@ -8,8 +8,9 @@ from typing import Any
 from docstore.errors import Code, failure
 from docstore.expressions import Variables
 from docstore.expressions.projection import Reshape
+from docstore.query.filters.clauses import predicate
 from docstore.query.filters.conditions import Test, always
-from docstore.query.filters.parser import ELEMENT_SCOPE, MAX_PATH_PARTS, parse, predicate
+from docstore.query.filters.parser import ELEMENT_SCOPE, MAX_PATH_PARTS, parse
 from docstore.query.filters.positional import compile_position
 from docstore.query.updates import arrays, fields, guards, tree
 from docstore.query.updates.fields import Change

@@ -4,7 +4,7 @@ from copy import deepcopy
 from functools import reduce
 
 from docstore.errors import Code, failure
-from docstore.query.filters.parser import Clause
+from docstore.query.filters.clauses import Clause
 from docstore.query.updates.place import Place
 from docstore.values.codec import Document
 from docstore.values.types import MISSING
