@@ -16,7 +16,7 @@ from docstore.api.display import Displayed
 from docstore.api.map_reduce import JobInput
 from docstore.display import counted
 from docstore.mapreduce import storable
-from docstore.mapreduce.outcome import Outcome
+from docstore.mapreduce.outcome import Fields, Outcome
 from docstore.mapreduce.sources import RowsSource, Source
 from docstore.mapreduce.spec import Function
 from docstore.values import codec
@@ -28,6 +28,13 @@ class MapReduceResult(JobInput, Displayed):
     """The fields of MongoDB's reply, by attribute or by item. Iterate it for the rows, wherever they went."""
 
     ok = 1.0
+    counts: Fields
+    counters: dict[str, float]
+    plan: Fields
+    timeMillis: int
+    results: list[Document] | None = None  # The rows, if they are inline.
+    result: str | dict[str, str] | None = None  # Or else the name of their collection.
+    collection: Collection | None = None
 
     def __init__(self, outcome: Outcome, home: Collection, map: Function | None = None) -> None:
         self.counts = outcome.counts
@@ -37,9 +44,6 @@ class MapReduceResult(JobInput, Displayed):
         self._outcome = outcome
         self._origin = home
         self._javascript = map if isinstance(map, str) else None
-        self.results: list[Document] | None = None
-        self.result: str | dict[str, str] | None = None
-        self.collection: Collection | None = None
         if outcome.out.mode == "inline":
             self.results = _as_configured(outcome.rows or [], home.codec_options)
         else:

@@ -19,7 +19,7 @@ PHASES = ("map", "reduce", "finalize")
 
 # The file is run once, as a scope value, and each phase calls into it. A phase's text also holds the file,
 # never called, since that text is where the engine finds the lines to quote and the fields that map reads.
-_WRAPPER = re.compile(r"function \([\w, ]*\) \{ [^;]*__job[^;]*; function __file\(\) \{ ")
+_WRAPPER = re.compile(r"function \([\w, ]*\) \{ (?:return )?__job[\w.(){}, ]*; function __file\(\) \{ ")
 
 
 @dataclass
@@ -49,7 +49,7 @@ def _python_job(path: Path, scope: Document) -> JobFile:
     cloudpickle.register_pickle_by_value(module)
     try:
         exec(compile(source, path, "exec"), vars(module))
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise click.ClickException(f"{path} cannot be run\n{users_traceback(error)}") from error
     functions = {phase: it for phase in PHASES if (it := vars(module).get(phase)) is not None}
     _check(path, {phase: callable(it) or isinstance(it, str) for phase, it in functions.items()})

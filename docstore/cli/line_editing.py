@@ -1,5 +1,6 @@
 """History and completion at the shell's prompt."""
 
+import inspect
 import os
 import re
 import rlcompleter
@@ -54,7 +55,8 @@ def completions(console: Console, before: str, word: str) -> list[str]:
         return _starting(word, SHOWABLE)
     if before.endswith(")") and word.startswith("."):  # Making the call to see its result could change data.
         kind = MapReduceResult if re.search(r"mapReduce\((?!.*\.find\()", before) else Cursor
-        return _starting(word, (f".{name}" for name in dir(kind) if not name.startswith("_")))
+        members = {*dir(kind), *inspect.get_annotations(kind)}
+        return _starting(word, (f".{name}" for name in members if not name.startswith("_")))
     owner = word.partition(".")[0]
     db = console.names.get(owner) if "." in word else None
     names = db.list_collection_names() if isinstance(db, Database) else []

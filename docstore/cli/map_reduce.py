@@ -172,11 +172,9 @@ def _recording(path: str | None) -> Iterator[Monitor]:
             errors = list(getattr(error, "attempts", ())) or [error_record(error, None)]
             raise
         finally:
-            summary = _summary(recorder, state, errors)
-            json.dump(
-                {**summary, "timeMillis": round(1000 * (time.perf_counter() - started))}, file, indent=2
-            )
-            file.write("\n")
+            milliseconds = round(1000 * (time.perf_counter() - started))
+            summary = _summary(recorder, state, errors) | {"timeMillis": milliseconds}
+            print(without_wrapper(json.dumps(summary, indent=2)), file=file)
 
 
 def _summary(recorder: _Recorder, state: str, errors: list[Document]) -> Document:

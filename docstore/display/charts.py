@@ -123,7 +123,7 @@ def _label(parts: Sequence[str]) -> str:
 
 
 def _key_text(key: Key, parts: Sequence[str]) -> str:
-    return ", ".join(as_text(key.get(name)) or '""' for name in parts or ["_id"])
+    return ", ".join(as_text(key[name]) or '""' for name in parts if name in key) or "None"
 
 
 def _lines(keys: Sequence[Key], measures: Measures, timeline: Timeline, top: int) -> Chart:
@@ -134,7 +134,7 @@ def _lines(keys: Sequence[Key], measures: Measures, timeline: Timeline, top: int
             # By repr, since 1 and "1" read alike but are different keys.
             groups.setdefault(repr([key.get(name) for name in others]), []).append(row)
     ranking = next(iter(measures.values()))
-    kept = heapq.nlargest(top, groups.values(), key=lambda rows: sum(_size(ranking[row]) for row in rows))
+    kept = heapq.nlargest(top, groups.values(), key=lambda rows: sum(_or(ranking[row], 0) for row in rows))
     chart = Chart("lines", timeline.label, ", ".join(measures), [], _label(others) if others else "")
     for rows in kept:
         rows.sort(key=timeline.positions.__getitem__)
@@ -160,12 +160,12 @@ def _short_run(keys: Sequence[Key]) -> list[Any]:
 
 def _top_bars(keys: Sequence[Key], measures: Measures, top: int) -> Chart:
     ranking, parts = next(iter(measures.values())), _other_parts(keys)
-    rows = heapq.nlargest(top, range(len(keys)), key=lambda row: _size(ranking[row]))
+    rows = heapq.nlargest(top, range(len(keys)), key=lambda row: _or(ranking[row], -math.inf))
     labels = [_key_text(keys[row], parts) for row in rows]
     series = [Series(name, labels, [heights[row] for row in rows]) for name, heights in measures.items()]
     omissions = [f"top {top} of {len(keys):,}"] if len(keys) > top else []
     return Chart("top bars", _label(parts), ", ".join(measures), series, omissions=omissions)
 
 
-def _size(height: float) -> float:
-    return 0 if math.isnan(height) else abs(height)
+def _or(height: float, default: float) -> float:
+    return default if math.isnan(height) else height

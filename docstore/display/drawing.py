@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import datetime, time, timedelta
 from typing import Any
 
 from docstore.display.charts import Chart, Series
@@ -45,8 +45,8 @@ def _lines(ax: Any, all_series: list[Series]) -> list[Any]:
         is_marked = len(grid) <= MAX_MARKED_POINTS or len(positions) > len(series.positions)
         marker = "o" if is_marked or len(positions) == 1 else ""
         lines += ax.plot(positions, heights, marker=marker, markersize=3, label=series.name)
-    if min(_heights(all_series), default=0) >= 0:
-        ax.set_ylim(0, 1.05 * max(_heights(all_series), default=0) or 1)
+    if 0 <= ax.dataLim.y0 <= ax.dataLim.y1:
+        ax.set_ylim(0, 1.05 * ax.dataLim.y1 or 1)
     if isinstance(grid[0], datetime):
         _mark_dates(ax, grid)
     else:
@@ -67,16 +67,17 @@ def _with_gaps(series: Series, places: dict[Any, int]) -> Iterator[tuple[Any, fl
 def _mark_dates(ax: Any, grid: list[datetime]) -> None:
     dates = import_extra("matplotlib.dates", "notebook", "plot()")
     zone = grid[0].tzinfo
-    locator = dates.AutoDateLocator(zone)
     if len(grid) == 1:
         ax.set_xlim(grid[0] - timedelta(days=1), grid[0] + timedelta(days=1))
-    # Left to itself, matplotlib would put hours between a few days, and days between a few months.
-    if not any(moment.hour or moment.minute or moment.second or moment.microsecond for moment in grid):
-        days = (grid[-1] - grid[0]).days
-        if days < 7:
-            locator = dates.DayLocator(tz=zone)
-        elif days < 200 and all(moment.day == 1 for moment in grid):
-            locator = dates.MonthLocator(tz=zone)
+    # Left to itself, matplotlib puts hours between a few days, and crowds the ticks at a month's end.
+    days = (grid[-1] - grid[0]).days
+    is_daily = all(moment.time() == time() for moment in grid)
+    if days < 200 and len(grid) > 1 and is_daily and all(moment.day == 1 for moment in grid):
+        locator = dates.MonthLocator(tz=zone)
+    elif days < 130 and (is_daily or days > 3):
+        locator = dates.DayLocator(interval=days // 8 + 1, tz=zone)
+    else:
+        locator = dates.AutoDateLocator(zone)
     ax.xaxis.set_major_locator(locator)
     formatter = dates.ConciseDateFormatter(locator, zone)
     # Its corner note names only the last tick's month, which may be the one after the data.

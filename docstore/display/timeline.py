@@ -15,7 +15,7 @@ Key = Mapping[str, Any]
 _DATE_PARTS = ("year", "month", "day", "hour", "minute", "second")
 _CYCLES = ("minute", "hour", "weekday", "day", "week", "month", "quarter", "year")
 _SYNONYMS = {"date": "day", "dayofmonth": "day", "hours": "hour", "minutes": "minute", "seconds": "second"}
-_MONTH_PLUS_ONE = re.compile(r"Month\(\)\s*\+\s*1\b|\b1\s*\+\s*[\w$.]*Month\(\)")
+_MONTH_PLUS_ONE = re.compile(r"month(\(\))?\s*\+\s*1\b|\b1\s*\+\s*[\w$.]*month", re.IGNORECASE)
 
 
 class Timeline(NamedTuple):

@@ -1,0 +1,116 @@
+import math
+from datetime import date, datetime
+from itertools import pairwise
+
+import matplotlib
+import pytest
+from matplotlib import pyplot
+
+matplotlib.use("Agg")
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    pyplot.close("all")
+
+
+def texts(labels):
+    return [label.get_text() for label in labels]
+
+
+def points(line):
+    return list(zip(line.get_xdata(), line.get_ydata(), strict=True))
+
+
+@pytest.mark.parametrize(
+    "key",
+    [
+        lambda day: date(2024, 3, day),
+        lambda day: f"2024-03-{day:02}",
+        lambda day: {"day": day, "month": 3, "year": 2024},
+        lambda day: {"when": {"year": 2024, "month": 3, "day": day, "hour": 0}},
+    ],
+)
+def test_dates_make_a_line(result_of, key):
+    ax = result_of([(key(10), {"hits": 5}), (key(9), {"hits": 7})]).plot()
+    assert points(*ax.get_lines()) == [(datetime(2024, 3, 9), 7), (datetime(2024, 3, 10), 5)]
+    assert (ax.get_title(), ax.get_xlabel(), ax.get_ylabel()) == ("hits by date", "date", "hits")
+
+
+@pytest.mark.parametrize("month", ["this.at.getMonth()", "this.at.getUTCMonth() + 1", "1+this.at.getMonth()"])
+def test_javascript_months(memory_db, month):
+    memory_db.a.insert_one({"at": datetime(2024, 3, 9)})
+    map = f"function () {{ emit({{year: 2024, month: {month}, day: this.at.getDate()}}, 1) }}"
+    ax = memory_db.a.mapReduce(map, "function (key, values) { return 1 }").plot()
+    assert points(*ax.get_lines()) == [(datetime(2024, 3, 9), 1)]
+
+
+@pytest.mark.parametrize(
+    ("month", "first_month", "expected"),
+    [(2.0, None, 3), (2.0, 1, 2), (12.0, None, 12), (0, None, 1), (2, 0, 3)],
+)
+def test_months_of_stored_rows(memory_db, month, first_month, expected):
+    memory_db.rows.insert_one({"_id": {"year": 2024, "month": month}, "value": 1})
+    ax = memory_db.rows.plot(first_month=first_month)
+    assert points(*ax.get_lines()) == [(datetime(2024, expected, 1), 1)]
+    assert ("from 0" in ax.get_xlabel()) == (expected != month)
+
+
+def test_other_parts_of_the_key_make_series_and_the_title_tells_what_is_left_out(result_of):
+    hits = [("a", 1, 1), ("a", 2, 1), ("a", 3, 1), ("b", 1, 5), ("b", 3, 5), ("c", 1, 1), ("c", None, 9)]
+    ax = result_of([({"page": page, "hour": hour}, count) for page, hour, count in hits]).plot(top=2)
+    assert texts(ax.get_legend().get_texts()) == ["b", "a"]
+    assert ax.get_title() == "value by hour and page (top 2 of 3) (without 1 row with no hour)"
+    assert [math.isnan(height) for height in ax.get_lines()[0].get_ydata()] == [False, True, False]
+
+
+def test_other_keys_make_bars_of_the_largest(result_of):
+    ax = result_of([({"page": f"/{n}"}, {"hits": n, "bytes": 100 - n}) for n in range(30)]).plot(
+        "bytes", top=3
+    )
+    assert texts(ax.get_yticklabels()) == ["/0", "/1", "/2"]
+    assert [bar.get_width() for bar in ax.patches] == [100, 99, 98]
+    assert ax.get_title() == "bytes by page (top 3 of 30)"
+
+
+def test_a_short_run_of_numbers_stays_in_order(memory_db):
+    memory_db.a.insert_many({"stars": stars} for stars in (5, 1, 5, 3))
+    ax = memory_db.a.aggregate([{"$group": {"_id": "$stars", "n": {"$sum": 1}}}]).plot()
+    assert {round(bar.get_center()[0]): bar.get_height() for bar in ax.patches} == {1: 1, 3: 1, 5: 2}
+
+
+def test_text_stays_text(result_of):
+    name = r"_$\nonsense{$"  # Drawing this as mathematics raises.
+    bars = result_of([({name: name}, {name: 1})]).plot()
+    lines = result_of([({name: name, "day": date(2024, 3, 1)}, {name: 1})]).plot()
+    for ax in (bars, lines):
+        ax.figure.canvas.draw()
+    assert texts(bars.get_yticklabels()) == texts(lines.get_legend().get_texts()) == [name]
+
+
+def test_date_labels_do_not_overlap(result_of):
+    ax = result_of([(date(2024, 3, day), day) for day in range(1, 31)]).plot()
+    ax.figure.canvas.draw()
+    boxes = [label.get_window_extent() for label in ax.get_xticklabels()]
+    assert not any(left.overlaps(right) for left, right in pairwise(boxes))
+
+
+def test_no_rows_on_given_axes(result_of):
+    _, ax = pyplot.subplots()
+    assert result_of([]).plot(ax=ax) is ax
+    assert ax.get_title() == "no rows"
+
+
+def test_what_cannot_be_drawn(memory_db, result_of):
+    with pytest.raises(ValueError, match="needs numbers"):
+        result_of([("a", {"text"})]).plot()
+    with pytest.raises(ValueError, match="choose from hits"):
+        result_of([("a", {"hits": 1})]).plot("hit")
+    with pytest.raises(ValueError, match="group these documents first"):
+        memory_db.seed.plot()
+
+
+def test_keys_of_mixed_shapes_and_negative_values(result_of):
+    ax = result_of([(None, -5), ("", 1), (("a", 2.0), 3), ("gap", None)]).plot()
+    assert texts(ax.get_yticklabels()) == ["a, 2", '""', "None", "gap"]

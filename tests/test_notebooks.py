@@ -1,0 +1,24 @@
+from pathlib import Path
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+FOLDER = Path(__file__).parent.parent / "notebooks"
+
+
+@pytest.mark.parametrize("path", sorted(FOLDER.glob("*.ipynb")), ids=lambda path: path.stem)
+def test_it_is_saved_without_outputs_and_draws_every_chart(path, monkeypatch):
+    monkeypatch.setenv("HITS", "2000")
+    for name in ("LOG", "MPLBACKEND"):
+        monkeypatch.delenv(name, raising=False)
+    notebook = nbformat.read(path, 4)
+    cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    assert not any(cell.outputs or cell.execution_count for cell in cells)
+
+    NotebookClient(notebook, timeout=120, resources={"metadata": {"path": FOLDER}}).execute()
+
+    for cell in cells:
+        charts = [output for output in cell.outputs if "image/png" in output.get("data", {})]
+        assert len(charts) == cell.source.count(".plot(")
+        assert not any("Warning" in output.get("text", "") for output in cell.outputs)
