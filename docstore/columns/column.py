@@ -27,6 +27,8 @@ class Coded:
         return len(self.codes)
 
     def take(self, rows: pl.Series) -> "Coded":
+        if len(self.values) == 1:
+            return constant(self.values[0], len(rows))
         codes, used = renumber(self.codes.gather(rows), len(self.values))
         return Coded(codes, self.values if len(used) == len(self.values) else pick(self.values, used))
 
@@ -101,7 +103,7 @@ class Lists:
         filled = self.truth().arg_true()
         starts, lengths = self.starts.gather(filled), self.lengths.gather(filled)
         offsets = lengths.cum_sum() - lengths
-        owners = pl.zeros(int(lengths.sum()), pl.UInt32, eager=True).scatter(offsets[1:], 1).cum_sum()
+        owners = zeros(int(lengths.sum())).scatter(offsets[1:], 1).cum_sum()
         if len(owners) == len(self.items) and starts.equals(offsets):
             return filled.gather(owners), self.items
         places = (starts - offsets).gather(owners) + row_numbers(len(owners))
@@ -124,7 +126,7 @@ Column = Coded | Vector | Lists
 
 
 def constant(value: Any, rows: int) -> Coded:
-    return Coded(pl.zeros(rows, pl.UInt32, eager=True), [value])
+    return Coded(zeros(rows), [value])
 
 
 def unpack(packed: Packed) -> Column:
@@ -184,7 +186,7 @@ def renumber(codes: pl.Series, span: int) -> tuple[pl.Series, pl.Series]:
     if span > 8 * len(codes):
         return _ranks(codes)
     codes = codes.cast(pl.UInt32)
-    table = pl.zeros(span, pl.UInt32, eager=True)
+    table = zeros(span)
     used = (table.scatter(codes, 1) > 0).arg_true()
     return codes if len(used) == span else table.scatter(used, row_numbers(len(used))).gather(codes), used
 
@@ -208,6 +210,10 @@ def bounds(numbers: pl.Series) -> tuple[Any, Any]:
 
 def pick(values: list[Any], codes: pl.Series) -> list[Any]:
     return list(map(values.__getitem__, codes.to_list()))
+
+
+def zeros(count: int) -> pl.Series:
+    return pl.Series([0], dtype=pl.UInt32).new_from_index(0, count)
 
 
 def row_numbers(count: int) -> pl.Series:

@@ -18,7 +18,7 @@ from docstore.values.types import MISSING
 
 _DOCUMENTS_PER_CHUNK = 500  # Few enough to stay in the processor's cache once decoded.
 _BYTES_PER_TASK = 4 * 2**20
-_TASKS_PER_SEGMENT = 8
+_TASKS_PER_SEGMENT = 12
 _SAMPLE = 2000
 
 

@@ -21,11 +21,12 @@ from docstore.columns.column import (
     renumber,
     row_numbers,
     unpack,
+    zeros,
 )
 from docstore.columns.dates import with_rounded_date
 from docstore.columns.kernels import vectorised
 from docstore.columns.operations import python_function
-from docstore.columns.packing import Unreached, pack, packed_bytes
+from docstore.columns.packing import Unreached, deduplicate, pack, packed_bytes
 from docstore.columns.plan import Call, Constant, Declined, Expression, Field, Path, call
 from docstore.runtime import deadline
 from docstore.values.types import MISSING
@@ -122,7 +123,7 @@ class Frame:
                 raise Declined(f"{expression} meets too many distinct values for columns to be faster")
         results = _results(expression, values, count)
         if count <= _CALLS_PER_BATCH:
-            return Coded(codes, next(results))
+            return _coded(codes, next(results))
         parts, size = [], 0
         for packed in map(pack, results):
             size += packed_bytes(packed)
@@ -131,14 +132,20 @@ class Frame:
         return concatenate(parts).take(codes)
 
 
+def _coded(codes: pl.Series, values: list[Any]) -> Coded:
+    """Often the results are all the same, as the years of a month's dates are."""
+    distinct = deduplicate(values).values
+    return constant(distinct[0], len(codes)) if len(distinct) == 1 else Coded(codes, values)
+
+
 def _combinations(arguments: list[Coded], rows: int) -> tuple[pl.Series, int, list[list[Any]]]:
     """Each row's combination, their number, and each argument's value in them (just one, if it is fixed)."""
     varying = {id(it.codes): (it.codes, len(it.values)) for it in arguments if len(it.values) > 1}
     if len(varying) <= 1:
-        codes, count = varying.popitem()[1] if varying else (constant(None, rows).codes, 1)
+        codes, count = varying.popitem()[1] if varying else (zeros(rows), 1)
         return codes, count, [argument.values for argument in arguments]
     codes, used = renumber(*combine(list(varying.values())))
-    examples = pl.zeros(len(used), pl.UInt32, eager=True).scatter(codes, row_numbers(rows))
+    examples = zeros(len(used)).scatter(codes, row_numbers(rows))
     values = [
         pick(it.values, it.codes.gather(examples)) if len(it.values) > 1 else it.values for it in arguments
     ]

@@ -12,7 +12,16 @@ from pymongo.errors import OperationFailure
 
 from docstore.columns.aggregates import prepare
 from docstore.columns.cache import check_fits
-from docstore.columns.column import Coded, Column, combine, concatenate, constant, pick, row_numbers, unpack
+from docstore.columns.column import (
+    Coded,
+    Column,
+    combine,
+    concatenate,
+    pick,
+    row_numbers,
+    unpack,
+    zeros,
+)
 from docstore.columns.packing import deduplicate, pack
 from docstore.columns.plan import (
     CONTAINERS,
@@ -141,7 +150,7 @@ def _group_codes(parts: list[_KeyPart], rows: int) -> pl.Series:
     varying = [
         (pl.Series(it.ranks, dtype=pl.UInt32).gather(it.column.codes), it.span) for it in parts if it.span > 1
     ]
-    return combine(varying)[0] if varying else constant(None, rows).codes
+    return combine(varying)[0] if varying else zeros(rows)
 
 
 def _group(codes: pl.Series, inputs: list[tuple[pl.Series, str]], order: pl.Series | None) -> list[pl.Series]:

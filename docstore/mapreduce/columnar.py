@@ -7,7 +7,7 @@ from docstore.columns import Declined, Plan, is_worthwhile, run_plan
 from docstore.columns.packing import paused_gc
 from docstore.crud.read import candidates
 from docstore.mapreduce.python.emitting import emit
-from docstore.mapreduce.python.phases import with_emit as with_emit
+from docstore.mapreduce.python.phases import with_emit
 from docstore.mapreduce.python.scope import Scope
 from docstore.mapreduce.sources import CollectionSource
 from docstore.mapreduce.spec import Spec

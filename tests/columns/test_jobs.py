@@ -1,0 +1,93 @@
+"""Columnar jobs with the rest of mapReduce: output, limits, other threads and interactive code."""
+
+import gc
+import re
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime, timezone
+from pathlib import Path
+
+import pytest
+from pymongo.errors import ExecutionTimeout
+
+import docstore
+
+MANUAL = Path(__file__).parents[2] / "docs" / "columns.md"
+
+
+def by_parity(this, emit):
+    emit(this.n % 2, {"sum": this.n, "count": 1})
+
+
+def add_fields(key, values):
+    return {name: sum(value[name] for value in values) for name in ("sum", "count")}
+
+
+def with_mean(key, value):
+    return {**value, "mean": value["sum"] / value["count"]}
+
+
+@pytest.fixture
+def things(memory_db):
+    memory_db.things.insert_many({"n": n} for n in range(6))
+    return memory_db.things
+
+
+@pytest.mark.parametrize(("mode", "runs"), [("replace", 1), ("merge", 1), ("reduce", 2)])
+def test_finalize_and_output_follow(things, mode, runs):
+    for _ in range(2):
+        result = things.mapReduce(by_parity, add_fields, {mode: "out"}, finalize=with_mean, engine="columns")
+    assert result.plan.engine == "columns"
+    assert list(things.database.out.find()) == [
+        {"_id": 0, "value": {"sum": 6 * runs, "count": 3 * runs, "mean": 2.0}},
+        {"_id": 1, "value": {"sum": 9 * runs, "count": 3 * runs, "mean": 3.0}},
+    ]
+
+
+def test_a_collection_that_is_not_there(memory_db):
+    assert memory_db.absent.mapReduce(by_parity, add_fields, engine="columns").results == []
+
+
+def test_a_map_that_reads_no_field(things):
+    result = things.mapReduce(
+        lambda this, emit: emit({}, 1), lambda key, values: sum(values), engine="columns"
+    )
+    assert result.results == [{"_id": {}, "value": 6}]
+
+
+def test_a_time_limit_stops_the_job_and_the_collector_runs_again(things):
+    things.insert_many({"n": n} for n in range(20_000))
+    with pytest.raises(ExecutionTimeout):
+        things.mapReduce(by_parity, add_fields, engine="columns", maxTimeMS=1)
+    assert gc.isenabled()
+
+
+def test_jobs_on_several_threads_do_not_mix(things):
+    def total(weight):
+        job = lambda this, emit: emit(None, this.n * weight), lambda key, values: sum(values)
+        return things.mapReduce(*job, engine="columns").results[0]["value"]
+
+    with ThreadPoolExecutor(4) as threads:
+        assert list(threads.map(total, range(12))) == [15 * weight for weight in range(12)]
+    assert gc.isenabled()
+
+
+def test_a_client_with_time_zones_is_left_to_rows():
+    with docstore.MongoClient(tz_aware=True) as client:
+        client.test.things.insert_one({"n": 1, "date": datetime.now(timezone.utc)})
+        with pytest.raises(docstore.MapReduceError, match="tz_aware"):
+            client.test.things.mapReduce(by_parity, add_fields, engine="columns")
+
+
+def test_a_cell_run_again_takes_its_new_code_and_constants(things):
+    names = {"things": things}
+    for weight, operator, expected in [(1, "*", 15), (2, "*", 30), (2, "+", 27)]:
+        cell = f"WEIGHT = {weight}\ndef map(this): emit(0, this.n {operator} WEIGHT)\n"
+        cell += "result = things.mapReduce(map, lambda key, values: sum(values), engine='columns')"
+        exec(compile(cell, "<cell 1>", "exec"), names)
+        assert names["result"].results == [{"_id": 0, "value": expected}]
+
+
+def test_the_manual_shows_the_real_plan(capsys):
+    code, plan = re.findall(r"```\w+\n(.*?)```", MANUAL.read_text(encoding="utf-8"), re.DOTALL)
+    exec(code, {})
+    assert capsys.readouterr().out.endswith(plan)
