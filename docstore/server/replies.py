@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable
 
+from bson.errors import InvalidDocument
 from pymongo.errors import OperationFailure
 
 from docstore import commands
@@ -15,7 +16,6 @@ from docstore.values.codec import Document
 
 MAX_REPLY_BYTES = codec.MAX_BYTES + 16 * 1024  # The largest document, and the reply around it.
 
-_COMMAND_DEPTH = 2 * codec.MAX_DEPTH  # A command wraps documents in levels of its own.
 _MESSAGE_LENGTH = 10_000
 _FULL_WRITE_ERRORS = 100
 
@@ -33,13 +33,14 @@ def answer(store: Store, command: Document, peer: str) -> bytes:
         raise
     except OperationFailure as error:
         return _encode_failure(error)
+    except InvalidDocument as error:
+        return _encode_failure(failure(Code.InvalidBSON, str(error)))
     except Exception as error:
         _log.exception("%.80r from %s failed unexpectedly", next(iter(command), ""), peer)
         return _encode_failure(failure(Code.InternalError, f"{type(error).__name__}: {error}"))
 
 
 def _run(store: Store, command: Document, peer: str) -> Document:
-    codec.check_depth(command, _COMMAND_DEPTH)
     db = command.pop("$db", None)
     if not isinstance(db, str):
         raise failure(40571, "a command needs the name of its database in $db")

@@ -82,7 +82,7 @@ def test_a_malformed_message_closes_that_connection_alone(server, wire, name, ca
         (Wire.msg({"eval": "1"}), 59),
         (Wire.msg({"ping": 1, "$db": 1}), 40571),
         (Wire.message(2013, bytes(5) + bson.encode({})), 40571),
-        (Wire.msg({"find": "things", "filter": bson.decode(nested(300))}), 15),
+        (Wire.msg({"findAndModify": "things", "update": bson.decode(nested(700)), "upsert": True}), 15),
         (Wire.msg({"mapReduce": "things", "map": b"pickle", "reduce": "f", "out": "rows"}), 2),
         (Wire.msg({"mapReduce": "things", "map": "f", "reduce": "f", "out": "rows", "workers": 2}), 40415),
         (Wire.msg({"bulkWrite": 1, "ops": [{"insert": 1}], "nsInfo": [{"ns": "a.b"}], "$db": "admin"}), 2),
@@ -92,6 +92,17 @@ def test_a_malformed_message_closes_that_connection_alone(server, wire, name, ca
 def test_a_bad_command_gets_an_error_and_keeps_its_connection(wire, message, code):
     assert wire.ask(message)[1]["code"] == code
     assert wire.ask(PING) == (2013, {"ok": 1})
+
+
+def test_a_scope_that_is_too_deep_is_the_clients_fault(wire, caplog):
+    job = {
+        "map": "function () {}",
+        "reduce": "function () {}",
+        "scope": bson.decode(nested(200)),
+        "out": "rows",
+    }
+    assert "levels deep" in wire.ask(Wire.msg({"mapReduce": "things", **job}))[1]["errmsg"]
+    assert not caplog.text
 
 
 def test_a_fault_in_a_command_is_reported_and_logged(wire, monkeypatch, caplog):
