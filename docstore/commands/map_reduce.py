@@ -4,6 +4,10 @@ from typing import Any
 
 from docstore.commands.arguments import anything, boolean, document, integer, namespace_of, parse, text
 from docstore.errors import Code, failure
+from docstore.mapreduce import engine
+from docstore.mapreduce.output import Destination
+from docstore.mapreduce.sources import CollectionSource
+from docstore.mapreduce.spec import parse_spec
 from docstore.storage import Store
 from docstore.values.codec import Document
 from docstore.values.types import type_name
@@ -49,11 +53,6 @@ _FIELDS = {
 
 
 def map_reduce(store: Store, db: str, command: Document) -> Document:
-    from docstore.mapreduce import engine
-    from docstore.mapreduce.output import Destination
-    from docstore.mapreduce.sources import CollectionSource
-    from docstore.mapreduce.spec import parse_spec
-
     text("the collection's name", next(iter(command.values())))
     for name in _REQUIRED:
         if name in command and command[name] is None:

@@ -3,5 +3,6 @@
 from docstore.javascript.context import Context, ScriptError
 from docstore.javascript.fields import fields_read
 from docstore.javascript.functions import compile_function, compile_where
+from docstore.javascript.process import ProcessLost
 
-__all__ = ["Context", "ScriptError", "compile_function", "compile_where", "fields_read"]
+__all__ = ["Context", "ProcessLost", "ScriptError", "compile_function", "compile_where", "fields_read"]

@@ -18,6 +18,7 @@ REQUEST = struct.Struct("<BQQ")  # The action, the context's number, and the siz
 REPLY = struct.Struct("<Q")
 SERVE, CLOSE, PARSE = range(3)
 
+MAX_HEAP_BYTES = 2**30  # Near its own limit, V8 collects garbage for a long while before it gives up.
 SPARES = 2
 FIRST_INBOX_BYTES = 64 * 1024
 WORLD_FILES = (
@@ -56,6 +57,7 @@ class Isolate:
 
         self._loop = asyncio.new_event_loop()
         self._racer = self._in_loop(MiniRacer)
+        self._racer.set_hard_memory_limit(MAX_HEAP_BYTES)
         self._eval(world)
         self._inbox = self._eval(f"__docstore.inbox({FIRST_INBOX_BYTES})")
 

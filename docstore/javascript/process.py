@@ -23,6 +23,10 @@ MAX_MEMORY_BYTES = 2 * 1024**3
 POLL_SECONDS = 0.02
 
 
+class ProcessLost(OperationFailure):
+    """V8 died, or was killed for its size."""
+
+
 class Process:
     def __init__(self) -> None:
         self._owner = os.getpid()
@@ -104,13 +108,14 @@ class Process:
         report = cast(IO[bytes], self._child.stderr).read().decode(errors="replace").strip()
         if any(sign in report for sign in ("out of memory", "invalid size", "OOM")):
             return _out_of_memory()
-        last_words = report.rpartition("\n")[2] or f"exit status {self._child.wait()}"
-        return failure(Code.JSInterpreterFailure, f"the JavaScript process died: {last_words}")
+        last_words = "\n".join(report.splitlines()[-8:]) or f"exit status {self._child.wait()}"
+        return failure(Code.JSInterpreterFailure, f"the JavaScript process died:\n{last_words}", ProcessLost)
 
 
 def _out_of_memory() -> OperationFailure:
-    message = f"JavaScript ran out of memory (the limit is {MAX_MEMORY_BYTES // 1024**2:,} MiB)"
-    return failure(Code.JSInterpreterFailure, message)
+    limits = f"{host.MAX_HEAP_BYTES >> 20:,} MiB of objects, and {MAX_MEMORY_BYTES >> 20:,} MiB in all"
+    message = f"JavaScript ran out of memory: it may use {limits}"
+    return failure(Code.JSInterpreterFailure, message, ProcessLost)
 
 
 def _spawn() -> "subprocess.Popen[bytes]":

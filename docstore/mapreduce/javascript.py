@@ -6,8 +6,8 @@ from typing import Any
 
 from bson.errors import InvalidDocument
 
-from docstore.errors import MapReduceError, failure
-from docstore.javascript import Context, ScriptError, fields_read
+from docstore.errors import Code, MapReduceError, failure
+from docstore.javascript import Context, ProcessLost, ScriptError, fields_read
 from docstore.mapreduce import storable
 from docstore.mapreduce.phases import (
     Batch,
@@ -111,6 +111,10 @@ class JavaScriptPhases:
                 raise phase_failure(error.function, place, error.cause, error.lines, error.code) from None
             message = f"{error.function} cannot be compiled: {error}"
             raise failure(error.code, message, MapReduceError, phase=error.function) from None
+        except ProcessLost as error:
+            phase = {"keys": "map", "groups": "reduce"}.get(operation, operation)
+            message = f"{phase} failed: {error}"
+            raise failure(Code.JSInterpreterFailure, message, MapReduceError, phase=phase) from None
         return status, codec.decode(written)[""] if written else []
 
 
@@ -169,7 +173,7 @@ def _with_undefined(value: Any, paths: list[Path]) -> Any:
         return value
     if paths == [[]]:
         return MISSING
-    fields = dict(enumerate(value)) if isinstance(value, list) else as_document(value) or {}
+    fields: dict[Any, Any] = dict(enumerate(value)) if isinstance(value, list) else as_document(value) or {}
     for name, field in fields.items():
         fields[name] = _with_undefined(field, [path[1:] for path in paths if path[0] == name])
     return list(fields.values()) if isinstance(value, list) else fields

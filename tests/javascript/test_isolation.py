@@ -10,8 +10,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
-from pymongo.errors import ExecutionTimeout, OperationFailure
+from pymongo.errors import ExecutionTimeout
 
+from docstore import MapReduceError
 from docstore.javascript import compile_where, process
 
 SUM = "function (key, values) { return Array.sum(values) }"
@@ -82,7 +83,7 @@ def test_an_open_filter_outlives_another_querys_time_limit(one):
 def test_endless_allocation_ends_in_an_error(one, item, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(process, "MAX_MEMORY_BYTES", 300 * 2**20)
-        with pytest.raises(OperationFailure, match="out of memory"):
+        with pytest.raises(MapReduceError, match=r"map failed: .*out of memory"):
             one.mapReduce(f"var all = []; while (true) all.push({item})", SUM)
     assert value(one, "2") == 2
 
