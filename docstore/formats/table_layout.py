@@ -97,7 +97,19 @@ def find_layout(reading: Reading) -> Layout:
     if options.header is None and _is_data(header, data):
         advice = "name the columns with fields=, or pass header=True if it is the header"
         raise source.error(header.line, f"the first row looks like data: {advice}")
+    if header.reach == 1 and not given:
+        reading.remarks += _doubts_about_one_column(source, samples)
     return replace(layout, names=_names(source, header), lines_above=header.last_line)
+
+
+def _doubts_about_one_column(source: Source, samples: dict[str, list[Row]]) -> Iterator[str]:
+    for separator, sample in samples.items():
+        widths = {len(row.cells) for row in sample[1:]}
+        if len(sample) > 2 and len(widths) == 1 and widths != {1}:
+            advice = "If the first row is a title, pass skip_rows=1"
+            yield str(
+                source.error(None, f"read as one column, though {separator!r} divides its rows. {advice}")
+            )
 
 
 def _separator(source: Source, samples: dict[str, list[Row]]) -> str:

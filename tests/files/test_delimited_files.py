@@ -112,7 +112,7 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(loaded, text, advice
         (",a\n0,x\n1,y\n", [{"index": 0, "a": "x"}, {"index": 1, "a": "y"}]),
         ("land,2023,2024\nNZ,1,2\n", [{"land": "NZ", "2023": 1, "2024": 2}]),
         ("land,2024-03-05\nNZ,1\n", [{"land": "NZ", "2024-03-05": 1}]),
-        ("agent\nMozilla; x\ncurl; y\n", [{"agent": "Mozilla; x"}, {"agent": "curl; y"}]),
+        ("agent\nMozilla; x\ncurl\n", [{"agent": "Mozilla; x"}, {"agent": "curl"}]),
         ("a,b\nx,\ny,\n", [{"a": "x", "b": None}, {"a": "y", "b": None}]),
         ("a,n\nx,2\nTotal,9\n", [{"a": "x", "n": 2}, {"a": "Total", "n": 9}]),
         ('a\tb\n"Weird" Al\t5"\n"open\tx\n', [{"a": '"Weird" Al', "b": '5"'}, {"a": '"open', "b": "x"}]),
@@ -150,3 +150,8 @@ def test_a_row_of_another_width_is_a_bad_record(loaded, row):
 def test_an_open_quote_does_not_swallow_the_rest(loaded):
     with pytest.raises(FileError, match=r"line 3.*quote"):
         loaded("a.csv", 'a,b\nx,y\nx,"y\nx,y\n')
+
+
+def test_one_column_that_may_be_a_titled_table_is_warned_of(loaded):
+    with pytest.warns(LoadWarning, match="skip_rows=1"):
+        assert loaded("a.csv", "Pages\na;b\nx;y\n") == [{"Pages": "a;b"}, {"Pages": "x;y"}]
