@@ -191,6 +191,7 @@ FOLDS = [
     "v = values[0]\n{r} = {v}\nfor v in values[1:]:\n {r} = {v} + {r}",
     "v = values[0]\n{r} = {v}\nfor v in values:\n if {v} < {r}:\n  {r} = {v}",
     "{r} = 1\nfor v in values:\n if {v} >= {r}:\n  {r} = {v}",
+    "{r} = 0\nfor i in range(len(values)):\n v = values[i]\n {r} += {v}",
     "{r} = None\nfor v in values:\n {r} = {v} if {r} is None else max({v}, {r})",
 ]
 NEAR_FOLDS = [
@@ -203,6 +204,9 @@ NEAR_FOLDS = [
     "{r} = 0\nfor v in values:\n {r} += {v}\n break",
     "v = values[0]\n{r} = {v}\nfor v in values:\n {r} += {v}",
     "for v in values:\n {r} = {v}",
+    "{r} = 0\nfor i in range(1, len(values)):\n v = values[i]\n {r} += {v}",
+    "{r} = 0\nfor i in range(len(values)):\n v = values[0]\n {r} += {v}",
+    "{r} = 0\nfor i in range(len(values)):\n {r} += i",
 ]
 VALUES = [  # What map emits, how reduce reads each field of it, and what reduce returns.
     ("<number>", ["v"], "r0"),

@@ -250,6 +250,14 @@ def total_in_new_dicts(key, values):
 
 
 @among(COUNT_REDUCES)
+def total_by_position(key, values):
+    total = values[0]["count"]
+    for position in range(1, len(values)):
+        total += values[position]["count"]
+    return {"count": total}
+
+
+@among(COUNT_REDUCES)
 def every_field(key, values):
     return {name: sum(value[name] for value in values) for name in values[0]}
 

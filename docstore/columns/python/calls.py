@@ -22,8 +22,10 @@ from docstore.columns.python.symbols import (
     Activation,
     DefaultDict,
     Function,
+    Length,
     Method,
     Outside,
+    Rest,
     Symbol,
     Tuple,
     Unsupported,
@@ -194,9 +196,16 @@ def _reduce(machine: "Machine", function: Symbol, items: Symbol, start: Symbol =
 
 
 def _length(machine: "Machine", items: Symbol, /) -> Symbol:
-    if has_rest(items):
-        raise Unsupported(machine.counting_advice)
-    return Constant(len(items)) if isinstance(items, dict | list) else None
+    if has_rest(items) and items[-1].source is None:
+        return Length(len(items) - 1)
+    return Constant(len(items)) if isinstance(items, dict | list) and not has_rest(items) else None
+
+
+def _range(machine: "Machine", /, *ends: Symbol) -> Symbol:
+    match (Constant(0), *ends)[-2:]:
+        case Constant(int() as start), Length(known) as length if len(ends) <= 2 and 0 <= start <= known:
+            return [*map(Constant, range(start, known)), Rest(length.index())]
+    return None
 
 
 def _listed(kind: type, machine: "Machine", items: Symbol = None, /) -> Symbol:
@@ -247,6 +256,7 @@ _NATIVE: dict[Any, Callable[..., Symbol]] = {
     max: functools.partial(_extreme, max),
     functools.reduce: _reduce,
     len: _length,
+    range: _range,
     list: functools.partial(_listed, list),
     tuple: functools.partial(_listed, Tuple),
     dict: containers.make_dict,

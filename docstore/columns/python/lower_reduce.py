@@ -28,7 +28,7 @@ from docstore.columns.python import containers
 from docstore.columns.python.calls import call_symbol
 from docstore.columns.python.machine import Machine
 from docstore.columns.python.paths import Tree
-from docstore.columns.python.symbols import KEY, Rest, Symbol, Unsupported, freeze, thaw
+from docstore.columns.python.symbols import COUNTS, KEY, Rest, Symbol, Unsupported, freeze, thaw
 
 _STEPS: dict[object, Literal["sum", "min", "max"]] = {"+": "sum", min: "min", max: "max"}
 _ORDERINGS = {"<": min, "<=": min, ">": max, ">=": max}  # What `x if x < y else y` is, and so on.
@@ -60,7 +60,6 @@ def lower_reduce(function: Callable[..., Any], shape: Expression, emit: Callable
 
 class _ReduceMachine(Machine):
     phase = "reduce"
-    counting_advice = "counts its values, so it cannot take its own output: emit a 1 and sum those"
 
     def __init__(self, emit: Callable[..., Any]) -> None:
         super().__init__(emit)
@@ -157,7 +156,7 @@ def _step(after: Expression, carried: Expression) -> tuple[object, Expression]:
         case Call(operation, (left, right), ()) if operation in _STEPS and carried in (left, right):
             term = right if left == carried else left
             if operation == "+" and isinstance(term, Constant):
-                raise Unsupported(_ReduceMachine.counting_advice)
+                raise Unsupported(COUNTS)
             return operation, term
         # The carried value is never None, since an aggregate declines a value that is.
         case Call("choice", (condition, _, otherwise)) if condition == call("is", carried, Constant(None)):

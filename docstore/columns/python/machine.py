@@ -29,7 +29,6 @@ _LOOPING = Marker("a loop")
 
 class Machine(Explorer, ABC):
     phase: ClassVar[str]
-    counting_advice: ClassVar[str] = "takes the length of a list that a loop made"
 
     def __init__(self, emit: Callable[..., Any]) -> None:
         super().__init__()

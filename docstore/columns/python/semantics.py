@@ -5,10 +5,11 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from docstore.columns.operations import METHODS
-from docstore.columns.plan import Constant, Expression, Field, call
+from docstore.columns.plan import Call, Constant, Expression, Field, call
 from docstore.columns.python import containers
 from docstore.columns.python.symbols import (
     THIS,
+    Length,
     Method,
     Outside,
     Symbol,
@@ -79,6 +80,10 @@ def get_item(machine: "Machine", owner: Symbol, index: Symbol) -> Symbol:
         return machine.compute(Field((*path, name)))
     if isinstance(owner, dict | list) and isinstance(index, Constant):
         return containers.get_item(owner, index)
+    if has_rest(owner) and index == Length(len(owner) - 1).index():
+        return owner[-1].element  # Frozen, so that nothing can change it.
+    if isinstance(owner, Call) and owner.function == "{}" and name in owner.keywords:
+        return owner.arguments[owner.keywords.index(name)]
     return machine.compute(call("item", freeze(owner), freeze(index)))
 
 

@@ -16,6 +16,8 @@ from docstore.columns.plan import CONTAINERS, Call, Constant, Expression, Variab
 
 Symbol = Any
 
+COUNTS = "counts its values, so it cannot take its own output: emit a 1 and sum those"
+
 _SCALARS = frozenset(
     {type(None), bool, int, float, str, bytes, Int64, ObjectId, range, Pattern, RegexFlag}
     | {date, datetime, time, timedelta, timezone}
@@ -109,6 +111,17 @@ class Rest:
     source: Expression | None = None
 
 
+@dataclass(frozen=True)
+class Length:
+    """Of a list in reduce, with `known` items before its `Rest`. It can only end a `range`."""
+
+    known: int
+
+    def index(self) -> Variable:
+        """Stands for each position in that `Rest`."""
+        return Variable(f"index past-{self.known}")
+
+
 def symbol_for(value: Any) -> Symbol:
     """The symbol for a constant, global, default or closed-over value."""
     return Constant(value) if _is_plain(value) else Outside(value)
@@ -136,7 +149,7 @@ def freeze(symbol: Symbol) -> Expression:
         return record({name: freeze(value) for name, value in symbol.items()})
     if type(symbol) is dict:
         return call(dict, freeze([Tuple([Constant(name), value]) for name, value in symbol.items()]))
-    raise Unsupported(f"uses {describe(symbol)} as a value")
+    raise Unsupported(COUNTS if isinstance(symbol, Length) else f"uses {describe(symbol)} as a value")
 
 
 def thaw(expression: Expression) -> Symbol:
