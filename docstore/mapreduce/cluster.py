@@ -28,6 +28,7 @@ from docstore.mapreduce.sources import Input, Part
 from docstore.mapreduce.spool import Spool
 from docstore.mapreduce.task import Task
 from docstore.runtime import deadline
+from docstore.runtime.garbage import patient_collector
 from docstore.runtime.pool import POLL_SECONDS
 
 Item = TypeVar("Item")
@@ -124,6 +125,7 @@ def _same(value: Item) -> Item:
     return value
 
 
+@patient_collector()
 def _map(parts: Sequence[tuple[int, Part]], count: int, shipment: Shipment) -> list[Any]:
     """A pickled piece for each partition, and then the figures."""
     worker = worker_for(shipment)
@@ -134,6 +136,7 @@ def _map(parts: Sequence[tuple[int, Part]], count: int, shipment: Shipment) -> l
     return [*map(worker.dumps, pieces), (tally, len(parts))]
 
 
+@patient_collector()
 def _finish(was_combined: bool, shipment: Shipment, *pieces: bytes) -> tuple[Tally, list[bytes]]:
     worker, tally = worker_for(shipment), Tally(shuffled=sum(map(len, pieces)))
     with Spool() as spool:

@@ -17,6 +17,7 @@ from docstore.mapreduce.spool import Spool
 from docstore.mapreduce.strategy import choose_strategy, in_this_process
 from docstore.mapreduce.task import NeedsThisProcess, SharedState, Strategy, Task
 from docstore.runtime import deadline
+from docstore.runtime.garbage import patient_collector
 from docstore.runtime.progress import progress_bar
 
 
@@ -24,7 +25,7 @@ def map_reduce(
     spec: Spec, source: Source, destination: Destination, monitor: Monitor | None = None
 ) -> Outcome:
     publisher = Publisher(spec, destination, monitor or Monitor())
-    with deadline.time_limit(spec.max_time_ms), deadline.interrupting():
+    with deadline.time_limit(spec.max_time_ms), deadline.interrupting(), patient_collector():
         try:
             return _on_best_engine(spec, source, publisher)
         except NotCombinable as error:

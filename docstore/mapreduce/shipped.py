@@ -2,7 +2,7 @@
 
 import threading
 import uuid
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain
@@ -15,6 +15,7 @@ from docstore.mapreduce.shuffle import Shuffle
 from docstore.mapreduce.sources import Part
 from docstore.mapreduce.spec import Spec
 from docstore.mapreduce.task import NeedsThisProcess, Strategy, Task
+from docstore.runtime.garbage import patient_collector
 
 
 @dataclass(frozen=True)
@@ -38,11 +39,16 @@ class Worker:
         except Exception as error:
             raise NeedsThisProcess(f"a worker cannot load the job's functions ({error!r})") from error
         self.id = shipment.id
+        self._last_number = 0
         self.task = Task(spec, strategy)
         functions = self.task.program.python.functions
         self._effects = Effects(functions) if functions else None
 
-    def map(self, parts: Iterable[tuple[int, Part]]) -> tuple[Groups, Tally]:
+    def map(self, parts: Sequence[tuple[int, Part]]) -> tuple[Groups, Tally]:
+        if parts[0][0] < self._last_number:
+            # Of equal keys the first in the input gives `_id` its type, and Dask keeps to no order.
+            self.task.program.python.collector.forget()
+        self._last_number = parts[-1][0]
         total = Tally()
         results = chain.from_iterable(self.task.map_part(part, number) for number, part in parts)
         groups, tally = next(results, ({}, Tally()))
@@ -80,6 +86,7 @@ def worker_for(shipment: Shipment) -> Worker:
     return worker
 
 
+@patient_collector()
 def map_in_worker(shipment: Shipment, numbered: tuple[int, Part]) -> bytes:
     worker = worker_for(shipment)
     return worker.dumps(worker.map([numbered]))

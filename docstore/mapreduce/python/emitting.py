@@ -9,36 +9,22 @@ from contextvars import ContextVar
 from functools import update_wrapper
 from typing import Any
 
-from docstore.mapreduce.phases import Groups
 from docstore.mapreduce.python.copying import IMMUTABLE, copy_value
-from docstore.mapreduce.python.keys import MARSHAL_VERSION, KnownKeys
+from docstore.mapreduce.python.keys import Bucket, Grouper
 
 
-class Collector:
-    """Receives the calls that a phase's function makes."""
+class Collector(Grouper):
+    """Receives the calls that one phase's function makes."""
 
-    __slots__ = ("counters", "groups", "known", "lists", "phase", "token")
-
-    def __init__(self, phase: str | None, counters: Counter[str], known: KnownKeys) -> None:
+    def __init__(self, phase: str | None) -> None:
+        super().__init__()
         self.phase = phase
-        self.counters = counters
-        self.known = known
-        self.token = known.token
-        self.groups: Groups = {}
-        self.lists: dict[Hashable, list[Any]] = {}  # The groups' values, by token.
+        self.counters: Counter[str] = Counter()
 
-    def values_of(self, key: Any, token: Hashable | None) -> list[Any]:
-        """For a token that is new to this batch."""
+    def bucket_of(self, key: Any, quick_token: Hashable) -> Bucket:
         if self.phase != "map":
             raise RuntimeError(_misplaced_emit(self.phase))
-        encoded = self.known.encoded.get(token)
-        if encoded is None:
-            token, encoded = self.known.learn(key)
-            self.token = self.known.token
-        values = self.groups.setdefault(encoded[0], (encoded[1], []))[1]
-        if token is not None:
-            self.lists[token] = values
-        return values
+        return super().bucket_of(key, quick_token)
 
 
 def _misplaced_emit(phase: str | None) -> str:
@@ -47,7 +33,7 @@ def _misplaced_emit(phase: str | None) -> str:
     return f"{phase} cannot emit. Return one value, and chain another job: result.mapReduce(map, reduce)"
 
 
-_NO_JOB = Collector(None, Counter(), KnownKeys())
+_NO_JOB = Collector(None)
 _collector: ContextVar[Collector] = ContextVar("collector", default=_NO_JOB)
 _current = _collector.get
 
@@ -65,13 +51,22 @@ def emit(key: Any, value: Any) -> None:
     elif type(value) not in IMMUTABLE:
         value = copy_value(value)
     collector = _current()
+    kind = type(key)
+    token = key if kind is str else (*key, *key.values()) if kind is dict else (kind, key)
     try:
-        token = key if type(key) is str else collector.token(key, MARSHAL_VERSION)
-        values = collector.lists.get(token)
-    except (ValueError, TypeError, RecursionError):
-        token = values = None
-    if values is None:
-        values = collector.values_of(key, token)
+        known = collector.quick.get(token)
+    except TypeError:  # The key holds a list or a document.
+        known = token = None
+    if known is None:
+        bucket = collector.bucket_of(key, token)
+    else:
+        bucket, doubts = known
+        for place, kind in doubts:
+            if type(key[place]) is not kind:
+                bucket = collector.bucket_of(key, None)
+    values = bucket[0]
+    if not values:
+        collector.in_use.append(bucket)
     values.append(value)
 
 
@@ -108,11 +103,12 @@ _loan_lock = threading.Lock()
 
 
 @contextmanager
-def collecting(collector: Collector) -> Iterator[None]:
+def collecting(collector: Collector, counters: Counter[str]) -> Iterator[None]:
     """Inside, this thread's calls go to `collector`, and `emit` is a builtin.
 
     As a builtin, the bare name works in any helper or method, and the user's module stays untouched."""
     global _borrowers
+    collector.counters = counters
     token = _collector.set(collector)
     with _loan_lock:
         _borrowers += 1

@@ -1,68 +1,99 @@
-"""MongoDB's equality is costly, so it is applied once for each token: a cheap stand-in for a key.
+"""Grouping emitted values by key.
 
-Keys with the same token are equal. Equal keys, such as 1 and 1.0, may have different tokens.
+MongoDB's equality is costly, so it is applied once for each token: a cheap, hashable stand-in for a key.
+Keys with the same token are equal. Equal keys may have different tokens, which then share a bucket.
 """
 
-import marshal
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from datetime import date, datetime, timezone
 from typing import Any
 
 from bson import Binary, Int64, ObjectId
 from bson.tz_util import FixedOffset
 
+from docstore.mapreduce.phases import Groups
 from docstore.mapreduce.python.this import This
 from docstore.mapreduce.storable import encode_key
 
-MARSHAL_VERSION = 2  # Later ones write a value differently when something else refers to it.
+_SCALARS = frozenset({type(None), bool, int, float, str, bytes, date, datetime, Binary, Int64, ObjectId})
+_MOST_TOKENS = 100_000
 
-_PLAIN = frozenset({type(None), bool, int, float, str})
-_CONTAINERS = frozenset({dict, list, tuple, This})
-# Marshal's bytes tell these apart, but not bytes from a Binary or a NumPy scalar.
-_MARSHALLED = _PLAIN | {dict, list, tuple}
-_HASHED = _PLAIN | {bytes, date, datetime, Binary, Int64, ObjectId}
-_TYPED = _HASHED | _CONTAINERS
-_MOST_KNOWN = 100_000
+Bucket = tuple[list[Any], bytes, bytes]
+"""The values of this batch, the sort key, and the key."""
+
+Doubts = tuple[tuple[Any, type], ...]
+"""The fields of a key that are 0 or 1, with their types: to Python, but not to MongoDB, True is 1."""
 
 
-class KnownKeys:
+class Grouper:
+    """`emit` looks in `quick` itself, and comes to `bucket_of` for a key that is not there."""
+
     def __init__(self) -> None:
-        self.token: Callable[[Any, int], Hashable] = marshal.dumps
-        self.encoded: dict[Hashable, tuple[bytes, bytes]] = {}
+        self.quick: dict[Hashable, tuple[Bucket, Doubts]] = {}
+        self.in_use: list[Bucket] = []
+        self._exact: dict[Hashable, Bucket] = {}
+        self._by_order: dict[bytes, Bucket] = {}
 
-    def learn(self, key: Any) -> tuple[Hashable | None, tuple[bytes, bytes]]:
-        """The key's token, if it can have one, then its sort key and BSON."""
-        encoded = encode_key(key)
-        types = _types_in(key)
-        if not types <= _TYPED:
-            return None, encoded
-        if not types <= _MARSHALLED:
-            self.token = _typed_token
-        token = key if type(key) is str else self.token(key, MARSHAL_VERSION)
-        if len(self.encoded) >= _MOST_KNOWN:
-            self.encoded.clear()
-        self.encoded[token] = encoded
-        return token, encoded
+    def bucket_of(self, key: Any, quick_token: Hashable) -> Bucket:
+        """`quick_token` is None if `emit` could make none."""
+        if quick_token is not None and quick_token not in self.quick and (doubts := _doubts(key)) is not None:
+            bucket = self._encoded(key)
+            self.quick[quick_token] = bucket, doubts
+            return bucket
+        try:
+            token = _exact_token(key)
+        except (TypeError, RecursionError):
+            return self._encoded(key)
+        return self._exact.get(token) or self._exact.setdefault(token, self._encoded(key))
+
+    def _encoded(self, key: Any) -> Bucket:
+        order, body = encode_key(key)
+        return self._by_order.setdefault(order, ([], order, body))
+
+    def take(self) -> Groups:
+        """What was emitted since the last call."""
+        groups = {order: (key, values.copy()) for values, order, key in self.in_use}
+        for bucket in self.in_use:
+            bucket[0].clear()
+        self.in_use.clear()
+        if len(self._by_order) + len(self._exact) + len(self.quick) > 2 * _MOST_TOKENS:
+            self.forget()
+        return groups
+
+    def forget(self) -> None:
+        self.quick.clear()
+        self._exact.clear()
+        self._by_order.clear()
 
 
-def _types_in(key: Any) -> set[type]:
-    kind = type(key)
-    if kind is datetime:
-        # In a zone with daylight saving, Python holds the two 01:30s of one night equal.
-        return {kind if isinstance(key.tzinfo, timezone | FixedOffset | None) else type(key.tzinfo)}
-    if kind not in _CONTAINERS:
-        return {kind}
-    parts = dict.values(key) if isinstance(key, dict) else key
-    return {kind}.union(*[_types_in(part) for part in parts if type(part) not in _PLAIN])
+def _is_scalar(value: Any) -> bool:
+    # In a zone with daylight saving, Python holds the two 01:30s of one night equal.
+    kind = type(value)
+    return kind in _SCALARS and (
+        kind is not datetime or isinstance(value.tzinfo, timezone | FixedOffset | None)
+    )
 
 
-def _typed_token(key: Any, version: int = 0) -> Hashable:
+def _doubts(key: Any) -> Doubts | None:
+    """None for a key that is more than scalars in one dict or tuple."""
+    if type(key) is not dict and type(key) is not tuple:
+        return () if _is_scalar(key) else None
+    doubts = []
+    for place, part in key.items() if type(key) is dict else enumerate(key):
+        if type(part) is not str:
+            if not _is_scalar(part):
+                return None
+            if part == 0 or part == 1:
+                doubts.append((place, type(part)))
+    return tuple(doubts)
+
+
+def _exact_token(key: Any) -> Hashable:
     kind: Any = type(key)
     if kind is dict or kind is This:
-        names, parts = tuple(key), tuple(dict.values(key))
-    elif kind is tuple or kind is list:
-        names, parts = None, tuple(key)
-    else:
+        return dict, *key, *map(_exact_token, dict.values(key))
+    if kind is list or kind is tuple:
+        return list, *map(_exact_token, key)
+    if kind is str or _is_scalar(key):
         return kind, key
-    types = tuple(map(type, parts))
-    return names, types, parts if _HASHED.issuperset(types) else tuple(map(_typed_token, parts))
+    raise TypeError("only its BSON can tell this key from others")

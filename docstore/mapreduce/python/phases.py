@@ -21,7 +21,6 @@ from docstore.mapreduce.phases import (
     phase_failure,
 )
 from docstore.mapreduce.python.emitting import Collector, batch_map, collecting, emit
-from docstore.mapreduce.python.keys import KnownKeys
 from docstore.mapreduce.python.scope import Scope
 from docstore.mapreduce.python.this import This, as_this
 from docstore.mapreduce.spec import Spec
@@ -35,7 +34,7 @@ class PythonPhases:
     def __init__(self, spec: Spec) -> None:
         self._scope = Scope(spec.scope)
         self.functions = {phase: self._scope.bind(it) for phase, it in spec.functions.items() if callable(it)}
-        self._known_keys = KnownKeys()
+        self.collector = Collector("map")
         self._timezone = spec.timezone
         self._options = codec.OPTIONS.with_options(
             document_class=This, tz_aware=spec.timezone is not None, tzinfo=spec.timezone
@@ -47,15 +46,17 @@ class PythonPhases:
             self._map = with_emit(self.functions["map"])
 
     def map(self, batch: Batch, tally: Tally, samples: list[Group] | None) -> Groups:
-        collector = Collector("map", tally.counters, self._known_keys)
         pieces = self._documents(batch)
-        with collecting(collector):
-            for documents in [list(chain.from_iterable(pieces))] if self._takes_batches else pieces:
-                tally.input += len(documents)
-                if documents:
-                    (_map_all if self._takes_batches else _map_each)(self._map, documents)
-        tally.emit += sum([len(values) for _, values in collector.groups.values()])
-        return collector.groups
+        try:
+            with collecting(self.collector, tally.counters):
+                for documents in [list(chain.from_iterable(pieces))] if self._takes_batches else pieces:
+                    tally.input += len(documents)
+                    if documents:
+                        (_map_all if self._takes_batches else _map_each)(self._map, documents)
+        finally:
+            groups = self.collector.take()  # A retry must start with nothing.
+        tally.emit += sum([len(values) for _, values in groups.values()])
+        return groups
 
     def _documents(self, batch: Batch) -> Iterator[list[Any]]:
         decoded = batch.decoded()
@@ -75,7 +76,7 @@ class PythonPhases:
     def _call(self, phase: str, keys: Sequence[bytes], arguments: Sequence[Any], tally: Tally) -> list[Any]:
         function = self.functions[phase]
         results: list[Any] = []
-        with collecting(Collector(phase, tally.counters, self._known_keys)):
+        with collecting(Collector(phase), tally.counters):
             try:
                 for key, argument in zip(decode_keys(keys), _watched(arguments), strict=True):
                     results.append(function(key, argument))

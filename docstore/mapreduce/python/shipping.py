@@ -17,14 +17,13 @@ from typing import Any
 
 import cloudpickle
 
-from docstore.mapreduce.python.keys import MARSHAL_VERSION
-
 _LIBRARY_FOLDERS = (
     *(sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")),
     *site.getsitepackages(),
     site.getusersitepackages(),
 )
 _CACHED_FUNCTION = type(functools.cache(len))
+_MARSHAL_VERSION = 2  # Later ones write a value differently when something else refers to it.
 _registry_lock = threading.Lock()
 
 
@@ -65,7 +64,7 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
             # cloudpickle may drop the file's name, and a notebook cell has no file: tracebacks need both.
             if item.co_filename in linecache.cache and not os.path.exists(item.co_filename):
                 self.sources[item.co_filename] = linecache.getlines(item.co_filename)
-            return marshal.loads, (marshal.dumps(item, MARSHAL_VERSION),)
+            return marshal.loads, (marshal.dumps(item, _MARSHAL_VERSION),)
         if isinstance(item, ModuleType) and not self.modules_by_value and item.__name__ in sys.modules:
             return importlib.import_module, (item.__name__,)
         if isinstance(item, FunctionType | type | ModuleType | _CACHED_FUNCTION) and self._adopt(item):
