@@ -5,7 +5,7 @@ import platform
 import subprocess
 import sys
 
-NAMES = ("rows", "columns", "javascript", "collection", "load", "pipeline", "scale")
+NAMES = ("rows", "columns", "javascript", "collection", "query", "load", "pipeline", "serving", "scale")
 
 print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores", flush=True)
 for name in sys.argv[1:] or NAMES:
