@@ -79,14 +79,21 @@ def _write(writer: Writer, task: Task, rows: list[Row], tally: Tally) -> int:
         if task.spec.is_all_javascript:
             _refuse_as_mongodb_does(rows)
         table = writer.table
-        stored = {key: found for sort_key, key, _ in rows if table and (found := table.get(sort_key))}
+        stored = {row[0]: found for row in rows if table and (found := table.get(row[0]))}
         if task.spec.out.mode == "reduce":
-            old_values = {key: codec.decode(body).get("value") for key, (_, body) in stored.items()}
-            rows = task.reduce_onto(old_values, rows, tally)
+            old = {sort_key: codec.decode(body) for sort_key, (_, body) in stored.items()}
+            # A stored row keeps its own `_id`, which may be an equal number of another type.
+            rows = [
+                (it[0], codec.encode({"_id": old[it[0]]["_id"]}), it[2]) if it[0] in old else it
+                for it in rows
+            ]
+            rows = task.reduce_onto(
+                {row[1]: old[row[0]].get("value") for row in rows if row[0] in old}, rows, tally
+            )
         for row in rows:
-            if row[1] in stored:
-                writer.replace(*stored[row[1]], _body(row))
-        new = [row for row in rows if row[1] not in stored]
+            if row[0] in stored:
+                writer.replace(*stored[row[0]], _body(row))
+        new = [row for row in rows if row[0] not in stored]
     writer.insert_encoded([row[0] for row in new], list(map(_body, new)))
     return len(rows)
 
@@ -97,7 +104,7 @@ def _refuse_as_mongodb_does(rows: list[Row]) -> None:
             message = (
                 f"MongoDB cannot merge {describe_key(key)} into a collection: use out={{'replace': name}}"
             )
-            raise failure(51132, message, MapReduceError)
+            raise failure(51132 if sort_key == order.NULL else 51185, message, MapReduceError)
 
 
 def _body(row: Row) -> bytes:

@@ -24,7 +24,7 @@ OPTIONS = (
     *("workers", "engine", "executor", "maxTimeMS", "progress", "retries"),
     *("bypassDocumentValidation", "collation"),
     # MongoDB takes these too, and on one server they change no answer.
-    *("jsMode", "verbose", "comment", "writeConcern"),
+    *("jsMode", "verbose", "comment", "readConcern", "writeConcern"),
 )
 
 
@@ -133,13 +133,19 @@ def parse_out(out: Any) -> Out:
     if "sharded" in out or out.get("nonAtomic", True) is not True:
         raise _bad("out takes the old flags only as nonAtomic: true, which changes nothing")
     if mode == "inline":
-        if name != 1 or db is not None:
+        if len(out) > 1:
+            raise failure(Code.InvalidOptions, f"inline output takes nothing else: {dict(out)}")
+        if whole_number(name) != 1:
             raise _bad(f"inline output is spelt {{'inline': 1}}, not {dict(out)}")
         return Out()
     if not isinstance(name, str) or not isinstance(db, str | None):
         raise _bad(f"the names in out must be text: {dict(out)}")
-    if "$" in name:
+    if "$" in name and mode == "replace":
         raise failure(Code.IllegalOperation, f"the output collection's name cannot hold '$': {name!r}")
+    if name.startswith("system."):
+        raise failure(
+            17385 if mode == "replace" else 31319, f"{name!r} is a name that MongoDB keeps for itself"
+        )
     parsed = Out(mode, name, db)
     check_namespace(parsed.namespace("test"))
     return parsed
