@@ -55,14 +55,31 @@ def find(store: Store, namespace: Namespace, query: Query) -> Iterator[bytes]:
         table = transaction.table(namespace)
         if query.hint and not query.sort:
             query = replace(query, sort=hinted_order(table, query.hint))
-        arrange = compile_order(query.sort)
-        if arrange and (first := first_by_index(table, query, matches)):
-            return _trimmed(_arranged(first, arrange, query.end), query)
-        if not arrange and (table is None or _is_few(table, min(table.count, query.end or table.count))):
-            found = islice(search(table, query, matches), query.end)
-            return _trimmed([body for _, body, _ in found], query)
+        # In memory this transaction holds everyone else up, so JavaScript must not run inside it.
+        bodies = None if _may_run_code(query.filter) else _read_at_once(table, query, matches)
+    if bodies is not None:
+        return _trimmed(bodies, query)
     # The snapshot closes once its reader is finished or dropped.
     return _select(candidates(store, namespace, query.filter, query.hint), query, matches)
+
+
+def _read_at_once(table: Table | None, query: Query, matches: Predicate) -> Iterable[bytes] | None:
+    """The matches in order, if they are few enough to need no snapshot."""
+    if arrange := compile_order(query.sort):
+        first = first_by_index(table, query, matches)
+        return _arranged(first, arrange, query.end) if first else None
+    if table and not _is_few(table, min(table.count, query.end or table.count)):
+        return None
+    return [body for _, body, _ in islice(search(table, query, matches), query.end)]
+
+
+def _may_run_code(filter: Document) -> bool:
+    for name, value in filter.items():
+        if name in ("$where", "$expr") or (
+            name in ("$and", "$or", "$nor") and any(map(_may_run_code, value))
+        ):
+            return True
+    return False
 
 
 def _is_few(table: Table, count: int, most: int = _FEW) -> bool:

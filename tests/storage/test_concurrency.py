@@ -1,6 +1,7 @@
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
+import time
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 from pymongo.errors import ExecutionTimeout
@@ -47,6 +48,18 @@ def test_wait_for_another_writer_ends_at_the_time_limit(tmp_path):
         with first._store.write(), pytest.raises(ExecutionTimeout):
             second.command("insert", "c", documents=[{}], maxTimeMS=20)
         assert second.c.find_one() is None
+
+
+def test_endless_where_does_not_hold_up_a_writer(memory_db):
+    memory_db.c.insert_one({})
+    with ThreadPoolExecutor(1) as pool:
+        reader = pool.submit(
+            memory_db.c.find_one, {"$where": "while (true) {} return true"}, max_time_ms=1000
+        )
+        time.sleep(0.1)
+        memory_db.c.insert_one({})
+        assert not wait([reader], 0.05).done
+        assert isinstance(reader.exception(), ExecutionTimeout)
 
 
 def test_client_sees_what_another_did_to_the_file(tmp_path):
