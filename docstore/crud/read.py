@@ -18,6 +18,7 @@ from docstore.values import codec
 from docstore.values.codec import Document
 from docstore.values.numbers import whole_number
 from docstore.values.order import sort_key
+from docstore.values.types import as_document
 
 Predicate = Callable[[Document], bool]
 Match = tuple[Document, bytes, int]  # A document, its body and the number of its row (0 from a snapshot).
@@ -73,8 +74,8 @@ def _read_at_once(table: Table | None, query: Query, matches: Predicate) -> Iter
     return [body for _, body, _ in islice(search(table, query, matches), query.end)]
 
 
-def _may_run_code(filter: Document) -> bool:
-    for name, value in filter.items():
+def _may_run_code(filter: Any) -> bool:
+    for name, value in (as_document(filter) or {}).items():
         if name in ("$where", "$expr") or (
             name in ("$and", "$or", "$nor") and any(map(_may_run_code, value))
         ):
