@@ -27,7 +27,9 @@ _SCHEMA = (
 
 
 def connect(path: Path | None) -> sqlite3.Connection:
-    connection = sqlite3.connect(path or ":memory:", 0.05, isolation_level=None, check_same_thread=False)
+    connection = sqlite3.connect(
+        path or ":memory:", timeout=0.05, isolation_level=None, check_same_thread=False
+    )
     if path:
         # With WAL, a commit then survives the death of the process without waiting for the disk.
         execute_waiting(connection, "PRAGMA synchronous = NORMAL")
