@@ -1,6 +1,8 @@
 """MongoDB's query language: filters, projections, sorts and updates, each compiled once."""
 
 from collections.abc import Iterable
+from functools import lru_cache
+from itertools import takewhile
 from typing import Any
 
 from docstore.expressions.fields import split_path
@@ -13,7 +15,7 @@ from docstore.query.updates import Update, compile_update
 from docstore.query.updates.arrays import PUSH_MODIFIERS
 from docstore.query.updates.operators import UPDATE_OPERATORS
 from docstore.values.codec import Document
-from docstore.values.paths import existing_values
+from docstore.values.paths import existing_values, is_digits
 
 __all__ = [
     "FIELD_OPERATORS",
@@ -34,4 +36,4 @@ __all__ = [
 
 def distinct_values(document: Document, path: str) -> Iterable[Any]:
     """What one document adds to `distinct`, repeats included."""
-    return existing_values(document, split_path(path))
+    return existing_values(document, path.split("."))

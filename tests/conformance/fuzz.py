@@ -83,13 +83,14 @@ class Generator(random.Random):
         parts = ["a", "a", "a", "b", "b", "b", "0", "0", "1", *extra]
         rest = self.some(lambda: self.choice(parts), 0, self.choice([0, 1, 1, 2, 3]))
         if self.random() < 0.03:
-            rest.append(self.choice([".a", "01", "10", "$id", "$x"]))
+            rest.insert(0, self.choice([".a", "01", "10", "$id", "$x"]))
         return ".".join([self.choice("ab"), *rest])
 
     def operator(self):
         name, operand = self.pick(
             *[lambda: (self.choice(COMPARISONS), self.value())] * 5,
-            lambda: (self.choice(["$in", "$nin", "$all"]), self.some(self.value)),
+            lambda: (self.choice(["$in", "$nin"]), self.some(self.value)),
+            lambda: ("$all", self.some(self.value, 1)),
             lambda: ("$all", self.some(lambda: {"$elemMatch": self.pick(self.operator, self.clause)}, 1, 2)),
             lambda: ("$elemMatch", self.pick(self.operators, self.filter)),
             lambda: ("$not", self.pick(self.operators, Regex("a"))),

@@ -41,10 +41,14 @@ def options_operator(operand: Any, siblings: Document) -> list[Condition]:
 
 def _search(pattern: str, options: str) -> Condition:
     search = compile_pattern(pattern, options).search
+    # Keeping time costs more than a short search, and it takes a group, or two repeats, to backtrack far.
+    untimed_length = 1000 if "(" not in pattern and sum(map(pattern.count, "*+?{")) < 2 else 0
 
     def test(value: Any) -> bool:
         if type(value) is not str:
             return type(value) is Regex and value.pattern == pattern and regex_flags(value) == options
+        if len(value) < untimed_length:
+            return search(value) is not None
         try:
             return search(value, timeout=SEARCH_SECONDS) is not None
         except TimeoutError:
