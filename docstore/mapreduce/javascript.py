@@ -28,8 +28,6 @@ from docstore.values.types import MISSING, as_document
 REQUEST_BYTES = 1024 * 1024
 REMEMBERED_KEYS = 500_000
 
-Path = list[str | float]
-
 
 class JavaScriptPhases:
     def __init__(self, spec: Spec) -> None:
@@ -63,13 +61,13 @@ class JavaScriptPhases:
             samples += zip(sampled, lists, strict=False)
         return dict(zip(distinct, zip(distinct.values(), lists[len(sampled) :], strict=True), strict=True))
 
-    def _sort_keys_of(self, keys: list[bytes], undefined: list[tuple[float, list[Path]]]) -> list[bytes]:
+    def _sort_keys_of(self, keys: list[bytes], undefined: list[tuple[float, Any]]) -> list[bytes]:
         if len(self._sort_keys) > REMEMBERED_KEYS:
             self._sort_keys.clear()
         known = self._sort_keys
-        for number, paths in undefined:
+        for number, mask in undefined:
             if (key := keys[int(number)]) not in known:
-                known[key] = sort_key(_with_undefined(decode_keys([key])[0], paths))
+                known[key] = sort_key(_with_undefined(decode_keys([key])[0], mask))
         new = [key for key in keys if key not in known]
         known.update(zip(new, map(sort_key, decode_keys(new)), strict=True))
         return [known[key] for key in keys]
@@ -167,16 +165,15 @@ def _first_of_equals(sort_keys: list[bytes], keys: list[bytes]) -> tuple[dict[by
     return {key: keys[number] for key, number in firsts.items()}, [(a, b) for a, b in pairs if a != b]
 
 
-def _with_undefined(value: Any, paths: list[Path]) -> Any:
+def _with_undefined(value: Any, mask: Any) -> Any:
     """To MongoDB, `{a: undefined}` and `{a: null}` are different keys. PyMongo decodes them alike."""
-    if not paths:
-        return value
-    if paths == [[]]:
+    if mask is True:
         return MISSING
-    fields: dict[Any, Any] = dict(enumerate(value)) if isinstance(value, list) else as_document(value) or {}
-    for name, field in fields.items():
-        fields[name] = _with_undefined(field, [path[1:] for path in paths if path[0] == name])
-    return list(fields.values()) if isinstance(value, list) else fields
+    if isinstance(value, list):
+        return list(map(_with_undefined, value, mask))
+    if mask and (fields := as_document(value)):
+        return dict(zip(fields, map(_with_undefined, fields.values(), mask), strict=True))
+    return value
 
 
 def _document_at(payload: bytes, position: int) -> str:

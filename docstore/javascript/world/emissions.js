@@ -42,11 +42,10 @@ class Shelf {
   }
 }
 
-function pathsToUndefined(value) {
-  if (value === undefined) return [[]];
-  if (typeof value !== "object" || value === null) return [];
-  const fields = Array.isArray(value) ? [...value.entries()] : Object.entries(value);
-  return fields.flatMap(([name, field]) => pathsToUndefined(field).map((path) => [name, ...path]));
+/** True for undefined, a list of masks for a value that holds others, and otherwise false. */
+function undefinedMask(value) {
+  if (typeof value !== "object" || value === null) return value === undefined;
+  return (Array.isArray(value) ? [...value] : Object.values(value)).map(undefinedMask);
 }
 
 const TREE_DEPTH = 3;
@@ -113,7 +112,7 @@ class Emissions {
     const keys = this.keys;
     keys.writer.wroteUndefined = false;
     keys.draft("_id", key);
-    if (keys.writer.wroteUndefined) this.undefinedInKeys.push([keys.length, pathsToUndefined(key)]);
+    if (keys.writer.wroteUndefined) this.undefinedInKeys.push([keys.length, undefinedMask(key)]);
     keys.keep();
     return keys.length - 1;
   }
