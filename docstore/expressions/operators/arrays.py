@@ -35,6 +35,7 @@ _LONGEST = 100 * 2**20 // 16  # MongoDB allows 100 MiB, at 16 bytes an element.
 
 
 def _check_length(name: str, length: int) -> None:
+    deadline.check()  # Even a length within the limit takes a while, and a loop may ask for many.
     if length > _LONGEST:
         message = f"{name} would give {length:,} elements, and the limit is {_LONGEST:,}"
         raise failure(Code.ExceededMemoryLimit, message)
