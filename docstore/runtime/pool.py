@@ -10,7 +10,8 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future, wait
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
 
 from pymongo.errors import OperationFailure
 
@@ -34,14 +35,39 @@ def core_count() -> int:
     return int(cpu_count())
 
 
+class _Surroundings(NamedTuple):
+    """What a task may depend on, and the parent may have changed since its workers started."""
+
+    folder: str
+    import_path: list[str]
+    environment: dict[str, str]
+
+    @classmethod
+    def current(cls) -> "_Surroundings":
+        return cls(os.getcwd(), list(sys.path), dict(os.environ))
+
+
+def _run_in(surroundings: _Surroundings, task: Callable[[Item], Result], item: Item) -> Result:
+    os.chdir(surroundings.folder)
+    sys.path[:] = surroundings.import_path
+    if os.environ != surroundings.environment:
+        os.environ.clear()
+        os.environ.update(surroundings.environment)
+        time.tzset()
+    try:
+        return task(item)
+    finally:
+        sys.stdout.flush()  # An idle worker may be killed with no chance to.
+
+
 class Pool:
-    def __init__(self, size: int, surroundings: object) -> None:
+    def __init__(self, size: int) -> None:
         self.size = size
-        self.surroundings = surroundings
         self._executor: Any = None
 
     def map(self, task: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result, None, None]:
         """The results in order, with only a few items in flight. A lost worker's items run again."""
+        task = partial(_run_in, _Surroundings.current(), task)
         pending: deque[tuple[Item, Future[Result]]] = deque()
         try:
             for item in items:
@@ -104,14 +130,13 @@ def await_future(future: Future[Result]) -> Future[Result]:
 
 @contextmanager
 def lease_pool(size: int) -> Iterator[Pool]:
-    """The last pool is kept warm for a while, and serves again if its workers would see the same world."""
-    surroundings = (os.getpid(), os.getcwd(), list(sys.path), dict(os.environ))
+    """The last pool is kept warm for a while, and serves again."""
     with _idle_lock:
         pool = _idle.pop() if _idle else None
-    if pool is None or (pool.size, pool.surroundings) != (size, surroundings):
+    if pool is None or pool.size != size:
         if pool:
             pool.kill()
-        pool = Pool(size, surroundings)
+        pool = Pool(size)
     try:
         yield pool
     finally:

@@ -43,6 +43,15 @@ def test_workers_see_globals_as_they_are_now(numbers, monkeypatch):
         assert numbers.mapReduce(lambda this: emit(0, FACTOR), total, workers=2)[0]["value"] == 3000 * factor
 
 
+def test_workers_see_the_folder_and_environment_as_they_are_now(numbers, monkeypatch, tmp_path):
+    for name in ("first", "second"):
+        (tmp_path / name).mkdir()
+        monkeypatch.chdir(tmp_path / name)
+        monkeypatch.setenv("STAGE", name)
+        result = numbers.mapReduce(lambda this: emit([os.getenv("STAGE"), os.getcwd()], 1), total, workers=2)
+        assert result.results == [{"_id": [name, str(tmp_path / name)], "value": 3000}]
+
+
 def test_values_of_a_users_class_come_back_and_leave_it_as_it_was(numbers):
     @dataclass
     class Count:

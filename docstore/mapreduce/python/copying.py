@@ -1,4 +1,4 @@
-"""Copies of emitted values, so that nothing done to one later can reach another."""
+"""Copies of documents and emitted values, so that nothing done to one later can reach another."""
 
 import copy
 from datetime import date, datetime, timedelta
@@ -6,6 +6,8 @@ from decimal import Decimal
 from typing import Any
 
 from bson import Binary, Decimal128, Int64, ObjectId
+
+from docstore.mapreduce.python.this import This
 
 IMMUTABLE = frozenset(
     {type(None), bool, int, float, str, bytes, date, datetime, timedelta, Decimal}
@@ -21,6 +23,8 @@ def copy_value(value: Any, depth: int = 0) -> Any:
     if kind in IMMUTABLE:
         return value
     if depth < _PLAIN_DEPTH:  # Deeper may be a cycle, which deepcopy can follow.
+        if kind is This:
+            value, kind = dict(dict.items(value)), dict
         if kind is dict:
             if IMMUTABLE.issuperset(map(type, value.values())):
                 return value.copy()
@@ -30,3 +34,14 @@ def copy_value(value: Any, depth: int = 0) -> Any:
                 return kind(value)
             return kind([copy_value(element, depth + 1) for element in value])
     return copy.deepcopy(value)
+
+
+def as_this(value: Any) -> Any:
+    """A copy of a decoded value, in which every document is a `This`."""
+    if type(value) is dict:
+        this = This(value)
+        if not IMMUTABLE.issuperset(map(type, value.values())):
+            for name, field in value.items():
+                this[name] = as_this(field)
+        return this
+    return [as_this(element) for element in value] if type(value) is list else copy_value(value)

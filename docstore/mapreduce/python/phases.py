@@ -20,9 +20,10 @@ from docstore.mapreduce.phases import (
     describe_key,
     phase_failure,
 )
+from docstore.mapreduce.python.copying import as_this
 from docstore.mapreduce.python.emitting import Collector, batch_map, collecting, emit
 from docstore.mapreduce.python.scope import Scope
-from docstore.mapreduce.python.this import This, as_this
+from docstore.mapreduce.python.this import This
 from docstore.mapreduce.spec import Spec
 from docstore.runtime import deadline
 from docstore.values import codec

@@ -3,8 +3,6 @@
 from operator import itemgetter
 from typing import Any
 
-from docstore.mapreduce.python.copying import IMMUTABLE, copy_value
-
 _MOST_SHORTCUTS = 10_000
 
 
@@ -50,14 +48,3 @@ def _field_or_method(name: str) -> property:
 for _name in ("clear", "copy", "get", "items", "keys", "pop", "popitem", "setdefault", "update", "values"):
     setattr(This, _name, _field_or_method(_name))
 This.fromkeys = property(itemgetter("fromkeys"))  # type: ignore[method-assign, assignment]
-
-
-def as_this(value: Any) -> Any:
-    """A copy of a decoded value, in which every document is a `This`."""
-    if type(value) is dict:
-        this = This(value)
-        if not IMMUTABLE.issuperset(map(type, value.values())):
-            for name, field in value.items():
-                this[name] = as_this(field)
-        return this
-    return [as_this(element) for element in value] if type(value) is list else copy_value(value)
