@@ -159,9 +159,12 @@ def test_sigterm_cancels(start, write, actions):
 def test_on_a_dask_cluster(run, write, actions):
     from distributed import LocalCluster
 
-    with LocalCluster(
-        n_workers=1, processes=False, protocol="tcp", host="127.0.0.1", dashboard_address=None
-    ) as it:
+    local = {
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+        "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
+    }
+    with LocalCluster(n_workers=1, processes=False, protocol="tcp", **local) as it:
         options = ["--scheduler", it.scheduler_address, "--status", "status.json"]
         assert run("map-reduce", write("job.py", COUNT), actions, *options).rows == COUNTS
     assert "Dask" in status()["plan"]["reason"]
