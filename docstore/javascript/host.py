@@ -104,10 +104,11 @@ def serve(requests: BinaryIO, replies: BinaryIO) -> None:
         if action == CLOSE:
             if number in isolates:
                 isolates.pop(number).close()
+            if len(spares) < SPARES:
+                spares.append(background.submit(Isolate, world))
             continue
         if number not in isolates:
-            spares.append(background.submit(Isolate, world))
-            isolates[number] = spares.popleft().result()
+            isolates[number] = spares.popleft().result() if spares else Isolate(world)
         if action == SERVE:
             reply = isolates[number].serve(requests, size)
         else:
