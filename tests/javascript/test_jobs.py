@@ -118,6 +118,10 @@ def test_workers_give_the_same_rows(numbers):
         ("function () { day.setTime(+day + 1); emit(0, +day) }", {"day": datetime(1970, 1, 1)}),
         ("function () { globalThis.n = (globalThis.n || 0) + 1; emit(0, n) }", {}),
         ("function () { Math.n = (Math.n || 0) + 1; emit(0, Math.n) }", {}),
+        (
+            "emit(0, f.seen.add(this._id).size)",
+            {"f": Code("function () { return Object.assign(() => 0, {seen: new Set()}) }()")},
+        ),
         ("function f() { f.n = (f.n || 0) + 1; emit(0, f.n) }", {}),
         (Code("function () { emit(0, ++n) }", {"n": 0}), {"n": 50}),
     ],

@@ -4,14 +4,15 @@
 function contentsOf(roots) {
   const contents = [];
   const objects = new Set(roots.filter((root) => Object(root) === root));
+  const note = (name, value) => {
+    contents.push(name, value);
+    if (Object(value) === value) objects.add(value);
+  };
   for (const object of objects) {
     if (object instanceof Date) contents.push(Date.prototype.getTime.call(object));
     if (Array.isArray(object)) contents.push(object.length);
-    for (const name of Object.keys(object)) {
-      const { value } = Object.getOwnPropertyDescriptor(object, name);
-      contents.push(name, value);
-      if (Object(value) === value) objects.add(value);
-    }
+    if (object instanceof Map || object instanceof Set) object.forEach((value, key) => note(key, value));
+    for (const name of Object.keys(object)) note(name, Object.getOwnPropertyDescriptor(object, name).value);
   }
   return contents;
 }
