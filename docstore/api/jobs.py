@@ -30,6 +30,7 @@ class Job:
         # What the record cannot hold is known only to the handle that started the job.
         self._input: JobInput | None = None
         self._options: Mapping[str, Any] = {}
+        self._map: Function | None = None
 
     def __repr__(self) -> str:
         status = self.status()
@@ -55,7 +56,8 @@ class Job:
             raise TimeoutError(f"job {self.id} has not finished after {timeout} seconds")
         if self._thread and self._thread.error:
             raise self._thread.error
-        return MapReduceResult((self._thread and self._thread.outcome) or self._stored_outcome(), self._home)
+        outcome = (self._thread and self._thread.outcome) or self._stored_outcome()
+        return MapReduceResult(outcome, self._home, self._map)
 
     def _wait(self, timeout: float | None) -> bool:
         if self._thread:
@@ -135,7 +137,7 @@ def start_job(
     fields = {"db": destination.db, "collection": collection, "out": spec.out.option(), "recovers": after}
     id = records.create(destination.store, options, priority=_checked_priority(priority), **fields)
     job = Job(id, input._home())
-    job._input, job._options = input, options
+    job._input, job._options, job._map = input, options, map
     job._thread = background.BackgroundJob(id, spec, source, destination, priority)
     return job
 

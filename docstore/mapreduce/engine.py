@@ -6,16 +6,16 @@ from dataclasses import replace
 from docstore.errors import Code, LoadWarning, MapReduceError, ReduceWarning, failure, warn
 from docstore.formats import describe_skipped
 from docstore.mapreduce.columnar import Declined, Reduced, run_columns
-from docstore.mapreduce.guard import NotCombinable, NotRepeatable
-from docstore.mapreduce.local import run_locally
 from docstore.mapreduce.monitor import Monitor
 from docstore.mapreduce.outcome import Fields, Outcome
 from docstore.mapreduce.output import Destination, Publisher
+from docstore.mapreduce.rows.guard import NotCombinable, NotRepeatable
+from docstore.mapreduce.rows.local import run_locally
+from docstore.mapreduce.rows.spool import Spool
+from docstore.mapreduce.rows.strategy import choose_strategy, in_this_process
+from docstore.mapreduce.rows.task import NeedsThisProcess, SharedState, Strategy, Task
 from docstore.mapreduce.sources import CollectionSource, Input, Source
 from docstore.mapreduce.spec import Spec
-from docstore.mapreduce.spool import Spool
-from docstore.mapreduce.strategy import choose_strategy, in_this_process
-from docstore.mapreduce.task import NeedsThisProcess, SharedState, Strategy, Task
 from docstore.runtime import deadline
 from docstore.runtime.garbage import patient_collector
 from docstore.runtime.progress import progress_bar
@@ -110,7 +110,7 @@ def _attempt(task: Task, input: Input, publisher: Publisher, plan: Fields, warni
     ):
         monitor.begin(input.count, advance)
         if task.spec.executor is not None and task.strategy.is_remote:
-            from docstore.mapreduce.cluster import run_on_cluster
+            from docstore.mapreduce.rows.cluster import run_on_cluster
 
             slices = run_on_cluster(task, input, monitor, spool)
         else:

@@ -15,8 +15,8 @@ from docstore.mapreduce import storable
 from docstore.mapreduce.monitor import Monitor
 from docstore.mapreduce.outcome import Fields, Outcome
 from docstore.mapreduce.phases import Row, Tally, describe_key
+from docstore.mapreduce.rows.task import Task
 from docstore.mapreduce.spec import Spec
-from docstore.mapreduce.task import Task
 from docstore.storage import Store
 from docstore.values import codec, order
 from docstore.values.codec import Document

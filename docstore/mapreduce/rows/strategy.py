@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from docstore.errors import Code, MapReduceError, failure
 from docstore.mapreduce.python.phases import PythonPhases
+from docstore.mapreduce.rows.task import Strategy
 from docstore.mapreduce.sources import Input
 from docstore.mapreduce.spec import Spec
-from docstore.mapreduce.task import Strategy
 
 
 def choose_strategy(spec: Spec, input: Input) -> Strategy:

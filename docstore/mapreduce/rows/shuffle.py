@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, groupby
 from operator import itemgetter
 
-from docstore.mapreduce.footprint import KEY_BYTES, value_bytes
 from docstore.mapreduce.phases import Group, Groups
-from docstore.mapreduce.spool import Spool
+from docstore.mapreduce.rows.footprint import KEY_BYTES, value_bytes
+from docstore.mapreduce.rows.spool import Spool
 from docstore.runtime import deadline
 
 MEMORY_BYTES = 192 * 2**20

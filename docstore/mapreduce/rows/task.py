@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from docstore.crud.read import Query
 from docstore.errors import Code, MapReduceError, failure
-from docstore.mapreduce.guard import Guard, NotCombinable
 from docstore.mapreduce.phases import Batch, Group, Groups, Row, Tally, error_record, headline
 from docstore.mapreduce.program import Program
 from docstore.mapreduce.python.copying import copy_value
-from docstore.mapreduce.shuffle import Entry
+from docstore.mapreduce.rows.guard import Guard, NotCombinable
+from docstore.mapreduce.rows.shuffle import Entry
 from docstore.mapreduce.sources import Part, compile_selection
 from docstore.mapreduce.spec import Spec
 from docstore.mapreduce.storable import encode_key

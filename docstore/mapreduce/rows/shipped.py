@@ -11,10 +11,10 @@ from docstore.errors import Code, MapReduceError, failure
 from docstore.mapreduce.phases import Groups, Tally
 from docstore.mapreduce.python.effects import Effects
 from docstore.mapreduce.python.shipping import Courier, Parcel, unpack
-from docstore.mapreduce.shuffle import Shuffle
+from docstore.mapreduce.rows.shuffle import Shuffle
+from docstore.mapreduce.rows.task import NeedsThisProcess, Strategy, Task
 from docstore.mapreduce.sources import Part
 from docstore.mapreduce.spec import Spec
-from docstore.mapreduce.task import NeedsThisProcess, Strategy, Task
 from docstore.runtime.garbage import patient_collector
 
 

@@ -9,11 +9,11 @@ from itertools import islice
 from typing import Any
 
 from docstore.errors import MapReduceError
-from docstore.mapreduce.agreement import agree
-from docstore.mapreduce.footprint import footprint
 from docstore.mapreduce.phases import Group, Tally, describe_key, headline
 from docstore.mapreduce.program import Program
 from docstore.mapreduce.python.copying import copy_value
+from docstore.mapreduce.rows.agreement import agree
+from docstore.mapreduce.rows.footprint import footprint
 from docstore.mapreduce.storable import as_stored
 
 _FIRST_TRIALS = 100  # After these, trials keep in step with the work, so that they stay a small part of it.
