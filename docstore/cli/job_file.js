@@ -23,14 +23,25 @@ function () {
     }
   }
 
+  // A function that another function made may keep state in its closure, where nothing can look.
+  const isMadeByCall = (name) => {
+    const value = valueOf(name);
+    if (name === "arguments" || name === "this" || value === globalThis[name] || Object(value) !== value) return false;
+    const tight = (text) => text.replace(/\s+/g, "");
+    const says = (text) => tight(file.text).includes(tight(text));
+    if (typeof value === "function") {
+      return !says(`${name} = ${value}`) && (value.name !== name || says(`${name} = (`));
+    }
+    return Object.values(value).some((it) => typeof it === "function") && !says(`${name} = {`) && !says(`${name} = [`);
+  };
+  const mayHideState = file.words.some(isMadeByCall);
+
   // The file's variables as they are now, so that the engine notices a job that keeps state in them.
   const variables = new Proxy({}, {
     ownKeys: () => file.words.filter((word) => word !== "this"),
-    getOwnPropertyDescriptor(_, name) {
-      const value = valueOf(name);
-      const isHidden = value instanceof Map || value instanceof Set;
-      return { value: isHidden ? tojson([...value]) : value, enumerable: true, configurable: true };
-    },
+    getOwnPropertyDescriptor: (_, name) => (
+      { value: mayHideState ? Symbol("never the same") : valueOf(name), enumerable: true, configurable: true }
+    ),
   });
 
   const phases = { map: valueOf("map"), reduce: valueOf("reduce"), finalize: valueOf("finalize") };

@@ -70,13 +70,26 @@ def test_scope_reaches_a_javascript_file_and_replaces_its_defaults(run, write, a
 
 
 @pytest.mark.parametrize(
-    "state", ["let n = 0; const next = () => ++n", "const s = new Set(), next = () => s.add(s.size).size"]
+    "state",
+    [
+        "let n = 0; const next = () => ++n",
+        "const s = new Set(), next = () => s.add(s.size).size",
+        "const next = (() => { let n = 0; return () => ++n })()",
+        "function counter(n) { return { up: () => ++n } }; const c = counter(0), next = () => c.up()",
+    ],
 )
 def test_javascript_that_keeps_state_runs_in_one_context(run, write, actions, state):
     job = state + "\nfunction map() { emit('last', next()) }\nconst reduce = (k, v) => Math.max(...v)"
     done = run("map-reduce", write("job.js", job), actions, write("b.jsonl", "{}"), "--status", "status.json")
     assert done.rows == {"last": 10}
     assert "one context" in status()["plan"]["reason"]
+
+
+def test_javascript_helpers_with_no_state_use_workers(run, write, actions):
+    job = """function one() { return 1 }; const same = (n) => n, tools = { key: function () { return "all" } };
+    var map = function () { emit(tools.key(), same(one())) }, reduce = (k, v) => Array.sum(v)"""
+    done = run("map-reduce", write("job.js", job), actions, "--workers", "2", "--status", "status.json")
+    assert (done.rows, status()["plan"]["workers"]) == ({"all": 9}, 2)
 
 
 @pytest.mark.parametrize(
