@@ -1,0 +1,36 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from docs import operator_tables
+from docstore.mapreduce.spec import OPTIONS
+from examples.hit_log import write_log
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def test_the_compatibility_page_is_current():
+    assert operator_tables.PAGE.read_text("utf-8") == operator_tables.current_page(), (
+        "run docs/operator_tables.py"
+    )
+
+
+def test_every_mapreduce_option_is_in_the_guide():
+    guide = (ROOT / "docs/mapreduce.md").read_text("utf-8")
+    assert [name for name in OPTIONS if f"`{name}`" not in guide] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_readme_example_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_log("access.log", 500)
+    names = {}
+    exec(re.search(r"```python\n(.*?)```", PAGES[0].read_text("utf-8"), re.DOTALL)[1], names)
+    assert sum(row["value"]["count"] for row in names["db"].hit_stats.find()) == 500
