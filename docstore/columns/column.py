@@ -14,6 +14,7 @@ from docstore.columns.packing import Packed, PackedLists, PackedNumbers, dedupli
 
 _DTYPES = {"q": pl.Int64, "d": pl.Float64, "I": pl.UInt32}
 _MOST_COMBINATIONS = 2**62
+_FEW_CODES = 128  # For so few, `unique` is quicker than marking a table.
 
 
 @dataclass(frozen=True, eq=False)
@@ -187,7 +188,7 @@ def renumber(codes: pl.Series, span: int) -> tuple[pl.Series, pl.Series]:
         return _ranks(codes)
     codes = codes.cast(pl.UInt32)
     table = zeros(span)
-    used = (table.scatter(codes, 1) > 0).arg_true()
+    used = codes.unique().sort() if span <= _FEW_CODES else (table.scatter(codes, 1) > 0).arg_true()
     return codes if len(used) == span else table.scatter(used, row_numbers(len(used))).gather(codes), used
 
 

@@ -18,7 +18,6 @@ from docstore.columns.column import (
     combine,
     concatenate,
     pick,
-    row_numbers,
     unpack,
     zeros,
 )
@@ -155,11 +154,16 @@ def _group_codes(parts: list[_KeyPart], rows: int) -> pl.Series:
 
 def _group(codes: pl.Series, inputs: list[tuple[pl.Series, str]], order: pl.Series | None) -> list[pl.Series]:
     """Each group's size, first row and aggregated inputs, in the order of the codes."""
-    inputs = [(row_numbers(len(codes)), "first"), *inputs]
     table = pl.DataFrame({"code": codes} | {str(place): series for place, (series, _) in enumerate(inputs)})
+    rows = (table if order is None else table[order]).lazy().with_row_index("row")
     aggregations = [getattr(pl.col(str(place)), name)() for place, (_, name) in enumerate(inputs)]
-    groups = (table if order is None else table[order]).group_by("code").agg(pl.len(), *aggregations)
-    return groups.sort("code").get_columns()[1:]
+    query = rows.group_by("code").agg(pl.len(), pl.col("row").min(), *aggregations).sort("code")
+    # Streaming is quicker, but does not promise the order in which it adds floats.
+    has_floats = any(series.dtype.is_float() for series, _ in inputs)
+    _, sizes, firsts, *results = query.collect(
+        engine="in-memory" if has_floats else "streaming"
+    ).get_columns()
+    return [sizes, firsts if order is None else order.gather(firsts), *results]
 
 
 def _fresh_keys(column: Coded) -> list[Any]:
