@@ -1,11 +1,8 @@
 """MongoDB's query language: filters, projections, sorts and updates, each compiled once."""
 
 from collections.abc import Iterable
-from functools import lru_cache
-from itertools import takewhile
 from typing import Any
 
-from docstore.expressions.fields import split_path
 from docstore.query.filters import compile_filter
 from docstore.query.filters.parser import FIELD_OPERATORS, FILTER_OPERATORS, UNSUPPORTED_OPERATORS
 from docstore.query.filters.schema import SCHEMA_KEYWORDS
@@ -15,7 +12,7 @@ from docstore.query.updates import Update, compile_update
 from docstore.query.updates.arrays import PUSH_MODIFIERS
 from docstore.query.updates.operators import UPDATE_OPERATORS
 from docstore.values.codec import Document
-from docstore.values.paths import existing_values, is_digits
+from docstore.values.paths import existing_values
 
 __all__ = [
     "FIELD_OPERATORS",

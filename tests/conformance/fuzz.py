@@ -252,7 +252,8 @@ def outcomes(db, documents, statements):
     """For each statement, its document afterwards or its error."""
     fill(db, documents)
     errors = db.command({"update": "c", "updates": statements, "ordered": False}).get("writeErrors", [])
-    rows = db.c.find({"_id": {"$type": "int"}})
+    # PyMongo would give a whole document with $ref and $id as a DBRef, so those are left out.
+    rows = db.c.find({"_id": {"$type": "int"}, "$expr": {"$not": [{"$getField": {"$literal": "$ref"}}]}})
     found = {row["_id"]: row if documents else by_name(row) for row in rows}
     return found | {error["index"]: {"error": error["code"]} for error in errors}
 
