@@ -62,9 +62,11 @@ class Cache:
     ) -> None:
         """For a whole snapshot that has a version."""
         with self._lock:
-            for closed in [other for other in self._stores if other.closed]:
-                del self._stores[closed]
-            entries = self._stores.setdefault(store, {})
+            if store not in self._stores:
+                self._stores[store] = {}
+                # These run from the end, and background jobs must finish first.
+                store.before_close.insert(0, self._stores[store].clear)
+            entries = self._stores[store]
             for name, entry in list(entries.items()):
                 if name[0] == snapshot.table_id and entry.version != snapshot.version:
                     entries.pop(name, None)

@@ -8,9 +8,10 @@ from typing import Any
 
 from bson import DBRef
 
-from docstore.columns.packing import Packed, Unreached, awkward_objects, pack, paused_gc
+from docstore.columns.packing import Packed, Unreached, awkward_objects, pack
 from docstore.columns.plan import Declined, Path
 from docstore.runtime import deadline
+from docstore.runtime.garbage import patient_collector
 from docstore.runtime.pool import lease_pool
 from docstore.storage import Snapshot
 from docstore.values import codec
@@ -46,7 +47,7 @@ def check_sample(snapshot: Snapshot, paths: Sequence[Path]) -> None:
             )
 
 
-@paused_gc()
+@patient_collector()
 def pack_fields(paths: Sequence[Path], chunks: list[bytes]) -> list[Packed]:
     columns: list[list[Any]] = [[] for _ in paths]
     for chunk in chunks:

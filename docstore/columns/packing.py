@@ -1,13 +1,11 @@
 """Python values in a compact form that is cheap to send between processes. It needs no library."""
 
-import gc
 import math
 import pickle
 import sys
 from array import array
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Hashable, Sequence
 from datetime import date, datetime, timedelta
 from enum import Enum
 from itertools import chain, count, repeat
@@ -90,18 +88,6 @@ def deduplicate(values: list[Any], kinds: set[type] | None = None) -> PackedObje
     codes = array("I", list(map(code_of.__getitem__, identities)))
     distinct = code_of if identities is values else dict(zip(codes, values, strict=True)).values()
     return PackedObjects(list(distinct), codes)
-
-
-@contextmanager
-def paused_gc() -> Iterator[None]:
-    """For making many containers and no cycles: the collector would walk them again and again."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def packed_bytes(packed: Packed) -> int:

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from docstore.columns.cache import CACHE
 from docstore.columns.extract import check_sample
-from docstore.columns.packing import paused_gc
 from docstore.columns.plan import Declined, Plan
+from docstore.runtime.garbage import patient_collector
 from docstore.runtime.pool import core_count
 from docstore.runtime.progress import progress_bar
 from docstore.storage import Snapshot, Store
@@ -46,7 +46,7 @@ def _through_bson(value: Any) -> Any:
     return codec.decode(codec.encode({"value": value}))["value"]
 
 
-@paused_gc()
+@patient_collector()
 def run_plan(
     plan: Plan,
     store: Store,

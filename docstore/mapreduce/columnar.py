@@ -4,7 +4,6 @@ from contextlib import nullcontext
 from typing import NamedTuple
 
 from docstore.columns import Declined, Plan, is_worthwhile, run_plan
-from docstore.columns.packing import paused_gc
 from docstore.crud.read import candidates
 from docstore.mapreduce.python.emitting import emit
 from docstore.mapreduce.python.phases import with_emit
@@ -25,7 +24,6 @@ class Reduced(NamedTuple):
     reason: str
 
 
-@paused_gc()
 def run_columns(spec: Spec, source: CollectionSource) -> Reduced:
     is_choice = spec.engine == "auto"
     if is_choice and (spec.batch_size is not None or spec.combine is not None):

@@ -102,15 +102,19 @@ def test_more_keys_than_fit_the_limit_are_left_to_the_row_engine(memory_db, monk
         memory_db.things.mapReduce(lambda this, emit: emit(this.n, 1), add, engine="columns")
 
 
-def test_columns_go_with_their_store():
+@pytest.mark.parametrize("is_closed", [True, False])
+def test_columns_go_with_their_store(is_closed):
     gc.collect()
-    with docstore.connect() as db:
-        db.things.insert_many({"n": n} for n in range(100))
-        total(db.things)
-        held = CACHE.size()
-    del db
-    gc.collect()
-    assert CACHE.size() <= held - 800
+    db = docstore.connect()
+    db.things.insert_many({"n": n} for n in range(100))
+    total(db.things)
+    held = CACHE.size()
+    if is_closed:
+        db.client.close()
+    else:
+        del db
+        gc.collect()
+    assert CACHE.size() == held - 800
 
 
 def test_workers_extract_the_same_columns(memory_db, monkeypatch):
