@@ -97,7 +97,7 @@ def compile_selection(query: Query) -> Callable[[Batch], Batch]:
 
 def batch_size(spec: Spec, documents: int) -> int:
     """Enough batches to share out, and few enough that merging them is cheap. Workers play no part."""
-    return spec.batch_size or _CHUNK * max(2, min(80, ceil(documents / 16 / _CHUNK)))
+    return spec.batch_size or _CHUNK * max(2, min(50, ceil(documents / 8 / _CHUNK)))
 
 
 @dataclass(frozen=True)

@@ -26,9 +26,11 @@ def copy_value(value: Any, depth: int = 0) -> Any:
         if kind is This:
             value, kind = dict(dict.items(value)), dict
         if kind is dict:
-            if IMMUTABLE.issuperset(map(type, value.values())):
-                return value.copy()
-            return {name: copy_value(field, depth + 1) for name, field in value.items()}
+            copied = value.copy()
+            for name, field in value.items():
+                if type(field) not in IMMUTABLE:
+                    copied[name] = copy_value(field, depth + 1)
+            return copied
         if kind is list or kind is tuple or kind is set:
             if IMMUTABLE.issuperset(map(type, value)):
                 return kind(value)

@@ -42,8 +42,8 @@ def emit(key: Any, value: Any) -> None:
     """Add a copy of `value` to the values of `key`. Only a map function may call it."""
     # This runs once for every value, so the common cases are spelt out.
     if type(value) is dict:
-        for field in value.values():
-            if type(field) not in IMMUTABLE:
+        for name in value:
+            if type(value[name]) not in IMMUTABLE:
                 value = copy_value(value)
                 break
         else:
@@ -61,9 +61,10 @@ def emit(key: Any, value: Any) -> None:
         bucket = collector.bucket_of(key, token)
     else:
         bucket, doubts = known
-        for place, kind in doubts:
-            if type(key[place]) is not kind:
-                bucket = collector.bucket_of(key, None)
+        if doubts:
+            for place, kind in doubts:
+                if type(key[place]) is not kind:
+                    bucket = collector.bucket_of(key, None)
     values = bucket[0]
     if not values:
         collector.in_use.append(bucket)

@@ -17,9 +17,9 @@ from docstore.mapreduce.rows.footprint import footprint
 from docstore.mapreduce.storable import as_stored
 
 _FIRST_TRIALS = 100  # After these, trials keep in step with the work, so that they stay a small part of it.
-_VALUES_PER_TRIAL = 1_000
+_VALUES_PER_TRIAL = 2_000
 _SHORT_TRIAL = 6
-_LONG_TRIAL = 300
+_LONG_TRIAL = 120
 _TRIAL_BYTES = 2**18
 
 
@@ -90,7 +90,7 @@ class Guard:
             raise NotCombinable(f"given its own output, {headline(error)}") from error
         show = self._program.reducer.to_python
         for (key, _), result, (whole, values) in zip(regrouped, results, wholes, strict=True):
-            if type(result) is bytes and result == whole:
+            if not _varies([result, whole]) and repr(result) == repr(whole):  # To Python, True is 1.
                 continue
             result, whole, *values = show([result, whole, *values])
             if not agree(whole, result, values):
