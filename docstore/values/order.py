@@ -89,6 +89,8 @@ def _refuse(value: Any) -> bytes:
 
 
 def _number(value: int | float | Decimal) -> bytes:
+    if 0 < value < 2**53 and type(value) is not Decimal:  # The common case: it is a double exactly.
+        return _POSITIVE + _pack_double(value) + b"\x00"
     if value > 0:
         return _POSITIVE + _magnitude(value)
     if value < 0:
