@@ -37,7 +37,7 @@ class Outcome(NamedTuple):
     was_cached: bool
 
 
-def is_worthwhile(store: Store, snapshot: Snapshot) -> bool:
+def is_worthwhile(snapshot: Snapshot) -> bool:
     """Whether there are enough documents for columns to be faster. Ask before lowering anything."""
     return snapshot.count >= (WORTH_LOWERING if "polars" in sys.modules else WORTH_AN_IMPORT)
 

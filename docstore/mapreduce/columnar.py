@@ -32,7 +32,7 @@ def run_columns(spec: Spec, source: CollectionSource) -> Reduced:
     with (
         nullcontext(pinned) if pinned else candidates(store, source.namespace, spec.query.filter) as snapshot
     ):
-        if is_choice and not is_worthwhile(store, snapshot):
+        if is_choice and not is_worthwhile(snapshot):
             raise Declined("the input is too small for columns to be faster")
         if is_choice and 0 < spec.query.limit < snapshot.count:
             raise Declined("columns are made for every document, so with a limit they would be no faster")

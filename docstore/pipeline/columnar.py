@@ -38,7 +38,7 @@ _ZONE_GRAIN = 15 * MINUTE  # Today's offsets from UTC are all multiples of it.
 def group_on_columns(context: Context, filter: Document, spec: Document) -> list[Document] | None:
     """The groups, or None if the stages have to run on rows. Both specifications have been checked."""
     with candidates(context.store, context.namespace, filter) as snapshot:
-        if not is_worthwhile(context.store, snapshot):
+        if not is_worthwhile(snapshot):
             return None
         try:
             plan, finish = lower_group(filter, spec, context.variables)

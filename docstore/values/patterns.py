@@ -107,7 +107,7 @@ def _tokens(pattern: str, extended: bool) -> Iterator[re.Match[str]]:
 def _check_repeats(tokens: list[re.Match[str]]) -> None:
     """`regex` writes counted repeats out in full, so nested ones could take all memory."""
     size = last = 0
-    group_starts = []
+    group_starts: list[int] = []
     for token in tokens:
         text = token[0]
         if token["counts"]:

@@ -86,7 +86,7 @@ def test_javascript_that_keeps_state_runs_in_one_context(run, write, actions, st
 
 
 def test_javascript_helpers_with_no_state_use_workers(run, write, actions):
-    job = """function one() { return 1 }; const same = (n) => n, tools = { key: function () { return "all" } };
+    job = """function one() { return 1 }; const same = (n) => n, tools = { key() { return "all" } };
     var map = function () { emit(tools.key(), same(one())) }, reduce = (k, v) => Array.sum(v)"""
     done = run("map-reduce", write("job.js", job), actions, "--workers", "2", "--status", "status.json")
     assert (done.rows, status()["plan"]["workers"]) == ({"all": 9}, 2)

@@ -73,7 +73,7 @@ def on_both_paths(monkeypatch):
     monkeypatch.setattr("docstore.pipeline.compiler.group_on_columns", spy)
 
     def outcome(collection, pipeline, allow_columns):
-        monkeypatch.setattr(columnar, "is_worthwhile", lambda store, snapshot: allow_columns)
+        monkeypatch.setattr(columnar, "is_worthwhile", lambda snapshot: allow_columns)
         try:
             return [bson.encode(group) for group in collection.aggregate(pipeline)]
         except OperationFailure as error:
