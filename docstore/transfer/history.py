@@ -1,21 +1,24 @@
 """The content that a collection has loaded, so that none of it loads twice.
 
 A note holds the length and digest of some content, and the line of its last record. A file that starts with
-that content has grown, and only what follows is new.
+that content has grown, and only what follows is new. A file that ends before it is an older copy, which
+only a checksum of each line can show.
 """
 
 import hashlib
+import struct
+import zlib
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 
+from docstore.formats.readers import BLOCK_PARSERS
 from docstore.formats.source import BLOCK_LENGTH, Reading, Source
 from docstore.storage import Table
 from docstore.values.codec import Document
 
-_TOPIC = "loaded"
 # Notes are filed by how their content starts, so a file is compared with few of them.
 _HEAD_BYTES = 256
 
@@ -47,7 +50,8 @@ class Content:
 
 class History:
     def __init__(self, table: Table) -> None:
-        self._notes = table.notes(_TOPIC)
+        self._notes = table.notes("loaded")
+        self._line_notes = table.notes("loaded lines")
         self._by_head: defaultdict[int, dict[bytes, list[Document]]] = defaultdict(dict)
         for note in self._notes.all().values():
             self._file(note)
@@ -60,8 +64,10 @@ class History:
         head = (first + b"\n" * is_text)[:_HEAD_BYTES]
         notes = self._starting_like(head) if recall else []
         matcher = _Matcher([note for note in notes if not _may_be_chance(note, source)])
-        last = b""
+        last, is_older_copy = b"", False
         for last in chain([first], chunks):
+            if last and source.format in BLOCK_PARSERS:
+                is_older_copy = self._note_lines(matcher.digest(), last) and recall
             matcher.feed(last)
         marks = []
         if is_text and not last.endswith(b"\n"):
@@ -69,7 +75,7 @@ class History:
             matcher.feed(b"\n")
         marks.insert(0, matcher.mark(head, unfinished=False))
         earlier = matcher.longest
-        is_known = earlier is not None and earlier["length"] == matcher.length
+        is_known = is_older_copy or (earlier is not None and earlier["length"] == matcher.length)
         # Records of free-form JSON can share a line, so there a line does not say where to go on from.
         return Content(_place(source), marks, is_known, None if source.format == "json" else earlier)
 
@@ -78,6 +84,16 @@ class History:
             note = {**mark, "place": content.place, "line": last_line, "key": last_key}
             self._notes.put(note["digest"].hex(), note)
             self._file(note)
+
+    def _note_lines(self, digest_before: bytes, chunk: bytes) -> bool:
+        """Whether these lines, and perhaps more, have followed the same content before."""
+        lines = chunk.removesuffix(b"\n").split(b"\n")
+        checksums = struct.pack(f"<{len(lines)}I", *map(zlib.crc32, lines))
+        name = _digest(digest_before + lines[0]).hex()
+        if (note := self._line_notes.get(name)) and note["checksums"].startswith(checksums):
+            return True
+        self._line_notes.put(name, {"checksums": checksums})
+        return False
 
     def _file(self, note: Document) -> None:
         self._by_head[min(note["length"], _HEAD_BYTES)].setdefault(note["head"], []).append(note)
@@ -101,12 +117,15 @@ class _Matcher:
             note = self._ahead.pop()
             self._update(rest[:gap])
             rest = rest[gap:]
-            if self._hash.digest() == note["digest"]:
+            if self.digest() == note["digest"]:
                 self.longest = note
         self._update(rest)
 
+    def digest(self) -> bytes:
+        return self._hash.digest()
+
     def mark(self, head: bytes, unfinished: bool) -> Document:
-        digests = {"head": _digest(head[: self.length]), "digest": self._hash.digest()}
+        digests = {"head": _digest(head[: self.length]), "digest": self.digest()}
         return {"length": self.length, "unfinished": unfinished, **digests}
 
     def _update(self, data: memoryview) -> None:

@@ -92,3 +92,24 @@ def test_loads_at_any_moments_of_writing_add_up_to_one_load(write, log, format, 
             db.pieces.load(write("a", text[: round(moment * len(text))]), format, on_error="skip")
         db.whole.load(write("a", text), format)
         assert list(db.pieces.find({}, {"_id": 0})) == list(db.whole.find({}, {"_id": 0}))
+
+
+@pytest.mark.parametrize("lines", [1, 4, 7_000, 7_999])
+def test_an_older_copy_of_a_loaded_log_adds_nothing(db, write, log, tmp_path, lines):
+    write("access.log", log(0, 8_000))
+    write("access.log.bak.gz", log(0, lines))
+    with pytest.warns(LoadWarning, match="already loaded.*bak"):
+        assert db.hits.load(tmp_path / "access.log*").inserted == 8_000
+    assert db.hits.load(write("access.log", log(0, 8_001))).inserted == 1
+    assert db.hits.load(tmp_path / "access.log.bak.gz", again=True).inserted == lines
+
+
+def test_a_shorter_file_with_a_line_of_its_own_is_no_older_copy(memory_db, write, log):
+    memory_db.hits.load(write("a.log", log(0, 9)))
+    assert memory_db.hits.load(write("b.log", log(0, 2) + log(20, 21) + log(3, 5))).inserted == 5
+
+
+def test_a_failed_load_leaves_no_memory(db, write):
+    with pytest.raises(docstore.FileError):
+        db.a.load(write("a.jsonl", '{"n": 1}\n{"n": 2}\nbroken\n'))
+    assert db.a.load(write("a.jsonl", '{"n": 1}\n{"n": 2}\n')).inserted == 2
