@@ -38,7 +38,7 @@ Sink = Callable[[Iterable[Document]], int]
 @click.option("--scope", metavar="JSON", help="Names that the functions see as globals.")
 @options.query_option
 @click.option("--output", "-o", metavar="PATH", help="A file, or a folder for part files.")
-@click.option("--output-format", type=options.OUTPUT_FORMATS, help="Unset: by the name's ending.")
+@click.option("--output-format", type=options.OUTPUT_FORMAT, help="Unset: by the name's ending.")
 @click.option("--output-separator", metavar="CHAR", help="What divides the output's columns.")
 @click.option("--output-header/--no-output-header", default=None, help="Whether a row names the columns.")
 @click.option("--status", metavar="PATH", help="Write a summary as JSON, on failure too.")
@@ -163,7 +163,7 @@ class _Recorder(Monitor):
 def _recording(path: str | None) -> Iterator[Monitor]:
     """The file is emptied first, so that it never holds an earlier run's success."""
     recorder, started = _Recorder(), time.perf_counter()
-    with open(Path(path or os.devnull).expanduser(), "w", encoding="utf-8") as file:
+    with click.open_file(os.path.expanduser(path or os.devnull), "w", "utf-8") as file:
         state, errors = "completed", []
         try:
             yield recorder

@@ -1,7 +1,6 @@
 """Options that several commands take."""
 
 from collections.abc import Callable, Iterable
-from datetime import datetime
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -9,14 +8,14 @@ import click
 
 from docstore.api.client import connect
 from docstore.api.database import Database
-from docstore.formats.options import FORMATS
+from docstore.formats.options import COLUMN_TYPES, FORMATS, OUTPUT_FORMATS
 from docstore.values import extended_json
 from docstore.values.codec import Document
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
-OUTPUT_FORMATS = click.Choice(["jsonl", "json", "csv", "tsv", "bson"], case_sensitive=False)
-_COLUMN_TYPES = {"str": str, "int": int, "float": float, "datetime": datetime}
+OUTPUT_FORMAT = click.Choice(OUTPUT_FORMATS, case_sensitive=False)
+_COLUMN_TYPES = {kind.__name__: kind for kind in COLUMN_TYPES}
 
 
 def store_option(help: str, required: bool = True) -> Callable[[Command], Command]:

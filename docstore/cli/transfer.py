@@ -47,7 +47,7 @@ def import_(store: str, db: str, collection: str, paths: tuple[str, ...], **read
 @click.argument("collection")
 @click.argument("path")
 @options.query_option
-@click.option("--format", type=options.OUTPUT_FORMATS, help="Unset: by the name's ending.")
+@click.option("--format", type=options.OUTPUT_FORMAT, help="Unset: by the name's ending.")
 @click.option("--fields", metavar="A,B,...", help="The columns of a CSV or TSV file.")
 @click.option("--separator", metavar="CHAR", help="What divides the columns.")
 @click.option("--header/--no-header", default=None, help="Whether the first row names the columns.")

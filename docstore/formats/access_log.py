@@ -14,19 +14,20 @@ from docstore.values.extended_json import iso_date
 from docstore.values.types import INT32
 
 _QUOTED = r'"([^"\\]*(?:\\.[^"\\]*)*)"'
+# Fields after the last known one are ignored, unless an open quote or a second request shows a broken line.
+_FURTHER = r'(?!.*\d{4}\] +"[A-Z]+ )[^"]*(?:"[^"\\]*(?:\\.[^"\\]*)*"[^"]*)*'
 _LINE = re.compile(
     r"(.{1,2000}?) \[(\d[\w/:.,+ -]{18,40})\] +"
     # Old servers leave quotes in a request unescaped, but `] "` means that two lines ran together.
     r'"((?:[^\\\]]|\\.|\](?! "))*?)" +(\d{3}|-) +(\d{1,18}|-)'
-    # Fields after the last known one are ignored. A lone or open quote there is a line cut short.
-    rf'(?: +{_QUOTED} +{_QUOTED}(?:\s.*)?|(?:\s[^"]*)?)',
+    rf'(?: +{_QUOTED} +{_QUOTED}(?:\s{_FURTHER})?|(?:\s[^"]*)?)',
     re.ASCII,
 )
 _CLIENT = re.compile(
     r"(?:.{,40}?\d:\d\d\S* \S+ [\w./-]+(?:\[\d+\])?: )?"  # Added by syslog.
     r"(?:\S+ +\| )?(?:\d{4}-\d\d-\d\dT\S+ (?:std\w+ F )?)?"  # Added by Docker and Kubernetes.
     r"(?:(?P<vhost>[^\s,]+?)(?::\d+)? +(?!- )(?=\S+ +- +\S|\S*[.:]\S* +\S+ +\S))?"
-    r"(?P<ip>[^\s,]*[.:][^\s,]*|[^\s,]+(?=,| +- ))(?:, ?[^\s,]+)*"  # Proxies follow the client.
+    r"(?P<ip>[^\s,]*[.:][^\s,]*|[^\s,]+(?=,| +- | +\S+ +\S+$))(?:, ?[^\s,]+)*"  # Proxies follow the client.
     r" +\S+ +(?P<user>-|\S.*?(?<! -)(?<! )) *"  # A name that ends in a dash is other fields.
 )
 _REQUEST = re.compile(r"([A-Za-z][\w-]*) +(?:(\S.*?) +([A-Z]+/\d[\d.]*)|(/.*))", re.ASCII)
@@ -37,7 +38,8 @@ _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 # Nearly every line has this shape, which needs none of the care above. Dots match faster than counts.
 _ordinary = re.compile(
     r"(?:|(\w[\w.-]*)(?::\d+|) )(\w[\w.:-]*) - ([\w.@-]+) \[(..............):(.....) (.....)\]"
-    r' "([A-Z]+) (/[^ ]*) (HTTP/\d\.\d)" (\d\d\d) (\d{1,9}|-)(?: "([^"]*)" "([^"]*)"(?: .*|)|)',
+    r' "([A-Z]+) (/[^ ]*) (HTTP/\d\.\d)" (\d\d\d) (\d{1,9}|-)'
+    r'(?: "([^"]*)" "([^"]*)"(?:| [^"\]]*(?:"[^"\]]*"[^"\]]*)*)|)',
     re.ASCII,
 ).fullmatch
 

@@ -13,6 +13,7 @@ _SPACES = "'\u2019\u00a0\u202f"  # These only ever mark thousands.
 _WHOLE = rf"(?:0|[1-9]\d*|[1-9]\d{{0,2}}(?:[{_SPACES}]\d{{3}})+)"
 _LEAD = r"[1-9]\d{0,2}"
 _EXPONENT = r"(?:[eE][+-]?\d+)"
+_OCTET = r"(?:1\d\d|2[0-4]\d|25[0-5])"
 _SPELLINGS = {
     "integer": _WHOLE,
     "exponent": _WHOLE + _EXPONENT,
@@ -21,6 +22,7 @@ _SPELLINGS = {
     "point": rf"(?:{_WHOLE}|{_LEAD}(?:,\d{{3}})+)?\.\d+{_EXPONENT}?",
     "comma": rf"(?:{_WHOLE}|{_LEAD}(?:[. ]\d{{3}})+),\d+{_EXPONENT}?",
     "thousands_commas": rf"{_LEAD}(?:,\d{{3}})+",
+    "address_or_thousands": rf"(?:{_OCTET}|[1-9]\d?)(?:\.{_OCTET}){{3}}",
     "thousands_points": rf"{_LEAD}(?:\.\d{{3}})+",
     "not_finite": "NaN|nan|[iI]nf|Infinity",
     "code": r"0\d+(?:\.\d+)?",
@@ -38,12 +40,14 @@ _EITHER_MARK = {"integer", "exponent", "point_or_thousands", "comma_or_thousands
 # By decimal mark: the kinds of cell that are numbers, and those that are whole.
 NUMBERS = {
     ".": _EITHER_MARK | {"point", "thousands_commas"},
-    ",": _EITHER_MARK | {"comma", "thousands_points"},
+    ",": _EITHER_MARK | {"comma", "thousands_points", "address_or_thousands"},
 }
 INTEGERS = {
     ".": {"integer", "comma_or_thousands", "thousands_commas"},
-    ",": {"integer", "point_or_thousands", "thousands_points"},
+    ",": {"integer", "point_or_thousands", "thousands_points", "address_or_thousands"},
 }
+# These are numbers only in a column that has others.
+DOUBTFUL = {"not_finite", "address_or_thousands"}
 _PLAIN = {
     ".": str.maketrans("\u2212", "-", _SPACES + ","),
     ",": str.maketrans("\u2212,", "-.", _SPACES + ". "),
@@ -81,9 +85,10 @@ def _is_kept_as_number(cell: str, kind: str) -> bool:
 
 def family_of(cell: str) -> str:
     """Whether it is text, a date or a number, however that is spelt."""
-    return {"text": "text", "not_finite": "text", "date": "date", "other_date": "date"}.get(
-        kind_of(cell), "number"
-    )
+    kind = kind_of(cell)
+    if kind in ("date", "other_date"):
+        return "date"
+    return "text" if kind == "text" or kind in DOUBTFUL else "number"
 
 
 def to_integer(cell: str, decimal: str) -> int:

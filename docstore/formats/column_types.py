@@ -39,7 +39,7 @@ class Column:
                 self._first[kind] = lines[texts.index(text)], text
 
     def holds_only(self, kinds: set[str]) -> bool:
-        return self._first.keys() <= kinds and bool(self._first.keys() - {"not_finite"})
+        return self._first.keys() <= kinds and bool(self._first.keys() - cells.DOUBTFUL)
 
     def first(self, kinds: set[str]) -> tuple[int, str] | None:
         return min((self._first[kind] for kind in kinds & self._first.keys()), default=None)

@@ -8,12 +8,13 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-FORMATS = ("log", "jsonl", "json", "csv", "tsv", "bson", "lines")
+OUTPUT_FORMATS = ("jsonl", "json", "csv", "tsv", "bson")
+FORMATS = ("log", *OUTPUT_FORMATS, "lines")
 DELIMITED = ("csv", "tsv")
 
 _SYNONYMS = {"ndjson": "jsonl", "tab": "tsv", "access_log": "log"}
 _ANY_FORMAT = ("format", "on_error", "encoding")
-_COLUMN_TYPES = (str, int, float, datetime)
+COLUMN_TYPES = (str, int, float, datetime)
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,7 @@ def _date_format(name: str, value: Any) -> str:
 
 
 def _types(name: str, value: Any) -> dict[str, type]:
-    if not isinstance(value, Mapping) or any(kind not in _COLUMN_TYPES for kind in value.values()):
+    if not isinstance(value, Mapping) or any(kind not in COLUMN_TYPES for kind in value.values()):
         raise ValueError(f"{name} must map column names to str, int, float or datetime, not {value!r}")
     return dict(value)
 

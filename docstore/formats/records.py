@@ -52,6 +52,9 @@ def reject(source: Source, line: int, problem: str | Exception) -> Skipped:
 
 
 def explain(error: Exception) -> str:
+    # Decoding turns a stray byte into a surrogate from U+DC80 on. JSON's escapes can spell the others.
+    if isinstance(error, UnicodeEncodeError) and not "\udc80" <= error.object[error.start] <= "\udcff":
+        return f"the text holds {error.object[error.start]!a}, which is only half of a character"
     if isinstance(error, UnicodeError):
         return "the text is not valid UTF-8: name its encoding, as in encoding='cp1252' or encoding='utf-16'"
     if isinstance(error, RecursionError):

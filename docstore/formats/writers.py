@@ -11,14 +11,16 @@ from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
 from bson import Decimal128, ObjectId
-from bson.errors import BSONError
+from bson.errors import BSONError, InvalidDocument
+from pymongo.errors import OperationFailure
 
 from docstore.errors import FileError
 from docstore.formats.cells import guard_formula
 from docstore.formats.flat import flatten
-from docstore.formats.options import DELIMITED, check_fields, check_format, check_separator
+from docstore.formats.options import DELIMITED, OUTPUT_FORMATS, check_fields, check_format, check_separator
 from docstore.values import codec, extended_json
 from docstore.values.codec import Document
+from docstore.values.equivalents import WITH_EQUIVALENTS
 
 _SPOOL_BYTES = 16 * 2**20
 
@@ -32,7 +34,7 @@ class Writer:
 
     @classmethod
     def of(cls, format: str, default_header: bool = True, **given: Any) -> "Writer":
-        format = check_format(format, ("jsonl", "json", "csv", "tsv", "bson"))
+        format = check_format(format, OUTPUT_FORMATS)
         for name, value in given.items():
             if name not in ("separator", "header", "fields"):
                 raise TypeError(f"unknown option {name!r}: export takes format, separator, header and fields")
@@ -68,7 +70,8 @@ class Writer:
 
     def _write_table(self, documents: Iterable[Document], write: Callable[[str], object]) -> int:
         """Any document may bring a new column, so the rows wait in a temporary file until all are known."""
-        needs_quotes = re.compile(rf'[{re.escape(self.separator)}"\r\n]|^\s|\s$').search
+        # A spreadsheet may also cut at the other usual separators, and find a formula after one.
+        needs_quotes = re.compile(rf'[{re.escape(self.separator)}"\r\n]|^\s|\s$|[,;\t][=+@-]').search
 
         def quoted(text: str) -> str:
             return '"' + text.replace('"', '""') + '"' if needs_quotes(text) else text
@@ -100,10 +103,14 @@ class Writer:
 def _each(convert: Callable[[Document], Any], documents: Iterable[Document]) -> Iterator[Any]:
     for document in documents:
         try:
-            yield convert(document)
-        except (TypeError, ValueError, OverflowError, BSONError) as error:
+            try:
+                converted = convert(document)
+            except (TypeError, InvalidDocument):  # An inline row holds whatever reduce returned.
+                converted = convert(codec.decode(codec.encode(document, WITH_EQUIVALENTS)))
+        except (TypeError, ValueError, OverflowError, BSONError, OperationFailure) as error:
             identity = dict(document).get("_id")
             raise FileError(f"cannot export the document with _id {identity!r:.80}: {error}") from None
+        yield converted
 
 
 def _cell(value: Any) -> str:

@@ -12,7 +12,7 @@ from uuid import UUID
 from bson import Binary, Code, DatetimeConversion, DBRef, Int64, ObjectId, json_util
 from bson.errors import BSONError
 
-from docstore.values.types import INT32
+from docstore.values.types import INT32, INT64
 
 ISO_DATE = re.compile(
     r"(\d{4})-(\d\d)-(\d\d)(?:[T ](\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?"
@@ -63,7 +63,8 @@ def _wrap(value: Any) -> Any:
     if kind is str or kind is bool or value is None:
         return value
     if kind is int or kind is Int64:
-        return value if kind is int and value in INT32 else {"$numberLong": str(int(value))}
+        is_plain = kind is int and (value in INT32 or value not in INT64)
+        return value if is_plain else {"$numberLong": str(int(value))}
     if kind is float and math.isfinite(value):
         return value
     if kind is datetime and value.tzinfo is None and value.year >= 1970:
@@ -129,14 +130,18 @@ _SHELL_FORMS = {
     "Date": '{"$date": {"$numberLong": "%s"}}',
     "NumberInt": '{"$numberInt": "%s"}',
     "NumberLong": '{"$numberLong": "%s"}',
+    "Long": '{"$numberLong": "%s"}',
     "NumberDecimal": '{"$numberDecimal": "%s"}',
+    "Decimal128": '{"$numberDecimal": "%s"}',
     "UUID": '{"$uuid": "%s"}',
     "BinData": '{"$binary": {"subType": "%s", "base64": "%s"}}',
     "Timestamp": '{"$timestamp": {"t": %s, "i": %s}}',
 }
+_SHELL_WORDS = {"+Infinity": "Infinity", "undefined": "null"}
 # Strings are matched too, so that a call written inside one is passed over.
 _STRING_OR_CALL = re.compile(
     rf'"[^"\\]*(?:\\.[^"\\]*)*"?|(?:new )?\b({"|".join(_SHELL_FORMS)})\(([^()\n]*)\)'
+    rf"|{'|'.join(map(re.escape, _SHELL_WORDS))}"
 )
 
 
@@ -147,8 +152,8 @@ def from_shell(text: str) -> str:
 
 def _rewrite_call(match: re.Match[str]) -> str:
     if not match[1]:
-        return match[0]
-    form = _SHELL_FORMS[match[1]]
+        return _SHELL_WORDS.get(match[0], match[0])
+    form = _SHELL_FORMS["ISODate" if match[1] == "Date" and ISO_DATE.search(match[2]) else match[1]]
     arguments = [argument.strip(" \"'") for argument in match[2].split(",")]
     if match[1] == "BinData" and arguments[0].isdecimal():
         arguments[0] = f"{int(arguments[0]):02x}"

@@ -188,3 +188,8 @@ def test_without_the_dask_extra(run, write, actions, monkeypatch):
     assert (
         'pip install ".[dask]"' in run("map-reduce", write("job.py", COUNT), actions, "--scheduler", "x").err
     )
+
+
+def test_the_status_can_go_to_standard_output(run, examples, actions):
+    done = run("map-reduce", examples / "actions.py", actions, "--output", "a.csv", "--status", "-")
+    assert (json.loads(done.out)["state"], Path("-").exists()) == ("completed", False)

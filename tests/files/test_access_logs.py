@@ -28,6 +28,8 @@ def line(client="192.0.2.1 - -", time="05/Mar/2024:10:00:00 +0000", request="GET
         ),
         (line(client="192.0.2.1 ident build bot"), {"ip": "192.0.2.1", "user": "build bot"}),
         (line(client="localhost - -"), {"ip": "localhost", "user": None}),
+        (line(client="gateway ident ann"), {"ip": "gateway", "user": "ann"}),
+        (line(end='200 10 "-" "a" 0.1 [up-80] [] "b c" x="-"'), {"agent": "a"}),
         (line(client="- - -"), {"ip": None}),
         (line(client='192.0.2.1 - ""'), {"user": ""}),
         (line(client=r"192.0.2.1 - CORP\\ann"), {"user": r"CORP\ann"}),
@@ -75,6 +77,8 @@ def test_what_servers_write(loaded, text, fields):
         line(time="01/Jan/0001:00:00:00 +0100"),
         line(client="shop.example 443 192.0.2.1 - -"),
         line()[:52] + line(),
+        line(end='200 10 "-" "Slate 8" tablet"'),
+        line(end='200 10 "-" "probe/1" "-"') + line(end='200 10 "-" "probe/1" "-"'),
         line(end='200 10 "-" "Mozi') + line(end='200 10 "-" "probe/1"'),
     ],
 )
@@ -113,7 +117,7 @@ def test_a_log_is_known_by_its_lines(loaded, log, name):
     ),
 )
 def test_the_quick_pattern_agrees_with_the_careful_one(client, edits):
-    text = line(client, request="GET /a?b HTTP/1.1", end='200 10 "-" "probe/1"')
+    text = line(client, request="GET /a?b HTTP/1.1", end='200 10 "-" "probe/1" "-"')
     for place, length, insertion in edits:
         text = text[:place] + insertion + text[place + length :]
     try:

@@ -155,3 +155,10 @@ def test_an_open_quote_does_not_swallow_the_rest(loaded):
 def test_one_column_that_may_be_a_titled_table_is_warned_of(loaded):
     with pytest.warns(LoadWarning, match="skip_rows=1"):
         assert loaded("a.csv", "Pages\na;b\nx;y\n") == [{"Pages": "a;b"}, {"Pages": "x;y"}]
+
+
+def test_addresses_are_not_numbers_with_thousands_marks(loaded):
+    assert loaded("a.csv", "ip;bytes;share\n192.168.100.200;1.200.100.100;0,5\n10.100.200.250;7;1\n") == [
+        {"ip": "192.168.100.200", "bytes": 1_200_100_100, "share": 0.5},
+        {"ip": "10.100.200.250", "bytes": 7, "share": 1},
+    ]

@@ -1,10 +1,11 @@
 import gzip
 import io
 import json
-from datetime import datetime
+from datetime import date, datetime
 from uuid import UUID
 
 import bson
+import numpy
 import pytest
 from bson import (
     Binary,
@@ -154,3 +155,23 @@ def test_a_bad_request_writes_nothing(tmp_path, name, options, error, message):
     with pytest.raises(error, match=message):
         transfer.export(ROWS, tmp_path / name, **options)
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.json", "a.bson", "a.csv"])
+def test_inline_rows_export_as_they_would_be_stored(memory_db, tmp_path, name):
+    memory_db.a.insert_one({})
+    value = {"n": numpy.int64(3), "mean": numpy.float64(1.5), "day": date(2024, 3, 5)}
+    memory_db.a.mapReduce(lambda this, emit: emit("a", 1), lambda *_: value).export(tmp_path / name)
+    memory_db.b.load(tmp_path / name)
+    row = formats.flatten(memory_db.b.find_one())
+    assert row == {"_id": "a", "n": 3, "mean": 1.5, "day": datetime(2024, 3, 5)}
+
+
+def test_an_integer_beyond_64_bits_is_not_marked_as_one():
+    transfer.export([{"n": 2**64}], stream := io.StringIO())
+    assert stream.getvalue() == '{"n": 18446744073709551616}\n'
+
+
+def test_a_formula_after_another_separator_is_quoted():
+    transfer.export([{"a": "x;=1+1", "b": "x\t@y", "c": "x;y"}], stream := io.StringIO(), "csv", header=False)
+    assert stream.getvalue() == '"x;=1+1","x\t@y",x;y\n'

@@ -122,3 +122,16 @@ def test_dumps_is_relaxed_with_longs_marked():
         '{"é": [1, {"$numberLong": "1"}, {"$numberLong": "1099511627776"}, 1.0, '
         '{"$date": "2024-03-05T10:00:00Z"}]}'
     )
+
+
+@pytest.mark.parametrize("layout", ["%s", "[%s]"])
+def test_what_old_exports_and_new_shells_write(loaded, layout):
+    text = '{"a": +Infinity, "b": undefined, "c": new Date("2024-03-05T10:00:00Z"), '
+    text += '"d": Long("5"), "e": "undefined"}'
+    expected = {"a": float("inf"), "b": None, "c": TIME, "d": 5, "e": "undefined"}
+    assert loaded("a.json", layout % text) == [expected]
+
+
+def test_half_an_emoji_is_not_blamed_on_the_encoding(loaded):
+    with pytest.raises(FileError, match=r"line 1.*ud83d.*half of a character"):
+        loaded("a.jsonl", r'{"text": "cut \ud83d"}')
