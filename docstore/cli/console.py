@@ -84,6 +84,7 @@ class Console:
             last = module.body[-1] if echo and module.body else None
             if isinstance(last, ast.Expr):
                 module.body.pop()
+            _print_pretty_calls(module)
             exec(compile(module, file, "exec"), self.names)
             if isinstance(last, ast.Expr):
                 self._echo(eval(compile(ast.Expression(last.value), file, "eval"), self.names))
@@ -133,6 +134,15 @@ class Console:
             lines = sorted(self.db.list_collection_names())
         for line in lines:
             print(line)
+
+
+def _print_pretty_calls(module: ast.Module) -> None:
+    """A statement that ends in `.pretty()` is there to be seen, in a script or a loop too."""
+    for node in ast.walk(module):
+        match node:
+            case ast.Expr(ast.Call(ast.Attribute(attr="pretty")) as call):
+                node.value = ast.Call(ast.Name("print", ast.Load()), [call], [])
+    ast.fix_missing_locations(module)
 
 
 def _is_complete(source: str) -> bool:

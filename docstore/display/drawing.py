@@ -80,9 +80,10 @@ def _mark_dates(ax: Any, grid: list[datetime]) -> None:
         locator = dates.AutoDateLocator(zone)
     ax.xaxis.set_major_locator(locator)
     formatter = dates.ConciseDateFormatter(locator, zone)
-    # Its corner note names only the last tick's month, which may be the one after the data.
-    formatter.formats[2] = formatter.zero_formats[2] = "%b %d"
+    # Its corner note names only the last tick's month or day, which may be the one after the data.
+    formatter.formats[2] = formatter.zero_formats[2] = formatter.zero_formats[3] = "%b %d"
     formatter.offset_formats[2] = "%Y"
+    formatter.offset_formats[3] = f"{grid[0]:%Y-%m-%d}" if grid[0].date() == grid[-1].date() else "%Y"
     ax.xaxis.set_major_formatter(formatter)
 
 

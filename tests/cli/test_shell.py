@@ -115,3 +115,9 @@ def test_at_a_terminal(start):
     assert "db.hits.mapReduce(map, reduce, workers=2)" in Path("history").read_text()
     os.close(keyboard)
     os.close(terminal)
+
+
+def test_pretty_prints_once_in_a_script(run, write):
+    find = "db.hits.find().limit(1).pretty()"
+    script = write("report.py", f"{FILL}{find}\nprint({find})\nif True:\n    {find}\nrows = {find}\n")
+    assert run("shell", script) == (0, "{'_id': 0, 'odd': 0}\n" * 3, "")

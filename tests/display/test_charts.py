@@ -114,3 +114,10 @@ def test_what_cannot_be_drawn(memory_db, result_of):
 def test_keys_of_mixed_shapes_and_negative_values(result_of):
     ax = result_of([(None, -5), ("", 1), (("a", 2.0), 3), ("gap", None)]).plot()
     assert texts(ax.get_yticklabels()) == ["a, 2", '""', "None", "gap"]
+
+
+def test_the_hours_of_a_day_are_labelled_with_that_day(memory_db):
+    memory_db.a.insert_many({"_id": datetime(2024, 3, 5, hour), "value": 1} for hour in range(24))
+    ax = memory_db.a.plot()
+    ax.figure.canvas.draw()
+    assert ax.xaxis.get_offset_text().get_text() == "2024-03-05"
