@@ -25,6 +25,7 @@ from docstore.crud.insertion import Insertion
 from docstore.crud.read import Query
 from docstore.crud.write import Writer
 from docstore.errors import Code, StoreError, failure
+from docstore.expressions.reshaping import read_stage
 from docstore.query import compile_projection
 from docstore.storage import Namespace, Store
 from docstore.values import codec
@@ -35,9 +36,12 @@ MOST_STATEMENTS = 100_000
 
 
 def _update_spec(name: str, value: Any) -> Document | list[Document]:
-    if not isinstance(value, dict | list):
+    if isinstance(value, dict):
+        return value
+    if not isinstance(value, list):
         raise failure(Code.FailedToParse, f"{name} must be a document or a pipeline, not {value!r}")
-    return documents(name, value) if isinstance(value, list) else value
+    # What is no stage at all fails the whole command, not just its statement.
+    return [dict([read_stage(stage)]) for stage in documents(name, value)]
 
 
 def _delete_limit(name: str, value: Any) -> int:
@@ -100,12 +104,11 @@ def update(store: Store, db: str, command: Document) -> Document:
         query = Query(get("q", {}), None, get("sort"), 0, 0 if get("multi") else 1, get("hint"), known)
         modification = Modification(statements[index]["u"], get("arrayFilters"), get("upsert", False))
         matched = modified = 0
-        for old, new in change.update(writer, query, modification):
+        for old, new, is_modified in change.update(writer, query, modification):
             matched += 1
+            modified += is_modified
             if old is None:
                 reply.setdefault("upserted", []).append({"index": index, "_id": codec.decode(new)["_id"]})
-            else:
-                modified += old != new
         reply["n"] += matched
         reply["nModified"] += modified
 
@@ -181,7 +184,7 @@ def find_and_modify(store: Store, db: str, command: Document) -> Document:
             outcome: Document = {"n": int(body is not None)}
         else:
             modification = Modification(options["update"], get("arrayFilters"), get("upsert", False))
-            old, new = next(change.update(writer, query, modification), (None, None))
+            old, new, _ = next(change.update(writer, query, modification), (None, None, False))
             body = new if get("new") else old
             outcome = {"n": int(new is not None), "updatedExisting": old is not None}
             if new and not old:

@@ -1,7 +1,6 @@
 """Updating and deleting the documents that a query chooses."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -14,8 +13,7 @@ from docstore.values import codec
 from docstore.values.codec import Document
 
 
-@dataclass(frozen=True)
-class Modification:
+class Modification(NamedTuple):
     update: Document | list[Any]  # Operators, a replacement or a pipeline.
     array_filters: list[Document] | None = None
     upsert: bool = False
@@ -26,23 +24,23 @@ class Change(NamedTuple):
 
     old: bytes | None
     new: bytes
+    is_modified: bool = False
 
 
 def update(writer: Writer, query: Query, modification: Modification) -> Iterator[Change]:
     """Change each match as it is asked for. As in MongoDB, a failure leaves the earlier changes in place."""
-    compiled = compile_update(
-        modification.update, query.filter, modification.array_filters, query.variables, modification.upsert
-    )
+    spec, array_filters, upsert = modification
+    compiled = compile_update(spec, query.filter, array_filters, query.variables, upsert)
     if compiled.is_replacement and query.limit != 1:
         raise failure(Code.FailedToParse, "a replacement is for one document: use $ operators to change many")
     body = None
     for document, old_body, row in _choose(writer, query):
-        document = compiled.apply(document)
+        document, is_rewritten = compiled.change(document)
         body = codec.encode(stamp(document) if compiled.is_replacement else document)
-        if body != old_body:
+        if is_modified := is_rewritten or body != old_body:
             writer.replace(row, old_body, body)
-        yield Change(old_body, body)
-    if body is None and modification.upsert:
+        yield Change(old_body, body, is_modified)
+    if body is None and upsert:
         document = compiled.upsert()
         key, body = prepare(stamp(document) if compiled.is_replacement else document)
         writer.insert_encoded([key], [body])

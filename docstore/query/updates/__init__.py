@@ -1,11 +1,14 @@
 """Updates: operators, a replacement or a pipeline."""
 
+from collections.abc import Callable
+
 from docstore.errors import Code, failure
 from docstore.expressions import Variables, compile_reshaping
 from docstore.expressions.projection import Reshape
 from docstore.query.filters.clauses import Clause
 from docstore.query.filters.parser import Scope, parse
 from docstore.query.updates.operators import compile_operators
+from docstore.query.updates.place import Updated
 from docstore.query.updates.seed import seed
 from docstore.values.codec import Document
 from docstore.values.order import equal
@@ -26,28 +29,29 @@ class Update:
         self.is_replacement = isinstance(spec, dict) and not next(iter(spec), "").startswith("$")
         if upsert and any(name.startswith("$") for name in filter):
             self._upsert_clauses()
-        self._change = self._compile(inserting=False)
+        self.change = self._compile(inserting=False)
 
     def apply(self, document: Document) -> Document:
-        """The updated document. The argument may be changed, even if the update fails."""
-        return self._change(document)
+        """The document that `change` gives. Either may change its argument, even if the update fails."""
+        return self.change(document).document
 
     def upsert(self) -> Document:
         """The document to insert when nothing matches. It has an `_id` only if one was given."""
-        return self._compile(inserting=True)(seed(self._upsert_clauses(), only_id=self.is_replacement))
+        start = seed(self._upsert_clauses(), only_id=self.is_replacement)
+        return self._compile(inserting=True)(start).document
 
     def _upsert_clauses(self) -> list[Clause]:
         refused = {"$expr": Code.QueryFeatureNotAllowed}
         return parse(self._filter, Scope(self._variables, "the filter of an upsert", refused))
 
-    def _compile(self, inserting: bool) -> Reshape:
+    def _compile(self, inserting: bool) -> Callable[[Document], Updated]:
         spec = self._spec
         if isinstance(spec, list):
             if self._array_filters:
                 raise failure(Code.FailedToParse, "arrayFilters cannot go with a pipeline update")
-            return _keeping_id(compile_reshaping(spec, self._variables))
+            return _keeping_id(compile_reshaping(spec, self._variables), inserting)
         if self.is_replacement:
-            return _keeping_id(lambda document: spec if inserting else _checked_replacement(spec))
+            return _keeping_id(lambda document: spec if inserting else _checked_replacement(spec), inserting)
         return compile_operators(spec, self._filter, self._array_filters, self._variables, inserting)
 
 
@@ -61,12 +65,17 @@ def _checked_replacement(spec: Document) -> Document:
     return spec
 
 
-def _keeping_id(replacement: Reshape) -> Reshape:
-    def replace(document: Document) -> Document:
+def _keeping_id(replacement: Reshape, inserting: bool) -> Callable[[Document], Updated]:
+    def replace(document: Document) -> Updated:
         kept = {"_id": document["_id"]} if "_id" in document else {}
-        replaced = kept | replacement(document)
+        fields = replacement(document)
+        replaced = kept | fields
+        if type(replaced.get("_id")) is list:
+            code = Code.NotSingleValueField if inserting else Code.InvalidIdField
+            raise failure(code, "an _id cannot be an array")
         if kept and not equal(kept["_id"], replaced["_id"]):
             raise failure(Code.ImmutableField, "a replacement cannot change _id")
-        return replaced
+        # MongoDB looks for a difference before it puts _id in front.
+        return Updated(replaced, is_rewritten=next(iter(fields), "_id") != "_id")
 
     return replace

@@ -41,9 +41,10 @@ def push(operand: Any) -> Change:
     def change(place: Place) -> None:
         array = _array_at(place, "$push")
         array = array + items if position is None else array[:position] + items + array[position:]
+        store = place.rewrite if items or (key and array) else place.set
         if key:
             array.sort(key=key)
-        place.set(array if limit is None else array[limit:] if limit < 0 else array[:limit])
+        store(array if limit is None else array[limit:] if limit < 0 else array[:limit])
 
     return change
 

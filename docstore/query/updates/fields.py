@@ -13,7 +13,7 @@ from bson import Timestamp
 from docstore.errors import Code, failure
 from docstore.query.updates.place import Place
 from docstore.values.numbers import calculate, is_number
-from docstore.values.order import equal, sort_key
+from docstore.values.order import NAN, sort_key
 from docstore.values.types import MISSING, type_name
 
 Change = Callable[[Place], None]
@@ -47,8 +47,8 @@ def arithmetic(name: str, operation: Callable[[Any, Any], Any]) -> Callable[[Any
             except OverflowError:
                 raise failure(Code.BadValue, f"{name} takes {place} past a 64-bit integer") from None
             # An equal result leaves the stored form alone: 0.0 is not made -0.0, nor 1.0 made 1.00.
-            if type(result) is not type(value) or not equal(result, value):
-                place.set(result)
+            if type(result) is not type(value) or (key := sort_key(result)) != sort_key(value) or key == NAN:
+                place.rewrite(result)
 
         return change
 
@@ -70,7 +70,7 @@ def extreme(beats: Callable[[bytes, bytes], bool]) -> Callable[[Any], Change]:
 
 def current_date(operand: Any) -> Change:
     if type(operand) is bool or operand == {"$type": "date"}:
-        return lambda place: place.set(_now())
+        return lambda place: place.rewrite(_now())
     if operand == {"$type": "timestamp"}:
         return lambda place: place.set(Timestamp(int(time.time()), next(_ticks) % 2**32))
     raise failure(Code.BadValue, '$currentDate takes true, {"$type": "date"} or {"$type": "timestamp"}')

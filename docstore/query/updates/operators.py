@@ -7,14 +7,13 @@ from typing import Any
 
 from docstore.errors import Code, failure
 from docstore.expressions import Variables
-from docstore.expressions.projection import Reshape
 from docstore.query.filters.clauses import predicate
 from docstore.query.filters.conditions import Test, always
 from docstore.query.filters.parser import ELEMENT_SCOPE, MAX_PATH_PARTS, parse
 from docstore.query.filters.positional import compile_position
 from docstore.query.updates import arrays, fields, guards, tree
 from docstore.query.updates.fields import Change
-from docstore.query.updates.place import Place
+from docstore.query.updates.place import Place, Updated
 from docstore.values.codec import Document
 from docstore.values.types import as_document, type_name
 
@@ -48,7 +47,7 @@ def compile_operators(
     array_filters: list[Document] | None,
     variables: Variables | None,
     inserting: bool = False,
-) -> Reshape:
+) -> Callable[[Document], Updated]:
     filters = _element_filters(array_filters or [])
     changes: tree.Tree = {}
     used: set[str] = set()
@@ -62,11 +61,10 @@ def compile_operators(
         raise failure(Code.FailedToParse, f"no path of the update uses the array filter {min(unused)}")
     position = compile_position(filter, variables) if "$" in used and not inserting else None
 
-    def apply(document: Document) -> Document:
-        tree.apply(
-            changes, Place(document), tree.Selection(filters, position(document) if position else None)
-        )
-        return document
+    def apply(document: Document) -> Updated:
+        root = Place(document)
+        tree.apply(changes, root, tree.Selection(filters, position(document) if position else None))
+        return Updated(document, root.is_rewritten)
 
     return apply
 

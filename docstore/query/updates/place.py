@@ -1,11 +1,11 @@
 """A place in a document that an update reads and writes. It need not exist until it is written."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from bson import DBRef
 
 from docstore.errors import Code, failure
-from docstore.values.codec import MAX_BYTES
+from docstore.values.codec import MAX_BYTES, Document
 from docstore.values.paths import is_digits
 from docstore.values.types import INT64, MISSING, as_document, type_name
 
@@ -14,14 +14,21 @@ MAX_PADDING = 1_500_000
 _SMALLEST_ELEMENT = 3  # In bytes of BSON.
 
 
+class Updated(NamedTuple):
+    document: Document
+    is_rewritten: bool  # It counts as modified even if it is the same as before.
+
+
 class Place:
-    __slots__ = ("name", "padding", "parent", "value")
+    __slots__ = ("is_rewritten", "name", "padding", "parent", "value")
 
     def __init__(self, value: Any, parent: "Place | None" = None, name: str = "") -> None:
         self.value = value
         self.parent = parent
         self.name = name
-        self.padding = 0  # Counted on the document's own place.
+        # These two are kept on the document's own place.
+        self.padding = 0
+        self.is_rewritten = False
 
     def child(self, name: str) -> "Place":
         value = self.value
@@ -46,6 +53,11 @@ class Place:
             self._pad(container, int(self.name) + 1)
             container[int(self.name)] = value
         self.value = value
+
+    def rewrite(self, value: Any) -> None:
+        """As `set`, where MongoDB counts the document as modified even if the value is the same."""
+        self.set(value)
+        self.root().is_rewritten = True
 
     def remove(self) -> None:
         """An array keeps its length: the element becomes null."""
