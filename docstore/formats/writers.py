@@ -122,8 +122,8 @@ def _cell(value: Any) -> str:
         return "true" if value else "false"
     if isinstance(value, int):
         return str(int(value))
-    if isinstance(value, float):
-        return repr(float(value)) if math.isfinite(value) else str(Decimal128(str(value)))
+    if isinstance(value, float):  # JavaScript's counts are floats.
+        return repr(float(value)).removesuffix(".0") if math.isfinite(value) else str(Decimal128(str(value)))
     if isinstance(value, datetime):
         return extended_json.iso_text(value)
     return str(value) if isinstance(value, ObjectId | Decimal128) else extended_json.dumps(value)

@@ -38,6 +38,19 @@ def test_consumption_by_postal_code(run, examples, tmp_path, monkeypatch):
     assert {path.name for path in tmp_path.iterdir()} == {"consumption.csv", "status.json"}
 
 
+def test_consumption_in_javascript_with_no_tuning(run, write, examples):
+    job = """
+        function map() { emit(this.code + "~" + company, this.consumption); }
+        function reduce(key, values) { return {mean: Array.avg(values), users: values.length}; }
+    """
+    done = run(
+        *("map-reduce", write("job.js", job), examples / "inputs/consumption.tsv", "--output", "out.csv"),
+        *("--fields", "code,consumption,power", "--scope", '{"company": "0021"}'),
+    )
+    assert done.code == 0
+    assert Path("out.csv").read_text() == "_id,mean,users\n" + CONSUMPTION
+
+
 @pytest.mark.parametrize(
     ("name", "printed"),
     [
