@@ -16,7 +16,7 @@ from docstore.commands.writes import MOST_STATEMENTS
 from docstore.values.codec import Document
 
 _FIELDS = {"insert": "documents", "update": "updates", "delete": "deletes"}
-TOTALS = ("nInserted", "nUpserted", "nMatched", "nModified", "nRemoved")
+_TOTALS = ("nInserted", "nUpserted", "nMatched", "nModified", "nRemoved")
 
 
 def update_statement(
@@ -34,8 +34,9 @@ def replace_statement(filter: Spec, replacement: Spec, upsert: bool | None, **op
 
 def _change(filter: Spec, update: Any, multi: bool, upsert: bool | None, **options: Any) -> Document:
     common.validate_is_mapping("filter", filter)
-    upsert = upsert is not None and validate_boolean("upsert", upsert)
-    return {"q": filter, "u": update, "multi": multi, "upsert": upsert, **given(**options)}
+    if upsert is not None:
+        validate_boolean("upsert", upsert)
+    return {"q": filter, "u": update, "multi": multi, **given(upsert=upsert, **options)}
 
 
 def delete_statement(filter: Spec, limit: int, **options: Any) -> Document:
@@ -105,7 +106,7 @@ class Bulk:
 
 
 def empty_totals() -> Document:
-    return {"writeErrors": [], "writeConcernErrors": [], **dict.fromkeys(TOTALS, 0), "upserted": []}
+    return {"writeErrors": [], "writeConcernErrors": [], **dict.fromkeys(_TOTALS, 0), "upserted": []}
 
 
 def _add_reply(totals: Document, run: list[Statement], reply: Document) -> None:

@@ -146,8 +146,8 @@ class MongoClient(Configured):
         write_concern: WriteConcern | None = None,
     ) -> ClientBulkWriteResult:
         concern = write_concern or self.write_concern
-        options = {"let": let, "bypassDocumentValidation": bypass_document_validation}
-        return write_across(self, models, session, ordered, verbose_results, concern, **options)
+        options = given(ordered=bool(ordered), let=let, bypassDocumentValidation=bypass_document_validation)
+        return write_across(self.admin, models, session, verbose_results, concern, options)
 
     def append_metadata(self, driver_info: Any) -> None:
         """Libraries call this to name themselves in a handshake, and there is none."""

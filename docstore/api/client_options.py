@@ -1,6 +1,7 @@
 """A client's arguments. Hosts and connection options are checked and remembered, and never contacted."""
 
 import os
+import re
 from collections.abc import Sequence
 from functools import cache
 from typing import Any, NamedTuple
@@ -8,13 +9,13 @@ from urllib.parse import parse_qsl, unquote
 
 from pymongo import common, uri_parser
 from pymongo.client_options import ClientOptions
-from pymongo.errors import ConfigurationError
+from pymongo.errors import ConfigurationError, InvalidURI
 
 from docstore.errors import unsupported
 
 Host = str | Sequence[str] | None
 
-_FILE_ENDINGS = (".db", ".sqlite", ".sqlite3", ".docstore", ".store", ".bson", ".json", ".dat")
+_FILE_NAME = re.compile(r"[/\\]|^:memory:$|\.(db3?|sqlite3?|(doc)?store|dat|bson|jsonl?|[ct]sv|log|txt|gz)$")
 _PORT = 27017
 _SCHEMES = ("mongodb://", "mongodb+srv://")
 # The options that shape answers or show on a collection. Building the others could read certificate files.
@@ -44,20 +45,23 @@ def parse_target(host: Host, port: int | None) -> Target:
         raise ConfigurationError(message)
     if not isinstance(first, str):
         raise TypeError(f"host must be a string or a list of them, not {host!r}")
-    database, query = "", ""
-    if first.startswith(_SCHEMES):
-        # PyMongo's parser would look a mongodb+srv name up in DNS.
-        location, _, query = first.partition("://")[2].partition("?")
-        first, _, database = location.rpartition("@")[2].partition("/")
+    first, database, query = _split_uri(first) if "://" in first else (first, "", "")
     name, number = uri_parser.parse_host(first.partition(",")[0], port or _PORT)
-    options = {name: value for name, value in parse_qsl(query) if name.lower() in _KEPT}
+    options = {name: value for name, value in parse_qsl(query.replace(";", "&")) if name.lower() in _KEPT}
     return Target((name, number or _PORT), unquote(database).partition(".")[0] or None, options)
 
 
+def _split_uri(uri: str) -> tuple[str, str, str]:
+    """Its hosts, database and options. PyMongo's parser would look a mongodb+srv name up in DNS."""
+    location, _, query = uri.partition("://")[2].partition("?")
+    hosts, _, database = location.rpartition("@")[2].partition("/")
+    if not hosts or not uri.startswith(_SCHEMES):
+        raise InvalidURI("a URI starts with mongodb:// and a host. For a file, use MongoClient(path=...)")
+    return hosts, database, query
+
+
 def _looks_like_file(host: str) -> bool:
-    if host.startswith(_SCHEMES) or host.endswith(".sock"):
-        return False
-    return "/" in host or "\\" in host or host == ":memory:" or host.lower().endswith(_FILE_ENDINGS)
+    return "://" not in host and not host.endswith(".sock") and bool(_FILE_NAME.search(host.lower()))
 
 
 def parse_options(options: dict[str, Any]) -> ClientOptions:

@@ -72,7 +72,7 @@ class Cursor(BatchReader):
             allowDiskUse=allow_disk_use,
             let=let,
         )
-        if skip or limit or batch_size or cursor_type:
+        if (skip, limit, batch_size, cursor_type) != (0, 0, 0, 0):
             self.skip(skip).limit(limit).batch_size(batch_size).add_option(cursor_type)
 
     def _set(self, name: str, value: Any) -> "Cursor":

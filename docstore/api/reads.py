@@ -12,6 +12,7 @@ from docstore.api.cursor import Cursor
 from docstore.api.handle import CollectionHandle
 from docstore.api.session import Session
 from docstore.api.translate import Keys, Spec, presented
+from docstore.commands.arguments import integer
 from docstore.errors import failure
 
 
@@ -34,8 +35,12 @@ class ReadMethods(CollectionHandle):
         self, filter: Spec, session: Session = None, comment: Any = None, **kwargs: Any
     ) -> int:
         validate_is_mapping("filter", filter)
-        if kwargs.get("limit", 1) <= 0:
+        # PyMongo counts with a pipeline, so these are a pipeline's options and error codes.
+        kwargs.pop("allowDiskUse", None)
+        if integer("limit", kwargs.get("limit", 1)) <= 0:
             raise failure(15958, "the limit of count_documents must be positive")
+        if integer("skip", kwargs.get("skip", 0)) < 0:
+            raise failure(5107200, "the skip of count_documents cannot be negative")
         return int(self._command("count", session, query=filter, **kwargs)["n"])
 
     def estimated_document_count(self, comment: Any = None, **kwargs: Any) -> int:
@@ -47,11 +52,13 @@ class ReadMethods(CollectionHandle):
         self,
         key: str,
         filter: Spec | None = None,
-        session: Session = None,
+        session: Session | Spec = None,
         comment: Any = None,
         hint: Keys | None = None,
         **kwargs: Any,
     ) -> list[Any]:
+        if isinstance(session, Mapping):  # The shell's options document.
+            return self.distinct(key, filter, **session, **kwargs)
         if not isinstance(key, str):
             raise TypeError(f"key must be a string, not {key!r}")
         if filter is not None and "query" in kwargs:
@@ -62,11 +69,13 @@ class ReadMethods(CollectionHandle):
     def aggregate(
         self,
         pipeline: Sequence[Spec],
-        session: Session = None,
+        session: Session | Spec = None,
         let: Spec | None = None,
         comment: Any = None,
         **kwargs: Any,
     ) -> CommandCursor:
+        if isinstance(session, Mapping):  # The shell's options document.
+            return self.aggregate(pipeline, **session, **kwargs)
         return self._aggregate(pipeline, session, {"let": let, **kwargs})
 
     def aggregate_raw_batches(

@@ -1,13 +1,13 @@
 """A collection's methods that insert, update and delete."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from typing import Any
 
-from pymongo.errors import BulkWriteError, DuplicateKeyError, WriteError
+from pymongo.errors import BulkWriteError, DuplicateKeyError, InvalidOperation, WriteError
 from pymongo.results import BulkWriteResult, DeleteResult, InsertManyResult, InsertOneResult, UpdateResult
 
 from docstore.api.bulk import Bulk, delete_statement, empty_totals, replace_statement, update_statement
-from docstore.api.encoding import encode_new, encode_ordinary
+from docstore.api.encoding import TooLarge, encode_new, encode_ordinary
 from docstore.api.handle import CollectionHandle
 from docstore.api.session import Session, check_session
 from docstore.api.translate import Keys, Spec
@@ -16,6 +16,8 @@ from docstore.crud.write import Writer
 from docstore.errors import Code
 from docstore.formats import frames
 from docstore.values.codec import Document
+
+_WRITE_ERRORS = {Code.DuplicateKey: DuplicateKeyError, Code.BSONObjectTooLarge: TooLarge}
 
 
 class WriteMethods(CollectionHandle):
@@ -42,12 +44,11 @@ class WriteMethods(CollectionHandle):
     ) -> InsertManyResult:
         if frames.is_frame(documents):
             documents = frames.frame_documents(documents)
-        if (
-            not isinstance(documents, Iterable)
-            or isinstance(documents, Mapping)
-            or not (batch := list(documents))
-        ):
-            raise TypeError("documents must be a non-empty list")
+        if not isinstance(documents, Iterable) or isinstance(documents, Mapping):
+            raise TypeError(f"documents must be a list, not {type(documents).__name__}")
+        if not (batch := list(documents)):
+            kind = TypeError if isinstance(documents, Sized) else InvalidOperation  # As in PyMongo.
+            raise kind("documents must be a non-empty list")
         reply, ids = self._insert(batch, ordered, bypass_document_validation, session)
         if "writeErrors" in reply and self.write_concern.acknowledged:
             errors = [
@@ -182,7 +183,7 @@ class WriteMethods(CollectionHandle):
     def _raise_write_error(self, reply: Document) -> None:
         if "writeErrors" in reply and self.write_concern.acknowledged:
             details = self._presented(reply["writeErrors"][0])
-            kind = DuplicateKeyError if details["code"] == Code.DuplicateKey else WriteError
+            kind = _WRITE_ERRORS.get(details["code"], WriteError)
             error = kind(details["errmsg"], details["code"], details)
             error.args = (details["errmsg"],)
             raise error

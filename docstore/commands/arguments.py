@@ -66,6 +66,11 @@ def full_name(name: str, value: Any) -> Namespace:
     return Namespace(db, collection)
 
 
+def require_admin(db: str, command: Document) -> None:
+    if db != "admin":
+        raise failure(Code.Unauthorized, f"send {next(iter(command))} to the admin database")
+
+
 def wrong_type(name: str, value: Any, wanted: str) -> Exception:
     return failure(Code.TypeMismatch, f"{name} must be {wanted}, and it is of type {type_name(value)}")
 

@@ -15,6 +15,7 @@ from docstore.commands.arguments import (
     one_of,
     parse,
     parse_fields,
+    require_admin,
     text,
 )
 from docstore.commands.cursors import Rows
@@ -139,11 +140,6 @@ def rename(store: Store, db: str, command: Document) -> Document:
     with store.write() as transaction:
         catalog.rename(transaction, source, options["to"], options.get("dropTarget", False))
     return {}
-
-
-def require_admin(db: str, command: Document) -> None:
-    if db != "admin":
-        raise failure(Code.Unauthorized, f"send {next(iter(command))} to the admin database")
 
 
 def list_collections(store: Store, db: str, command: Document) -> Rows:

@@ -4,8 +4,7 @@ from typing import Any
 
 from bson import Int64
 
-from docstore.commands.arguments import document, flag, namespace_of, natural, parse
-from docstore.commands.collections import require_admin
+from docstore.commands.arguments import document, flag, namespace_of, natural, parse, require_admin
 from docstore.crud import catalog, entries
 from docstore.crud.settings import settings_of
 from docstore.errors import Code, failure

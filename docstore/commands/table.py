@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from docstore.commands import collections, cursors, explain, indexes, info, reads, statistics, writes
 from docstore.commands.aggregate import aggregate
+from docstore.commands.bulk import bulk_write
 from docstore.commands.map_reduce import map_reduce
 from docstore.storage import Store
 from docstore.values.codec import Document
@@ -25,6 +26,7 @@ COMMANDS: dict[str, Handler] = {
     "delete": writes.delete,
     "findAndModify": writes.find_and_modify,
     "findandmodify": writes.find_and_modify,
+    "bulkWrite": bulk_write,
     "create": collections.create,
     "collMod": collections.modify,
     "drop": collections.drop,

@@ -122,5 +122,9 @@ def _foreign(path: Path | None) -> Exception:
 
 def store_error(error: sqlite3.Error, path: Path | None) -> Exception:
     code = Code.OutOfDiskSpace if "is full" in str(error) else Code.InternalError
-    cause = f"there is no folder {path.parent}" if path and not path.parent.is_dir() else error
+    cause = str(error)
+    if path and path.is_dir():
+        cause = "it is a folder, and a store is one file"
+    elif path and not path.parent.is_dir():
+        cause = f"there is no folder {path.parent}"
     return failure(code, f"cannot use the store {path or 'in memory'}: {cause}", StoreError)

@@ -16,6 +16,7 @@ from pymongo.errors import (
     ConfigurationError,
     InvalidName,
     InvalidOperation,
+    InvalidURI,
     OperationFailure,
 )
 
@@ -37,6 +38,17 @@ def test_file_outlives_its_client(tmp_path):
         assert client.shop.c.find_one() == {"_id": 1}
 
 
+@pytest.mark.parametrize("uri", ["mongodb://", "sqlite:///hits", "http://localhost"])
+def test_malformed_uri_is_refused(uri):
+    with pytest.raises(InvalidURI):
+        docstore.MongoClient(uri)
+
+
+def test_folder_is_refused(tmp_path):
+    with pytest.raises(docstore.StoreError, match="is a folder"):
+        docstore.connect(tmp_path)
+
+
 def test_clients_can_share_a_store():
     store = Store()
     with docstore.MongoClient(path=store) as first:
@@ -56,7 +68,9 @@ def test_uri_gives_the_database_and_options_with_no_network(monkeypatch):
         docstore.MongoClient().get_database()
 
 
-@pytest.mark.parametrize("host", ["hits.db", "./hits", "data/hits", Path("hits"), r"C:\hits"])
+@pytest.mark.parametrize(
+    "host", ["hits.db", "HITS.DB3", "hits.jsonl", "./hits", "data/hits", Path("hits"), r"C:\hits"]
+)
 def test_host_that_looks_like_a_file_is_refused(host):
     with pytest.raises(ConfigurationError, match="path="):
         docstore.MongoClient(host)

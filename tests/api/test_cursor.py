@@ -1,6 +1,6 @@
 import bson
 import pytest
-from pymongo.errors import ExecutionTimeout, InvalidOperation
+from pymongo.errors import ExecutionTimeout, InvalidOperation, OperationFailure
 
 
 def ids(documents):
@@ -70,3 +70,16 @@ def test_time_limit(memory_db):
     memory_db.c.insert_many({"a": list(range(50))} for _ in range(5000))
     with pytest.raises(ExecutionTimeout):
         list(memory_db.c.find({"a": {"$mod": [100, 99]}}).max_time_ms(1))
+
+
+@pytest.mark.parametrize("option", ["skip", "limit", "batch_size"])
+def test_none_is_not_a_count(memory_db, option):
+    with pytest.raises(TypeError, match=option):
+        memory_db.c.find(**{option: None})
+
+
+@pytest.mark.parametrize(("option", "code"), [({"limit": 0}, 15958), ({"skip": -1}, 5107200)])
+def test_count_documents_fails_as_its_pipeline_would(memory_db, option, code):
+    with pytest.raises(OperationFailure) as caught:
+        memory_db.c.count_documents({}, allowDiskUse=True, **option)
+    assert caught.value.code == code

@@ -62,3 +62,9 @@ def test_indexes_and_database(c):
     assert (db.getCollectionNames(), db.runCommand({"count": "c"})["n"]) == (["c"], 4)
     db.dropDatabase()
     assert db.getCollectionNames() == []
+
+
+def test_aggregate_and_distinct_take_an_options_document(memory_db):
+    memory_db.c.insert([{"_id": 1}, {"_id": 2}])
+    assert memory_db.c.aggregate([{"$set": {"a": "$$a"}}], {"let": {"a": 5}}).next() == {"_id": 1, "a": 5}
+    assert memory_db.c.distinct("_id", {}, {"maxTimeMS": 10_000}) == [1, 2]

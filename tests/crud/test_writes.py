@@ -170,6 +170,26 @@ def test_client_bulk_write(client):
     assert (caught.value.write_errors[0]["idx"], caught.value.partial_result.deleted_count) == (1, 1)
 
 
+def test_client_bulk_write_reports_each_request(client):
+    client.x.a.insert_one({"_id": 1})
+    requests = [InsertOne({"_id": n, "text": "x"}, namespace="x.a") for n in range(3)]
+    with pytest.raises(ClientBulkWriteException) as caught:
+        client.bulk_write(requests, ordered=False, verbose_results=True)
+    assert caught.value.write_errors[0]["op"] == {"insert": 0, "document": {"_id": 1, "text": "x"}}
+    assert list(caught.value.partial_result.insert_results) == [0, 2]
+
+
+def test_bulk_write_command(client):
+    operations = [{"insert": 0, "document": {"_id": 1}}, {"delete": 0, "filter": {}}]
+    reply = client.admin.command("bulkWrite", ops=operations, nsInfo=[{"ns": "x.a"}])
+    assert (reply["nInserted"], reply["nDeleted"], len(reply["cursor"]["firstBatch"])) == (1, 1, 2)
+
+
+def test_current_date_always_counts_as_modified(memory_db):
+    memory_db.c.insert_one({})
+    assert all(memory_db.c.update_one({}, {"$currentDate": {"at": True}}).modified_count for _ in range(50))
+
+
 def test_validator(memory_db):
     validator = {"$jsonSchema": {"required": ["name"]}}
     users = memory_db.create_collection("users", validator=validator)
