@@ -129,6 +129,7 @@ def start_job(
 ) -> Job:
     """`after` is the job that this one recovers."""
     spec, destination = input._spec(map, reduce, options), input._destination()
+    spec.out.check(destination.db)
     spec = replace(spec, progress=spec.progress or False)  # A bar would scribble over the prompt.
     source = input._source().pinned(spec)
     collection = None

@@ -1,5 +1,6 @@
 """A job on its own thread, which keeps its record up to date and obeys what others write there."""
 
+import os
 import sys
 import threading
 import time
@@ -16,13 +17,14 @@ from docstore.mapreduce.monitor import Monitor
 from docstore.mapreduce.outcome import Outcome
 from docstore.mapreduce.output import Destination
 from docstore.mapreduce.phases import error_record
-from docstore.mapreduce.sources import Source
+from docstore.mapreduce.sources import CollectionSource, Source
 from docstore.mapreduce.spec import Spec
 from docstore.runtime import deadline
 from docstore.runtime.pool import before_pools_close
 from docstore.values.codec import Document
 
 _SYNC_SECONDS = 0.1
+_STOP_SECONDS = 2
 _MOST_ERRORS = 100
 
 running: dict[str, "BackgroundJob"] = {}
@@ -69,17 +71,30 @@ class BackgroundJob(Monitor):
             self.error = error
             errors = [*self.tally.errors, *(getattr(error, "attempts", ()) or [error_record(error, None)])]
             fields = self.figures() | {"errors": errors[-_MOST_ERRORS:], "code": getattr(error, "code", None)}
-            with suppress(PyMongoError):  # The store itself may be what failed.
-                records.update(self._store, self.id, state="failed", finished=records.now(), **fields)
+            self._record_end("cancelled" if self._is_cancelled else "failed", **fields)
         finally:
             self._turns.leave(self)
+            if isinstance(source, CollectionSource) and source.snapshot:
+                source.snapshot.close()  # An error's traceback would keep it open.
             with suppress(ValueError):  # Closing has taken it, and is waiting.
                 self._store.before_close.remove(self.finish)
             del running[self.id]
             self.ended.set()
 
+    def _record_end(self, state: str, **fields: object) -> None:
+        with suppress(PyMongoError):  # The store itself may be what failed.
+            records.update(self._store, self.id, state=state, finished=records.now(), **fields)
+
     def finish(self) -> None:
-        self.ended.wait()
+        """Wait for the job, or cancel it if the user has pressed Ctrl-C."""
+        try:
+            if not _is_interrupted():
+                self.ended.wait()
+        finally:
+            if not self.ended.is_set():
+                self._is_cancelled = True
+                if not self.ended.wait(_STOP_SECONDS):
+                    self._record_end("cancelled")
 
     def figures(self) -> Document:
         tally = self.tally
@@ -125,9 +140,35 @@ class BackgroundJob(Monitor):
                 raise cancellation(self.id)
 
 
+def _is_interrupted() -> bool:
+    """Whether Ctrl-C is ending a block or the script. At a prompt, the last error may be an old one."""
+    ending = None if hasattr(sys, "ps1") else getattr(sys, "last_value", None)
+    return isinstance(sys.exc_info()[1] or ending, KeyboardInterrupt)
+
+
 def _finish_running_jobs() -> None:
-    for job in list(running.values()):
-        print(f"docstore: waiting for job {job.id} to finish. Ctrl-C abandons it", file=sys.stderr)
-        job.finish()
-        if job.error:
-            print(f"docstore: job {job.id} did not complete: {job.error}", file=sys.stderr)
+    jobs = list(running.values())
+    try:
+        for job in jobs:
+            if not _is_interrupted():
+                print(f"docstore: waiting for job {job.id} to finish. Ctrl-C cancels it", file=sys.stderr)
+            job.finish()
+    except KeyboardInterrupt:
+        for job in jobs:
+            job.finish()
+    for job in jobs:
+        if not job.outcome:
+            print(f"docstore: job {job.id} did not complete: {job.error or 'cancelled'}", file=sys.stderr)
+
+
+def _forget_jobs() -> None:
+    """A forked child has none of their threads, and must not wait for them."""
+    for job in running.values():
+        job.ended = threading.Event()
+        job.ended.set()
+    running.clear()
+    _turns.clear()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_forget_jobs)

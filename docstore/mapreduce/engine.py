@@ -127,6 +127,7 @@ def _attempt(task: Task, input: Input, publisher: Publisher, plan: Fields, warni
 
 
 def _refusal(cause: str) -> Exception:
+    deadline.check()  # A trial also fails when the job is cancelled or out of time.
     message = (
         f"out={{'reduce': ...}} would give wrong rows, since {cause}. Nothing was written. Keep the running "
         "figures in the value, such as {'sum': ..., 'count': ...}, and let finalize only add fields"

@@ -33,6 +33,7 @@ class Destination:
 
 class Publisher:
     def __init__(self, spec: Spec, destination: Destination, monitor: Monitor) -> None:
+        spec.out.check(destination.db)
         self.monitor = monitor
         self.keeps_rows = spec.out.mode == "inline" and not destination.sink
         self._spec = spec

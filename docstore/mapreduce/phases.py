@@ -13,6 +13,8 @@ from docstore.errors import Code, MapReduceError, failure
 from docstore.values import codec
 from docstore.values.codec import Document
 
+_MOST_ERROR_TEXT = 10_000
+
 Group = tuple[bytes, list[Any]]
 """A key, and its values in input order."""
 
@@ -74,6 +76,10 @@ class Phases(Protocol):
     def close(self) -> None: ...
 
 
+def count_values(groups: Groups) -> int:
+    return sum([len(values) for _, values in groups.values()])
+
+
 def decode_keys(keys: Sequence[bytes]) -> list[Any]:
     return [holder["_id"] for holder in codec.decode_all(b"".join(keys))]
 
@@ -100,12 +106,18 @@ def headline(error: BaseException) -> str:
 def error_record(error: BaseException, batch: int | None) -> Document:
     """An entry of a job's `errors`."""
     details = getattr(error, "details", None) or {}
+    traceback = details.get("traceback")
     return {
         "batch": batch,
         "phase": details.get("phase"),
-        "message": headline(error) or repr(error),
-        "traceback": details.get("traceback"),
+        "message": _storable_text(headline(error) or repr(error)),
+        "traceback": traceback and _storable_text(traceback),
     }
+
+
+def _storable_text(text: str) -> str:
+    """An exception may quote a whole document, or bytes that were not UTF-8."""
+    return text[:_MOST_ERROR_TEXT].encode(errors="backslashreplace").decode()
 
 
 def phase_failure(

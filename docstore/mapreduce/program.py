@@ -1,6 +1,6 @@
 """A job's three functions, each in its own language."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from docstore.mapreduce.phases import Batch, Group, Groups, Phases, Tally
@@ -28,7 +28,15 @@ class Program:
     def _language_of(self, function: Function) -> Phases:
         return self.javascript if self.javascript and isinstance(function, str) else self.python
 
-    def map(self, batch: Batch, tally: Tally, samples: list[Group] | None) -> Groups:
+    def map(
+        self,
+        batch: Batch,
+        tally: Tally,
+        samples: list[Group] | None,
+        relieve: Callable[[Groups], None] | None,
+    ) -> Groups:
+        if self._mapper is self.reducer is self.python:
+            return self.python.map(batch, tally, None, relieve)
         if self._mapper is self.reducer:
             return self._mapper.map(batch, tally, samples)
         return {

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from datetime import tzinfo
 from typing import Any, NamedTuple
 
+from bson import Code as JavaScript
+
 from docstore.crud.names import check_namespace
 from docstore.crud.read import Query
 from docstore.errors import Code, failure, unsupported
@@ -35,6 +37,10 @@ class Out(NamedTuple):
 
     def namespace(self, default_db: str) -> Namespace:
         return Namespace(default_db if self.db is None else self.db, self.name)
+
+    def check(self, default_db: str) -> None:
+        if self.mode != "inline":
+            check_namespace(self.namespace(default_db))
 
     def option(self) -> dict[str, Any]:
         """As `parse_out` reads it."""
@@ -124,21 +130,21 @@ def parse_out(out: Any) -> Out:
         out = {"replace": out}
     if not isinstance(out, Mapping):
         raise _bad(f"out must be a collection's name or a document, not {type(out).__name__}")
+    if "inline" in out:
+        if len(out) > 1:
+            raise failure(Code.InvalidOptions, f"inline output takes nothing else: {dict(out)}")
+        if whole_number(out["inline"]) != 1:
+            raise _bad(f"inline output is spelt {{'inline': 1}}, not {dict(out)}")
+        return Out()
     modes = [name for name in out if name not in ("db", "nonAtomic", "sharded")]
     if len(modes) != 1 or modes[0] not in OUT_MODES:
         raise _bad(f"out needs exactly one mode of {', '.join(OUT_MODES)}, and has {modes or 'none'}")
     mode, name, db = modes[0], out[modes[0]], out.get("db")
-    if out.get("sharded") is True:
-        raise failure(Code.InvalidOptions, "out cannot be sharded: a docstore has no shards")
-    if "sharded" in out or out.get("nonAtomic", True) is not True:
+    if out.get("nonAtomic", True) is not True or out.get("sharded", True) is not True:
         raise _bad("out takes the old flags only as nonAtomic: true, which changes nothing")
-    if mode == "inline":
-        if len(out) > 1:
-            raise failure(Code.InvalidOptions, f"inline output takes nothing else: {dict(out)}")
-        if whole_number(name) != 1:
-            raise _bad(f"inline output is spelt {{'inline': 1}}, not {dict(out)}")
-        return Out()
-    if not isinstance(name, str) or not isinstance(db, str | None):
+    if "sharded" in out:
+        raise failure(Code.InvalidOptions, "out cannot be sharded: a docstore has no shards")
+    if not all(isinstance(it, str) and not isinstance(it, JavaScript) for it in (name, out.get("db", ""))):
         raise _bad(f"the names in out must be text: {dict(out)}")
     if "$" in name and mode == "replace":
         raise failure(Code.IllegalOperation, f"the output collection's name cannot hold '$': {name!r}")
@@ -146,9 +152,7 @@ def parse_out(out: Any) -> Out:
         raise failure(
             17385 if mode == "replace" else 31319, f"{name!r} is a name that MongoDB keeps for itself"
         )
-    parsed = Out(mode, name, db)
-    check_namespace(parsed.namespace("test"))
-    return parsed
+    return Out(mode, name, db)
 
 
 def _function(phase: str, function: Any) -> Function:

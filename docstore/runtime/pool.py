@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import random
 import signal
 import sys
 import threading
@@ -24,6 +25,11 @@ Result = TypeVar("Result")
 IDLE_SECONDS = 30
 POLL_SECONDS = 0.02
 REPLACEMENTS = 2
+
+# With a seed each, workers would disagree on `hash(text)`.
+_HASH_SEED = {
+    "PYTHONHASHSEED": os.environ.get("PYTHONHASHSEED") or str(random.SystemRandom().getrandbits(32))
+}
 
 _idle: list["Pool"] = []
 _idle_lock = threading.Lock()
@@ -85,7 +91,11 @@ class Pool:
             from loky import ProcessPoolExecutor
 
             self._executor = ProcessPoolExecutor(
-                self.size, timeout=IDLE_SECONDS, initializer=_start_worker, initargs=(os.getpid(),)
+                self.size,
+                timeout=IDLE_SECONDS,
+                initializer=_start_worker,
+                initargs=(os.getpid(),),
+                env=_HASH_SEED,
             )
         future: Future[Result] = Future()
         try:

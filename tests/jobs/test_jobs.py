@@ -1,4 +1,6 @@
 import json
+import multiprocessing
+import signal
 import subprocess
 import sys
 import threading
@@ -157,13 +159,13 @@ def other_process(tmp_path):
     with docstore.connect(tmp_path / "store.db") as db:
         fill(db)
 
-        def start(body, options=""):
+        def start(body, options="", then=""):
             script = (
                 "import sys, time, docstore\n"
                 f"def map(this):\n    {body}\n"
                 "numbers = docstore.connect(sys.argv[1]).numbers\n"
                 f"job = numbers.start_map_reduce(map, lambda key, values: sum(values), {options})\n"
-                "print(job.id, flush=True)"
+                "print(job.id, flush=True)\n" + then
             )
             command = [sys.executable, "-c", script, tmp_path / "store.db"]
             processes.append(
@@ -198,6 +200,38 @@ def test_a_job_whose_process_died_reads_as_failed(other_process):
         job.result(60)
     assert job.status()["state"] == "failed"
     assert job.recover(map, total).result(30).results == ROWS
+
+
+@pytest.mark.parametrize("then", ["", "job.result()", "with numbers.database: job.result()"])
+def test_one_ctrl_c_ends_a_script_and_cancels_its_job(other_process, then):
+    process, job = other_process("time.sleep(0.3); print(flush=True); time.sleep(0.3)", then=then)
+    process.stdout.readline()
+    process.send_signal(signal.SIGINT)
+    process.wait(30)
+    assert job.status()["state"] == "cancelled"
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_forked_child_does_not_wait_for_its_parents_job(memory_db):
+    gate = Gate(at=0)
+    job = fill(memory_db).start_map_reduce(gate, total)
+    assert gate.reached.wait(30)
+    child = multiprocessing.get_context("fork").Process(target=int, daemon=True)
+    child.start()
+    child.join(20)
+    gate.opened.set()
+    assert (child.exitcode, job.result(30).results) == (0, ROWS)
+
+
+@pytest.mark.parametrize("text", ["\udcff", "x" * 17_000_000], ids=["surrogate", "huge"])
+def test_any_error_text_can_be_recorded(memory_db, text):
+    def fail(this):
+        raise ValueError(text)
+
+    job = fill(memory_db).start_map_reduce(fail, total)
+    with pytest.raises(MapReduceError):
+        job.result(30)
+    assert job.status()["state"] == "failed"
 
 
 def test_closing_the_store_waits_for_its_jobs(tmp_path):

@@ -1,4 +1,6 @@
+import math
 import statistics
+import time
 import warnings
 from dataclasses import dataclass
 
@@ -141,3 +143,63 @@ def test_a_restart_never_repeats_effects_that_began_late(memory_db):
     with pytest.raises(MapReduceError, match="combine=False"):
         input.mapReduce(late, UNSAFE["mean"], batchSize=2)
     assert seen == [2, 9]
+
+
+FEW_ONES = [(0, 1)] * 4 + [(1, 1)] * 196
+OUTWEIGHED = FEW_ONES * 2 + [(0, 9)] * 200 + FEW_ONES * 2
+SUBTLE = {
+    "threshold": ([(n % 50, 1) for n in range(2000)], lambda values: sum(values) * (sum(values) >= 10)),
+    "cut-off": ([(0, 1)] * 2000, lambda values: sum(values[:500])),
+    "median": (OUTWEIGHED, statistics.median),
+    "mode": (OUTWEIGHED, statistics.mode),
+}
+
+
+@pytest.mark.parametrize(("pairs", "fold"), SUBTLE.values(), ids=SUBTLE)
+def test_a_reduce_that_errs_only_on_many_or_lopsided_values_is_caught(memory_db, pairs, fold):
+    with pytest.warns(ReduceWarning):
+        result = filled(memory_db, pairs).mapReduce(map, lambda _, values: fold(values), batchSize=200)
+    assert result.results == reference(pairs, lambda _, values: fold(values))
+
+
+def test_results_that_cannot_be_printed_or_copied(memory_db):
+    input = filled(memory_db, [(0, n + 1) for n in range(3000)])
+    assert input.mapReduce(map, lambda _, values: math.prod(values))[0]["value"] == math.factorial(3000)
+    with pytest.warns(ReduceWarning):
+        assert len(input.mapReduce(map, lambda _, values: dict.fromkeys(values).keys())[0]["value"]) == 3000
+
+
+def test_the_order_of_a_set_and_the_time_of_day_are_no_differences(memory_db):
+    def reduce(key, values):
+        return {"seen": list({it for value in values for it in value["seen"]}), "at": time.perf_counter_ns()}
+
+    input = filled(memory_db, [(n % 3, f"visitor {n % 100}") for n in range(600)])
+    for _ in range(2):
+        result = input.mapReduce(
+            lambda this: emit(this.k, {"seen": [this.v]}), reduce, {"reduce": "seen"}, batchSize=200
+        )
+    assert [len(row["value"]["seen"]) for row in result] == [100] * 3
+
+
+def test_an_order_that_reduce_chose_counts(memory_db):
+    def commonest_first(key, values):
+        words = [word for value in values for word in value]
+        return sorted(set(words), key=lambda word: (-words.count(word), word))
+
+    input = filled(memory_db, [(0, word) for word in "abbb" * 5])
+    with pytest.warns(ReduceWarning):
+        result = input.mapReduce(lambda this: emit(0, [this.v]), commonest_first, batchSize=4)
+    assert result[0]["value"] == ["b", "a"]
+
+
+def test_large_values_are_combined_before_their_batch_ends(memory_db, monkeypatch):
+    monkeypatch.setattr("docstore.mapreduce.python.phases._BUFFER_BYTES", 2**20)
+    input = filled(memory_db, [(n % 2, n) for n in range(8000)])
+
+    def reduce(key, values):
+        docstore.increment_counter("too many", len(values) > 251)
+        return sum(values)
+
+    result = input.mapReduce(lambda this: emit(this.k, numpy.ones(500)), reduce, batchSize=4000)
+    assert [row["value"][0] for row in result] == [4000, 4000]
+    assert (result.counts.emit, result.counters) == (8000, {"too many": 0})

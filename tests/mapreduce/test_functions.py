@@ -69,6 +69,7 @@ def parity(n):
     return n % 2
 
 
+BATCH = docstore.batch_map(lambda documents: [bare(this) for this in documents])
 MAPS = {
     "bare": bare,
     "qualified": lambda this: docstore.emit(this["n"] % 2, this.get("n")),
@@ -84,7 +85,8 @@ MAPS = {
     "method": Job().map,
     "callable": Job(),
     "cached helper": lambda this: emit(parity(this.n), this.n),
-    "batch": docstore.batch_map(lambda documents: [bare(this) for this in documents]),
+    "batch": BATCH,
+    "decorated batch": functools.wraps(BATCH)(lambda documents: BATCH(documents)),
 }
 
 

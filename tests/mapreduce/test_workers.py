@@ -1,3 +1,4 @@
+import importlib
 import os
 import signal
 import subprocess
@@ -13,6 +14,7 @@ import pytest
 
 from docstore import MapReduceError, emit
 from docstore.mapreduce import sources
+from docstore.mapreduce.python import shipping
 
 FACTOR = 1
 tally = Counter()
@@ -148,6 +150,46 @@ def test_a_worker_that_always_dies_fails_the_job_cleanly(numbers):
         numbers.mapReduce(lambda this: os._exit(3), total, workers=2, out="target")
     assert numbers.database.list_collection_names() == ["numbers"]
     assert numbers.mapReduce(lambda this: emit(0, 1), total, workers=2)[0]["value"] == 3000
+
+
+SETTINGS = """
+import threading
+LOCK, FACTOR, SEEN = threading.Lock(), 1, []
+def map(this):
+    emit(0, FACTOR)
+def note(n):
+    SEEN.append(n)
+"""
+
+
+@pytest.fixture
+def settings(tmp_path, monkeypatch):
+    """A module that cannot be pickled whole, and has changed since its import."""
+    (tmp_path / "job_settings.py").write_text(SETTINGS)
+    monkeypatch.syspath_prepend(tmp_path)
+    module = importlib.import_module("job_settings")
+    module.FACTOR = 2
+    yield module
+    del sys.modules["job_settings"]
+
+
+def test_a_module_that_holds_a_lock_travels_as_it_is_now(numbers, settings):
+    assert numbers.mapReduce(lambda this: emit(0, settings.FACTOR), total, workers=2)[0]["value"] == 6000
+    numbers.mapReduce(lambda this: settings.note(this.n), total)
+    assert len(settings.SEEN) == 3000
+
+
+def test_an_installed_job_travels_as_it_is_now(numbers, settings, tmp_path, monkeypatch):
+    monkeypatch.setattr(shipping, "_LIBRARY_FOLDERS", (*shipping._LIBRARY_FOLDERS, str(tmp_path)))
+    assert numbers.mapReduce(settings.map, total, workers=2)[0]["value"] == 6000
+
+
+def test_workers_agree_on_the_hash_of_text(numbers):
+    def map(this):
+        time.sleep(0.3 * (this.n % 1000 == 0))
+        emit(hash("text"), 1)
+
+    assert len(numbers.mapReduce(map, total, workers=2)) == 1
 
 
 UNGUARDED = """

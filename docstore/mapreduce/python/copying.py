@@ -1,6 +1,7 @@
 """Copies of documents and emitted values, so that nothing done to one later can reach another."""
 
 import copy
+from collections import Counter
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from typing import Any
@@ -25,7 +26,7 @@ def copy_value(value: Any, depth: int = 0) -> Any:
     if depth < _PLAIN_DEPTH:  # Deeper may be a cycle, which deepcopy can follow.
         if kind is This:
             value, kind = dict(dict.items(value)), dict
-        if kind is dict:
+        if kind is dict or kind is Counter:
             copied = value.copy()
             for name, field in value.items():
                 if type(field) not in IMMUTABLE:

@@ -30,7 +30,7 @@ class Effects:
         """Why they must stay in this process, if that shows without running them."""
         names = " or ".join(functions)
         try:
-            parcel = Parcel(functions)
+            parcel = self._parcel()
         except Exception as error:
             self.reason = f"{names} cannot be pickled ({error})"
             return
@@ -41,9 +41,12 @@ class Effects:
 
     def have_happened(self) -> bool:
         try:
-            return self.reason is not None or hash(Parcel(self._functions).data) != self._fingerprint
+            return bool(self.reason) or hash(self._parcel().data) != self._fingerprint
         except Exception:
             return True  # It could be pickled before.
+
+    def _parcel(self) -> Parcel:
+        return Parcel(self._functions, self._functions.values())
 
 
 def _called(pending: list[Any], unseen: set[FunctionType]) -> Iterator[FunctionType]:

@@ -50,6 +50,10 @@ class Grouper:
         order, body = encode_key(key)
         return self._by_order.setdefault(order, ([], order, body))
 
+    def held(self) -> Groups:
+        """The buckets' own lists."""
+        return {order: (key, values) for values, order, key in self.in_use}
+
     def take(self) -> Groups:
         """What was emitted since the last call."""
         groups = {order: (key, values.copy()) for values, order, key in self.in_use}

@@ -4,17 +4,19 @@ import inspect
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from types import GeneratorType
 from typing import Any
 
 import bson
 
+from docstore.mapreduce.footprint import total_bytes
 from docstore.mapreduce.phases import (
     Batch,
     Group,
     Groups,
     Tally,
+    count_values,
     decode_keys,
     describe_document,
     describe_key,
@@ -29,6 +31,7 @@ from docstore.runtime import deadline
 from docstore.values import codec
 
 _USER_ERRORS = (Exception, SystemExit)
+_BUFFER_BYTES = 64 * 2**20
 
 
 class PythonPhases:
@@ -41,13 +44,20 @@ class PythonPhases:
             document_class=This, tz_aware=spec.timezone is not None, tzinfo=spec.timezone
         )
         if callable(spec.map):
-            self._takes_batches = isinstance(
-                spec.map.func if isinstance(spec.map, partial) else spec.map, batch_map
-            )
+            self._takes_batches = _is_batch_map(spec.map)
             self._map = with_emit(self.functions["map"])
 
-    def map(self, batch: Batch, tally: Tally, samples: list[Group] | None) -> Groups:
+    def map(
+        self,
+        batch: Batch,
+        tally: Tally,
+        samples: list[Group] | None,
+        relieve: Callable[[Groups], None] | None = None,
+    ) -> Groups:
+        """`relieve` combines, in place, values that are too large to keep until the batch ends."""
         pieces = self._documents(batch)
+        if relieve and not self._takes_batches:
+            pieces = self._relieving(pieces, relieve, tally)
         try:
             with collecting(self.collector, tally.counters):
                 for documents in [list(chain.from_iterable(pieces))] if self._takes_batches else pieces:
@@ -56,8 +66,23 @@ class PythonPhases:
                         (_map_all if self._takes_batches else _map_each)(self._map, documents)
         finally:
             groups = self.collector.take()  # A retry must start with nothing.
-        tally.emit += sum([len(values) for _, values in groups.values()])
+        tally.emit += count_values(groups)
         return groups
+
+    def _relieving(
+        self, pieces: Iterator[list[Any]], relieve: Callable[[Groups], None], tally: Tally
+    ) -> Iterator[list[Any]]:
+        """What the first piece of documents emitted tells how many pieces fill the buffer."""
+        yield from islice(pieces, 1)
+        period = 0
+        for done, documents in enumerate(pieces, 1):
+            period = period or max(1, _BUFFER_BYTES // (1 + total_bytes(self.collector.held())))
+            if done % period == 0:
+                groups = self.collector.held()
+                tally.emit += count_values(groups)
+                relieve(groups)
+                tally.emit -= count_values(groups)
+            yield documents
 
     def _documents(self, batch: Batch) -> Iterator[list[Any]]:
         decoded = batch.decoded()
@@ -106,6 +131,12 @@ def with_emit(function: Callable[..., Any]) -> Callable[[Any], Any]:
         if second.default is second.empty and second.kind <= second.POSITIONAL_OR_KEYWORD:
             return lambda this: function(this, emit)
     return function
+
+
+def _is_batch_map(function: Any) -> bool:
+    """Also under a partial, or another decorator."""
+    inner = function.func if isinstance(function, partial) else getattr(function, "__wrapped__", None)
+    return isinstance(function, batch_map) or (inner is not None and _is_batch_map(inner))
 
 
 def _map_each(function: Callable[[Any], Any], documents: list[Any]) -> None:

@@ -2,7 +2,6 @@
 
 import copyreg
 import functools
-import importlib
 import io
 import linecache
 import marshal
@@ -12,10 +11,13 @@ import site
 import sys
 import sysconfig
 import threading
+from collections.abc import Iterable
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
+
+from docstore.mapreduce.python.scope import code_objects
 
 _LIBRARY_FOLDERS = (
     *(sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib")),
@@ -31,12 +33,17 @@ class Parcel:
     """A pickle that holds the user's own code as it is now. A worker that imported it could find the file
     edited, or miss a global that was set after the import."""
 
-    def __init__(self, content: Any) -> None:
+    def __init__(self, content: Any, functions: Iterable[Any]) -> None:
+        """The modules of the job's `functions` are the user's, even if installed among the libraries."""
+        homes = {getattr(getattr(it, "func", it), "__module__", "") for it in functions}
+        homes -= sys.stdlib_module_names
         try:
-            packer = _pack(content, by_value=True)
+            packer = _pack(content, homes, None)
         except Exception:
-            # Some module that the functions mention holds a lock or a connection. Workers import that one.
-            packer = _pack(content, by_value=False)
+            # A module may hold a lock or a connection that the job never uses. Take only what its code names.
+            packer = _pack(content, homes, set())
+            while packer.names != packer.wanted:
+                packer = _pack(content, homes, packer.names)
         self.data = packer.file.getvalue()
         self.functions = packer.functions
         self.courier = Courier(packer.classes)
@@ -50,10 +57,12 @@ def unpack(data: bytes) -> tuple[Any, "Courier"]:
 
 
 class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
-    def __init__(self, modules_by_value: bool) -> None:
+    def __init__(self, homes: set[str], wanted: set[str] | None) -> None:
         self.file = io.BytesIO()
         super().__init__(self.file)
-        self.modules_by_value = modules_by_value
+        self.homes = homes
+        self.wanted = wanted  # Of the attributes of the user's modules. None is all.
+        self.names = set(wanted or ())
         self.registered: list[ModuleType] = []
         self.functions: list[FunctionType] = []
         self.classes: list[type] = []
@@ -64,12 +73,14 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
             # cloudpickle may drop the file's name, and a notebook cell has no file: tracebacks need both.
             if item.co_filename in linecache.cache and not os.path.exists(item.co_filename):
                 self.sources[item.co_filename] = linecache.getlines(item.co_filename)
+            self.names.update(*(code.co_names for code in code_objects(item)))
             return marshal.loads, (marshal.dumps(item, _MARSHAL_VERSION),)
-        if isinstance(item, ModuleType) and not self.modules_by_value and item.__name__ in sys.modules:
-            return importlib.import_module, (item.__name__,)
         if isinstance(item, FunctionType | type | ModuleType | _CACHED_FUNCTION) and self._adopt(item):
             if isinstance(item, _CACHED_FUNCTION):
                 return _cached, (item.__wrapped__, item.cache_parameters())
+            if isinstance(item, ModuleType) and self.wanted is not None:
+                kept = {name: value for name, value in vars(item).items() if name in self.wanted}
+                return _new_module, (item.__name__,), kept
             if isinstance(item, FunctionType):
                 self.functions.append(item)
             elif isinstance(item, type):
@@ -85,7 +96,8 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
         if name == "__main__" or module is None:
             return True
         file = getattr(module, "__file__", None) or ""
-        if not file.endswith(".py") or file.startswith(_LIBRARY_FOLDERS) or name.split(".")[0] == "docstore":
+        is_library = file.startswith(_LIBRARY_FOLDERS) and name not in self.homes
+        if not file.endswith(".py") or is_library or name.split(".")[0] == "docstore":
             return False
         if name not in cloudpickle.list_registry_pickle_by_value():
             cloudpickle.register_pickle_by_value(module)
@@ -93,8 +105,8 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
         return True
 
 
-def _pack(content: Any, by_value: bool) -> _Packer:
-    packer = _Packer(by_value)
+def _pack(content: Any, homes: set[str], wanted: set[str] | None) -> _Packer:
+    packer = _Packer(homes, wanted)
     with _registry_lock:
         try:
             packer.dump(content)
@@ -103,6 +115,10 @@ def _pack(content: Any, by_value: bool) -> _Packer:
             for module in packer.registered:
                 cloudpickle.unregister_pickle_by_value(module)
     return packer
+
+
+def _new_module(name: str) -> ModuleType:
+    return ModuleType(name)
 
 
 def _cached(function: FunctionType, parameters: dict[str, Any]) -> Any:

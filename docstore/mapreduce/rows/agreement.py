@@ -1,12 +1,19 @@
 """Whether two results of a reduce are the same, but for the rounding of floats."""
 
+import dis
+import inspect
 import math
 from collections.abc import Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any
 
+from docstore.mapreduce.python.scope import code_objects
 
-def agree(left: Any, right: Any, inputs: Sequence[Any] = ()) -> bool:
+_SET_WORDS = frozenset({"set", "frozenset", "BUILD_SET"})
+_ORDER_WORDS = frozenset({"sort", "sorted", "most_common", "nlargest", "nsmallest"})
+
+
+def agree(left: Any, right: Any, inputs: Sequence[Any] = (), any_order: bool = False) -> bool:
     """`inputs` are the values that were reduced. A sum that cancels out is as rough as its largest term."""
     if isinstance(left, bool) or isinstance(right, bool):
         return type(left) is type(right) and left == right
@@ -15,13 +22,15 @@ def agree(left: Any, right: Any, inputs: Sequence[Any] = ()) -> bool:
     if isinstance(left, Mapping) and isinstance(right, Mapping):
         fields = [value for value in inputs if isinstance(value, Mapping)]
         return left.keys() == right.keys() and all(
-            agree(left[name], right[name], [value[name] for value in fields if name in value])
+            agree(left[name], right[name], [value[name] for value in fields if name in value], any_order)
             for name in left
         )
     if isinstance(left, list | tuple) and isinstance(right, list | tuple):
+        if any_order and sorted(map(repr, left)) == sorted(map(repr, right)):
+            return True
         columns = [value for value in inputs if isinstance(value, list | tuple) and len(value) == len(left)]
         return len(left) == len(right) and all(
-            agree(*pair, [value[place] for value in columns])
+            agree(*pair, [value[place] for value in columns], any_order)
             for place, pair in enumerate(zip(left, right, strict=True))
         )
     if type(left) is not type(right):
@@ -36,10 +45,32 @@ def agree(left: Any, right: Any, inputs: Sequence[Any] = ()) -> bool:
     return agree(_state(left), _state(right))
 
 
+def steady_part(value: Any, first: Any, second: Any) -> Any:
+    """`value` without the fields in which two results of the very same call differ."""
+    if not all(isinstance(it, Mapping) for it in (value, first, second)):
+        return value
+    return {
+        name: steady_part(field, first.get(name), second.get(name))
+        for name, field in value.items()
+        if isinstance(field, Mapping) or agree(first.get(name), second.get(name))
+    }
+
+
+def lists_sets(function: Any) -> bool:
+    """Whether it builds sets and sorts nothing, so that the order of its lists is an accident."""
+    code = getattr(inspect.unwrap(getattr(function, "func", function)), "__code__", None)
+    words = set()
+    for part in code_objects(code) if code else ():
+        words |= {*part.co_names, *(step.opname for step in dis.get_instructions(part))}
+    return bool(words & _SET_WORDS) and not words & _ORDER_WORDS
+
+
 def _numbers_agree(left: Any, right: Any, inputs: Sequence[Any]) -> bool:
     if isinstance(left, Integral) and isinstance(right, Integral):
         return bool(left == right)
     noise = 1e-13 * sum(abs(value) for value in inputs if isinstance(value, float) and math.isfinite(value))
+    if inputs and all(isinstance(value, Real) and value == 0 for value in inputs):
+        noise = 1e-18  # The spread of equal floats is the square of a rounding error.
     return math.isclose(left, right, rel_tol=1e-9, abs_tol=noise) or (math.isnan(left) and math.isnan(right))
 
 

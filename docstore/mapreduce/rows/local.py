@@ -25,7 +25,10 @@ def run_locally(task: Task, input: Input, monitor: Monitor, spool: Spool) -> Ite
 
 def _in_process(task: Task, input: Input, monitor: Monitor) -> Generator[tuple[Groups, Tally], None, None]:
     for number, part in monitor.in_turn(input.parts()):
-        yield from task.map_part(part, number)
+        for position, result in enumerate(task.map_part(part, number)):
+            yield result
+            if position:  # A compressed file is one part of many batches.
+                monitor.await_turn()
         monitor.batch_done()
 
 

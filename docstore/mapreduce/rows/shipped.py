@@ -26,7 +26,7 @@ class Shipment:
 
 def ship(spec: Spec, strategy: Strategy) -> tuple[Shipment, Courier]:
     try:
-        parcel = Parcel((replace(spec, executor=None), strategy))
+        parcel = Parcel((replace(spec, executor=None), strategy), spec.functions.values())
     except Exception as error:
         raise NeedsThisProcess(f"the job's scope cannot be pickled ({error})") from error
     return Shipment(parcel.data), parcel.courier

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, groupby
 from operator import itemgetter
 
-from docstore.mapreduce.phases import Group, Groups
-from docstore.mapreduce.rows.footprint import KEY_BYTES, value_bytes
+from docstore.mapreduce.footprint import KEY_BYTES, value_bytes
+from docstore.mapreduce.phases import Group, Groups, count_values
 from docstore.mapreduce.rows.spool import Spool
 from docstore.runtime import deadline
 
@@ -32,22 +32,23 @@ class Shuffle:
         self._value_bytes = 0
 
     def add(self, groups: Groups) -> None:
-        size = value_bytes(groups)
-        self._value_bytes = max(self._value_bytes, size)
-        added = 0
+        self._held += self._measure(groups)
         merged = self.groups
         for order, group in groups.items():
-            added += len(group[1])
             if (known := merged.setdefault(order, group)) is not group:
                 known[1].extend(group[1])
-        self._held += added * size
         self._settled = self._settled or self._held
         # Waiting for the buffer to multiply keeps the work linear, even if reduce only concatenates.
         if self._held >= _GROWTH * self._settled or self._is_full(1):
             self._combine(merged)
-            self._held = self._settled = value_bytes(merged) * sum([len(it[1]) for it in merged.values()])
+            self._held = self._settled = self._measure(merged)
             if self._is_full(0.7):
                 self._spill()
+
+    def _measure(self, groups: Groups) -> int:
+        size = value_bytes(groups)
+        self._value_bytes = max(self._value_bytes, size)
+        return size * count_values(groups)
 
     def _is_full(self, share: float) -> bool:
         if self._spool is None or not self.groups:

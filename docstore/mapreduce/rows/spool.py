@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from pickle import PicklingError
 from typing import IO, Any
 
 from docstore.errors import Code, MapReduceError, failure
@@ -36,6 +37,9 @@ class Spool(ExitStack):
                 f"cannot keep partial results in {tempfile.gettempdir()} (set TMPDIR to move them): {error}"
             )
             raise failure(Code.OutOfDiskSpace, message, MapReduceError) from error
+        except (TypeError, PicklingError) as error:
+            message = f"a value cannot be pickled, to wait on disk: {error}"
+            raise failure(Code.BadValue, message, MapReduceError) from error
 
     def _read(self, places: list[tuple[int, int]], last: list[Any]) -> Iterator[list[Any]]:
         for start, length in places:

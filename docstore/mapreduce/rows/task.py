@@ -17,6 +17,7 @@ from docstore.mapreduce.rows.shuffle import Entry
 from docstore.mapreduce.sources import Part, compile_selection
 from docstore.mapreduce.spec import Spec
 from docstore.mapreduce.storable import encode_key
+from docstore.runtime import deadline
 from docstore.values.codec import Document
 
 if TYPE_CHECKING:
@@ -94,17 +95,21 @@ class Task:
 
     def _map_batch(self, batch: Batch, tally: Tally) -> Groups:
         samples: list[Group] = []
+        relieve = partial(self._combine_mapped, tally=tally) if self.combines else None
         try:
-            groups = self.program.map(self._select(batch), tally, samples if self.combines else None)
+            groups = self.program.map(self._select(batch), tally, samples if self.combines else None, relieve)
         except MapReduceError as error:
             raise self._blame_combining(error) from error.__cause__
+        self._combine_mapped(groups, tally, samples)
+        return groups
+
+    def _combine_mapped(self, groups: Groups, tally: Tally, samples: Sequence[Group] = ()) -> None:
         self._check_context()
         if self._map_effects and not self._has_mapped and self._map_effects.have_happened():
             self.combines = False  # A restart would repeat the map's effects.
         self._has_mapped = True
         # Reducing two or three values saves less than it costs, unless batches are tiny.
         self.combine(groups, tally, least=2 if tally.input < 1_000 else 4, samples=samples)
-        return groups
 
     def combine(self, groups: Groups, tally: Tally, least: int = 2, samples: Sequence[Group] = ()) -> None:
         """Reduce each group's values to one, in place."""
@@ -190,6 +195,7 @@ class Task:
             try:
                 result = work(attempt)
             except MapReduceError as error:
+                deadline.check()  # A cancelled job is not tried again.
                 errors.append(error_record(error, batch))
                 if len(errors) > self.spec.retries:
                     error.attempts = errors

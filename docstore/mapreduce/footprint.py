@@ -4,7 +4,7 @@ import sys
 from itertools import islice
 from typing import Any
 
-from docstore.mapreduce.phases import Groups
+from docstore.mapreduce.phases import Groups, count_values
 
 KEY_BYTES = 250  # A group's tuple, list and place in a dict.
 _LOOKS = 4
@@ -26,3 +26,7 @@ def value_bytes(groups: Groups) -> int:
     sampled = [values for _, values in islice(groups.values(), 0, None, step)]
     total = sum(len(values) * (footprint(values[0]) + footprint(values[-1])) for values in sampled)
     return 8 + total // (2 * sum(map(len, sampled)) or 1)
+
+
+def total_bytes(groups: Groups) -> int:
+    return value_bytes(groups) * count_values(groups)
