@@ -19,6 +19,8 @@ REPLY = struct.Struct("<Q")
 SERVE, CLOSE, PARSE = range(3)
 
 MAX_HEAP_BYTES = 2**30  # Near its own limit, V8 collects garbage for a long while before it gives up.
+# Each job starts cold, and V8's last compiler costs a job more time than it wins back.
+V8_FLAGS = ("--single-threaded", "--no-turbofan")
 SPARES = 2
 FIRST_INBOX_BYTES = 64 * 1024
 WORLD_FILES = (
@@ -128,6 +130,9 @@ def exit_with_parent(parent: int) -> None:
 def main(parent: str, packages: str) -> None:
     threading.Thread(target=exit_with_parent, args=(int(parent),), daemon=True).start()
     sys.path.append(packages)
+    from py_mini_racer import init_mini_racer
+
+    init_mini_racer(flags=V8_FLAGS)
     serve(sys.stdin.buffer, sys.stdout.buffer)
     os._exit(0)
 

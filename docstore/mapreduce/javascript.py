@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
+import bson
 from bson.errors import InvalidDocument
 
 from docstore.errors import Code, MapReduceError, failure
@@ -31,7 +32,8 @@ REMEMBERED_KEYS = 500_000
 
 class JavaScriptPhases:
     def __init__(self, spec: Spec) -> None:
-        self._fields = fields_read(spec.map) if isinstance(spec.map, str) else None
+        helpers = _code_in([spec.scope, *spec.functions.values()])
+        self._fields = fields_read(spec.map, helpers=helpers) if isinstance(spec.map, str) else None
         self._context = _new_context(spec)
         self._sort_keys: dict[bytes, bytes] = {}
 
@@ -123,7 +125,7 @@ def _new_context(spec: Spec) -> Context:
     functions = {}
     for phase, text in texts.items():
         given = getattr(text, "scope", None) or {}
-        own = {name: value for name, value in given.items() if scope.setdefault(name, value) != value}
+        own = {name: it for name, it in given.items() if repr(scope.setdefault(name, it)) != repr(it)}
         functions[phase] = {"text": str(text), "scope": own or None}
     return Context("job", storable.encode(scope, "the scope"), functions=functions)
 
@@ -132,6 +134,15 @@ def _scope_for_javascript(spec: Spec, texts: Iterable[str]) -> Document:
     """Python objects meant for the job's Python functions stay behind, unless JavaScript names them."""
     words = set(re.findall(r"[\w$]+", " ".join(texts)))
     return {name: value for name, value in spec.scope.items() if name in words or _is_bson(value)}
+
+
+def _code_in(value: Any) -> Iterator[str]:
+    if isinstance(value, bson.Code):
+        yield value
+        value = value.scope
+    if isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _code_in(item)
 
 
 def _is_bson(value: Any) -> bool:

@@ -1,7 +1,6 @@
 """From a client's command to the BSON of its reply. A command that fails has a reply too."""
 
 import logging
-from collections.abc import Callable
 
 from bson.errors import InvalidDocument
 from pymongo.errors import OperationFailure
@@ -9,7 +8,6 @@ from pymongo.errors import OperationFailure
 from docstore import commands
 from docstore.crud.documents import encode_in_order
 from docstore.errors import Code, failure
-from docstore.server.bulk import bulk_write
 from docstore.storage import Store
 from docstore.values import codec
 from docstore.values.codec import Document
@@ -44,12 +42,9 @@ def _run(store: Store, command: Document, peer: str) -> Document:
     db = command.pop("$db", None)
     if not isinstance(db, str):
         raise failure(40571, "a command needs the name of its database in $db")
-    only_served: dict[str, Callable[[], Document]] = {
-        "whatsmyuri": lambda: {"you": peer},
-        "bulkWrite": lambda: bulk_write(store, db, command),
-    }
-    handler = only_served.get(next(iter(command), ""))
-    return {**handler(), "ok": 1.0} if handler else commands.run(store, db, command)
+    if next(iter(command), "") == "whatsmyuri":
+        return {"you": peer, "ok": 1.0}
+    return commands.run(store, db, command)
 
 
 def _encode(reply: Document) -> bytes:

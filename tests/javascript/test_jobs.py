@@ -79,6 +79,14 @@ def test_code_brings_its_scope(numbers):
     assert values(numbers.mapReduce(map, reduce, limit=1)) == [603]
 
 
+def test_scopes_tell_one_from_true(numbers):
+    map, reduce = (
+        Code("emit(0, a)", {"a": 1}),
+        Code("function (k, vs) { return vs[0] + ' ' + a }", {"a": True}),
+    )
+    assert values(numbers.mapReduce(map, reduce, limit=1)) == ["1 true"]
+
+
 @pytest.mark.parametrize("options", [{}, {"batchSize": 4}, {"batchSize": 4, "combine": False}])
 def test_equal_keys_of_different_types_keep_their_values_in_order(memory_db, options):
     keys = [Int64(1), 1, Int64(1), 1.0, Int64(1), 1]
@@ -123,6 +131,10 @@ def test_workers_give_the_same_rows(numbers):
             {"f": Code("function () { return Object.assign(() => 0, {seen: new Set()}) }()")},
         ),
         ("function f() { f.n = (f.n || 0) + 1; emit(0, f.n) }", {}),
+        ("function f() { f.prototype.n = (f.prototype.n || 0) + 1; emit(0, f.prototype.n) }", {}),
+        ("function () { var n = 0; return function () { emit(0, ++n) } }()", {}),
+        ("emit(0, next())", {"next": Code("function () { var n = 0; return () => ++n }()")}),
+        ("function () { emit(0, (Math.abs = Math.abs.bind()).name.split(' ').length - 1) }", {}),
         (Code("function () { emit(0, ++n) }", {"n": 0}), {"n": 50}),
     ],
 )
@@ -130,6 +142,11 @@ def test_a_job_that_keeps_state_runs_in_one_context(numbers, map, scope):
     result = numbers.mapReduce(map, SUM, scope=scope, batchSize=4)
     assert values(result) == [sum(range(31))]
     assert "one context" in result.plan.reason
+
+
+def test_reduce_sees_a_built_in_that_map_replaced_in_a_worker(numbers):
+    map = "function () { Array.sum = (values) => Math.max(...values); emit(this.k, this.v) }"
+    assert values(numbers.mapReduce(map, SUM, workers=2, batchSize=4, combine=False)) == [27, 28, 29]
 
 
 def test_reading_scope_is_not_keeping_state(numbers):
@@ -149,6 +166,9 @@ def test_reading_scope_is_not_keeping_state(numbers):
         "this.\\u0076",
         "this.valueOf().v",
         "(this.valueOf)().v",
+        "((this.valueOf))().v",
+        "(this.valueOf)?.().v",
+        "this.valueOf /* a */ // b\n ().v",
         "this.valueOf?.().v",
         "eval('th' + 'is').v",
         "(({v}) => v)(this)",
@@ -157,6 +177,18 @@ def test_reading_scope_is_not_keeping_state(numbers):
 )
 def test_every_way_to_read_a_field_finds_it(numbers, expression):
     assert values(numbers.mapReduce(f"function () {{ emit(0, {expression}) }}", SUM)) == [435]
+
+
+def test_a_field_name_may_end_in_a_combining_accent(memory_db):
+    memory_db.c.insert_one({"cafe": 1, "cafe\u0301": 2})
+    assert values(memory_db.c.mapReduce("emit(0, this.cafe\u0301)", SUM)) == [2]
+
+
+def test_a_getter_from_scope_sees_every_field(numbers):
+    setup = Code("function () { Object.prototype.__defineGetter__('w', function () { return this.v }) }")
+    assert values(
+        numbers.mapReduce("lib.setup(); emit(0, this.w)", SUM, scope={"lib": {"setup": setup}})
+    ) == [435]
 
 
 def test_document_text_is_never_code(memory_db):
@@ -193,6 +225,7 @@ def test_comments_around_a_function_change_nothing(numbers, text):
             {"finalize": "function (k, v) {\n\n  throw Error('no') }"},
             r"finalize .* key 0.0: Error: no\nline 3",
         ),
+        ({"map": "throw {get why() { throw 1 }}"}, r"map .* _id 0: it threw something .*\nline 1"),
         ({"map": "function f() { f() }"}, r"map .* _id 0: RangeError"),
         ({"map": "function a() {}\nfunction b() { emit(1, 1) }"}, "nothing would call"),
     ],

@@ -54,3 +54,17 @@ def test_incremental_report_by_query(run):
 def test_length_trap(run):
     with pytest.warns(docstore.ReduceWarning, match="own output"):
         assert run("length_trap.js", batchSize=2) == rows(DAILY)
+
+
+def test_what_a_job_file_sets_up_is_not_state(db, tmp_path):
+    (tmp_path / "job.js").write_text("""
+        Array.prototype.total = function () { return Array.sum(this) };
+        const wanted = new Set(["index"]);
+        function map() { if (wanted.has(this.resource)) emit(0, 1) }
+        function reduce(key, values) { return values.total() }
+    """)
+    db.hits.insert_many([dict(hit) for hit in HITS])
+    job = read_job(tmp_path / "job.js", {})
+    result = db.hits.mapReduce(**job.functions, scope=job.scope, batchSize=2)
+    assert list(result) == [{"_id": 0, "value": 6}]
+    assert "one context" not in result.plan.reason

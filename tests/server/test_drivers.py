@@ -108,7 +108,7 @@ def test_a_bulk_write_across_collections(remote):
     ]
     result = remote.client.bulk_write(writes, verbose_results=True, let={"x": 5})
     assert (result.inserted_count, result.upserted_count, result.deleted_count) == (4, 1, 3)
-    assert (result.matched_count, result.modified_count) == (3, 2)
+    assert (result.matched_count, result.modified_count) == (3, 3)
     assert result.update_results[5].upserted_id == 9
     assert list(remote.a.find()) == [{"_id": 1, "x": 1}]
     assert list(remote.client.other.b.find()) == [{"_id": 9, "x": 5}]

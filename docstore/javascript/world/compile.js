@@ -4,7 +4,6 @@ const LEADING_COMMENTS = /^(?:\s|\/\/.*|\/\*[^]*?\*\/)*/;
 
 /** The text of each function that errors can quote, by its name. */
 const sources = new Map();
-const ownScopes = [];
 
 function parses(body) {
   try {
@@ -95,12 +94,15 @@ function functionExpression(text, name) {
 /** `name` is what errors call the function, if anything. Only the function sees the names of `ownScope`. */
 function compile(text, name = null, ownScope = null) {
   if (name !== null) sources.set(name, text);
-  const expression = `(${functionExpression(text, name)}\n)`;
-  if (ownScope !== null) ownScopes.push(ownScope);
+  const source = functionExpression(text, name);
+  const expression = `(${source}\n)`;
   const trailer = `\n//# sourceURL=docstore:${name}`;
   const compiled = ownScope === null
     ? evaluate(expression + trailer)
     : evaluate(`(function () { with (arguments[0]) return ${expression}; })${trailer}`)(ownScope);
   demand(typeof compiled === "function", "the text starts as a function, but gives something else", 10232);
+  const isWholeText = withoutLeadingComments(source).startsWith(Function.prototype.toString.call(compiled));
+  if (!isWholeText) watchClosure(compiled);
+  if (ownScope !== null) watch(ownScope);
   return compiled;
 }

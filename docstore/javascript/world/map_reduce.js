@@ -1,7 +1,6 @@
 // The phases of a job, in bulk. docstore/mapreduce/javascript.py makes these requests.
 
 let definitions;
-let pristine;
 let emissions = null;
 let mayEmit = false;
 const phases = new Map();
@@ -21,7 +20,10 @@ function emit(key, value) {
 function enter(name) {
   Object.assign(running, { name, position: -1 });
   mayEmit = name === "map";
-  if (!phases.has(name)) phases.set(name, compile(definitions[name].text, name, definitions[name].scope));
+  if (!phases.has(name)) {
+    phases.set(name, compile(definitions[name].text, name, definitions[name].scope));
+    watch(phases.get(name));
+  }
   return phases.get(name);
 }
 
@@ -47,8 +49,7 @@ operations.job = ({ functions }, input) => {
     Reflect.defineProperty(world, name, { value, writable: true, enumerable: true, configurable: true });
   }
   define(world, { emit });
-  ownScopes.push(...Object.values(functions).map(({ scope }) => scope));
-  pristine = snapshot(ownScopes);
+  watch(world);
 };
 
 /** The payload is documents. */
@@ -126,7 +127,3 @@ operations.reduce = (_, input, output) =>
 
 operations.finalize = (_, input, output) =>
   eachGroup("finalize", input, output, (finalize, key, values) => finalize.call({}, key, values[0]));
-
-operations.effects = () => ({
-  happened: contentsOf([...phases.values()]).length > 0 || !isSameSnapshot(pristine, snapshot(ownScopes)),
-});

@@ -14,6 +14,10 @@ class IntFields extends function (document) { return document; } {
   }
 }
 
+/** A document that was read. As in MongoDB, it is a plain object, except that its text is "[object BSON]". */
+function Stored() {}
+Stored.prototype = Object.create(Object.prototype, { [Symbol.toStringTag]: { value: "BSON" } });
+
 /** JavaScript lists names like "2010" first, in numeric order. A stored document keeps its own order. */
 function keepingOrder(document, names) {
   const ownKeys = (target) => {
@@ -103,7 +107,7 @@ class Reader {
   }
 
   document() {
-    let document = {};
+    let document = new Stored();
     let ints = null;
     let order = null;
     const oddities = this.oddities;
@@ -129,7 +133,7 @@ class Reader {
   someFields(names) {
     const bytes = this.bytes;
     const end = this.at + this.int32();
-    const document = {};
+    const document = new Stored();
     let missing = names.length;
     for (let type; missing > 0 && (type = bytes[this.at++]); ) {
       const start = this.at;

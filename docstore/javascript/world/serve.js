@@ -13,9 +13,14 @@ function linesThatThrow(text) {
   return text.split("\n").flatMap((line, i) => (throwsNoError.test(line) ? [i + 1] : []));
 }
 
-/** Only the first levels, since the value may hold itself. */
-function preview(value) {
-  return tojson(value, "", true, TOJSON_DEPTH - 2).slice(0, 1000);
+/** Only the first levels, since the value may hold itself. Reading it can run the job's code, and throw again. */
+function preview(thrown) {
+  try {
+    if (thrown instanceof Error) return String(thrown);
+    return `it threw ${tojson(thrown, "", true, TOJSON_DEPTH - 2).slice(0, 1000)}`;
+  } catch {
+    return "it threw something that cannot be shown";
+  }
 }
 
 function describeFailure(thrown) {
@@ -23,10 +28,10 @@ function describeFailure(thrown) {
   if (!(thrown instanceof Error)) {
     const code = Object(thrown) === thrown ? INTERPRETER_FAILURE : THROWN_PRIMITIVE;
     const text = sources.get(name) ?? "";
-    return { code, message: `it threw ${preview(thrown)}`, name, position, text, lines: linesThatThrow(text) };
+    return { code, message: preview(thrown), name, position, text, lines: linesThatThrow(text) };
   }
   const code = thrown instanceof CodedError ? thrown.code : INTERPRETER_FAILURE;
-  const message = thrown instanceof CodedError ? thrown.message : String(thrown);
+  const message = thrown instanceof CodedError ? thrown.message : preview(thrown);
   const frames = [...String(thrown.stack).matchAll(/^ +at .*docstore:(\S+):(\d+):\d+\)?$/gm)];
   const [, source, line] = frames.find((frame) => sources.has(frame[1])) ?? [];
   const text = sources.get(source ?? thrown.unparsed?.name) ?? "";
@@ -48,8 +53,8 @@ function answer(input, output) {
   }
 }
 
-define(world, {
-  __docstore: {
+Object.defineProperty(world, "__docstore", {
+  value: {
     inbox: (size) => (inbox = new ArrayBuffer(size)),
     serve(size) {
       const output = new Writer();
@@ -65,3 +70,5 @@ define(world, {
     },
   },
 });
+
+watch(world); // Now, while no job waits.

@@ -111,9 +111,13 @@ class Writer {
     this.close(start);
   }
 
-  /** What a function returned. MongoDB makes nothing null, and moves `_id` first in a document it rewrites. */
+  /**
+   * What a function returned. MongoDB makes nothing null, lists an array's properties, which closes up its
+   * holes, and moves `_id` first in a document it rewrites.
+   */
   result(name, value) {
-    if (!isContainer(value) || Array.isArray(value)) return this.holder(name, value ?? null);
+    if (!isContainer(value)) return this.holder(name, value ?? null);
+    if (Array.isArray(value)) return this.holder(name, Object.values(value));
     const original = originals.get(value);
     if (original === undefined || !isUnchanged(value, original)) return this.holder(name, withIdFirst(value));
     const start = this.open();
