@@ -11,8 +11,9 @@ class References:
     def __init__(self, spec: Any) -> None:
         self.fields: set[str] = set()  # Dotted paths; "" is the whole document.
         self.variables: set[str] = set()
-        self.is_volatile = False  # It may give another answer each time.
+        self.operators: set[str] = set()
         self._visit(spec)
+        self.is_volatile = not self.operators.isdisjoint(_VOLATILE)  # It may give another answer each time.
 
     def reads_slots(self, variables: Variables) -> bool:
         """Whether it reads a variable that changes as the pipeline runs."""
@@ -30,7 +31,8 @@ class References:
                 self._visit(item)
         elif isinstance(spec, dict):
             for name, argument in spec.items():
-                self.is_volatile |= name in _VOLATILE
+                if name.startswith("$"):
+                    self.operators.add(name)
                 if name == "CURRENT" or (name == "$getField" and not _names_input(argument)):
                     self.fields.add("")
                 if name != "$literal":

@@ -11,30 +11,33 @@ from docstore.values.types import INT32, INT64
 
 
 class Total:
-    """Integers are summed exactly, doubles to twice their precision, and decimals apart from both."""
+    """Integers are summed exactly until a double comes, doubles to twice their precision, and decimals apart.
 
-    __slots__ = ("count", "decimal", "double", "error", "is_long", "whole")
+    Doubles take MongoDB's steps, and so have its last digit. An `exact` total adds back the last error."""
 
-    def __init__(self) -> None:
+    __slots__ = ("count", "decimal", "double", "error", "exact", "is_long", "plain", "whole")
+
+    def __init__(self, exact: bool = False) -> None:
+        self.exact = exact
         self.count = self.whole = 0
         self.is_long = False
         self.double: float | None = None
         self.error = 0.0  # What rounding has taken from `double`.
+        self.plain = 0.0  # With no correction, which would turn an infinity into NaN.
         self.decimal: Decimal | None = None
 
     def add(self, value: Any) -> None:
         """Anything but a number is ignored."""
         kind = type(value)
-        if kind is int:
-            self.whole += value
-        elif kind is float:
-            before = self.double or 0.0
-            self.double = total = before + value
-            added = total - before
-            self.error += (before - (total - added)) + (value - added)
-        elif kind is Int64:
-            self.whole += value
-            self.is_long = True
+        if kind is float:
+            self._add_double(value)
+        elif kind is int or kind is Int64:
+            if self.double is None:
+                self.whole += value
+                self.is_long |= kind is Int64
+            else:
+                for part in _as_doubles(value):
+                    self._add_double(part)
         elif kind is Decimal128:
             self.decimal = DECIMAL_CONTEXT.add(
                 Decimal(0) if self.decimal is None else self.decimal, value.to_decimal()
@@ -42,6 +45,17 @@ class Total:
         else:
             return
         self.count += 1
+
+    def _add_double(self, value: float) -> None:
+        before, error = self.double, self.error
+        if before is None:
+            before = self.plain = float(self.whole)
+            error = float(self.whole - int(before))
+        self.plain += value
+        corrected = value + error
+        self.double = total = before + corrected
+        kept = total - corrected
+        self.error = (error - (corrected - value)) + ((before - kept) + (corrected - (total - kept)))
 
     def sum(self) -> Number:
         if self.decimal is not None:
@@ -55,21 +69,22 @@ class Total:
             return Decimal128(DECIMAL_CONTEXT.divide(self._as_decimal(self.decimal), self.count))
         return self._as_double() / self.count if self.count else None
 
-    def _terms(self) -> list[float]:
-        """Doubles whose exact sum is that of all but the decimals."""
-        double, rounded = self.double or 0.0, float(self.whole)
-        return [double, self.error, rounded, self.whole - int(rounded)] if math.isfinite(double) else [double]
-
     def _as_double(self) -> float:
-        try:
-            return math.fsum(self._terms())
-        except (OverflowError, ValueError):
-            return self.double or 0.0
+        if self.double is None:
+            return float(self.whole)
+        total = self.double + self.error if self.exact else self.double
+        return total if math.isfinite(total) else self.plain
 
     def _as_decimal(self, decimal: Decimal) -> Decimal:
         if self.double is None:
             return DECIMAL_CONTEXT.add(decimal, self.whole)
-        nearest = self._as_double()
-        rest = math.fsum([-nearest, *self._terms()]) if math.isfinite(nearest) else 0.0
         widen = DECIMAL_CONTEXT.create_decimal_from_float
-        return DECIMAL_CONTEXT.add(decimal, DECIMAL_CONTEXT.add(widen(nearest), widen(rest)))
+        if not math.isfinite(self.double):
+            return DECIMAL_CONTEXT.add(decimal, widen(self.plain))
+        return DECIMAL_CONTEXT.add(decimal, DECIMAL_CONTEXT.add(widen(self.double), widen(self.error)))
+
+
+def _as_doubles(whole: int) -> tuple[float, ...]:
+    """A long can have more digits than one double."""
+    rounded = float(whole)
+    return (rounded,) if rounded == whole else (float(whole - int(rounded)), rounded)

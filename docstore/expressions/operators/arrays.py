@@ -127,7 +127,7 @@ def _zip(spec: Any, variables: Variables) -> Evaluate:
     inputs = compile_operands(as_array(fields["inputs"], 34461, "the inputs of $zip"), variables)
     defaults = as_array(fields.get("defaults", []), 34463, "the defaults of $zip")
     if not isinstance(longest := fields.get("useLongestLength", False), bool):
-        raise wrong(34462, "useLongestLength of $zip", "a boolean", longest)
+        raise wrong(34463, "useLongestLength of $zip", "a boolean", longest)
     if not inputs:
         raise failure(34465, "$zip needs at least one input")
     if defaults and not longest:

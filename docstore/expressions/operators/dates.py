@@ -9,7 +9,7 @@ from pymongo.errors import OperationFailure
 
 from docstore.errors import Code, failure
 from docstore.expressions.arguments import as_int, as_long, as_string, is_null, read_fields, wrong
-from docstore.expressions.compiler import Evaluate, Variables, compile_expression, is_operator
+from docstore.expressions.compiler import SECOND_ENGINE, Evaluate, Variables, compile_expression, is_operator
 from docstore.expressions.date_formats import ISO_FORMAT, PARTS, formatter
 from docstore.expressions.date_parsing import date_patterns, parse_date
 from docstore.expressions.define import ABSENT, apply, named_operator, operator, special_form
@@ -46,6 +46,9 @@ def _part_operator(name: str, part: Callable[[Wall], int]) -> None:
         place = as_zone(zone, 40533)
         return None if is_null(date) else part(_wall(date, place, name))
 
+    def extract_long(date: Any, zone: Any) -> Int64 | None:
+        return None if (number := extract(date, zone)) is None else Int64(number)
+
     @special_form(name)
     def build(spec: Any, variables: Variables) -> Evaluate:
         if isinstance(spec, list):
@@ -56,11 +59,13 @@ def _part_operator(name: str, part: Callable[[Wall], int]) -> None:
             spec = {"date": spec}
         fields = read_fields(name, spec, {"date": 40539}, ["timezone"], unknown=40535)
         specs = fields["date"], fields.get("timezone", "UTC")
-        return apply(extract, [compile_expression(part, variables) for part in specs])
+        is_long = name == "$isoWeekYear" and SECOND_ENGINE not in variables
+        return apply(
+            extract_long if is_long else extract, [compile_expression(it, variables) for it in specs]
+        )
 
 
-# MongoDB gives this one part as a long.
-for _name, _part in {**PARTS, "isoWeekYear": lambda wall: Int64(PARTS["isoWeekYear"](wall))}.items():
+for _name, _part in PARTS.items():
     _part_operator(f"${_name}", _part)
 
 

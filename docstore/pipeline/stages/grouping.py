@@ -71,7 +71,7 @@ def _count(name: Any, context: Context) -> Stage:
 
 @stage("$sortByCount")
 def _sort_by_count(spec: Any, context: Context) -> Stage:
-    if not _is_computed(spec):
+    if not _is_computed(spec) or spec == "$":
         code = 40147 if isinstance(spec, dict) else 40148 if isinstance(spec, str) else 40149
         raise wrong(code, "the argument of $sortByCount", "a $path or an operator", spec)
     group, sort = _group({"_id": spec, **_COUNT}, context), STAGES["$sort"]({"count": -1}, context)
@@ -132,7 +132,7 @@ def _bucket(spec: Any, context: Context) -> Stage:
         if 0 < (position := bisect_right(keys, sort_key(value))) < len(keys):
             return bounds[position - 1]
         if "default" not in fields:
-            raise wrong(7158303, "with no default, a value of $bucket", "within its boundaries", value)
+            raise wrong(40066, "with no default, a value of $bucket", "within its boundaries", value)
         return default
 
     return _grouped(bucket_of, _bucket_outputs("$bucket", fields, variables, 40196))

@@ -40,6 +40,8 @@ def _path(fields: Document, name: str, code: int = Code.FailedToParse) -> list[s
 def _lookup(spec: Any, context: Context) -> Stage:
     optional = ["from", "localField", "foreignField", "let", "pipeline"]
     fields = read_fields("$lookup", spec, {"as": Code.FailedToParse}, optional, unknown=Code.FailedToParse)
+    if "" in (fields["as"], fields.get("localField"), fields.get("foreignField")):
+        raise failure(Code.FailedToParse, "as, localField and foreignField of $lookup cannot be empty")
     has_fields, has_pipeline = "localField" in fields, "pipeline" in fields
     if has_fields != ("foreignField" in fields) or not (has_fields or has_pipeline):
         raise failure(Code.FailedToParse, "$lookup needs both localField and foreignField, or a pipeline")
