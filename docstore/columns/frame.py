@@ -27,11 +27,12 @@ from docstore.columns.dates import with_rounded_date
 from docstore.columns.kernels import vectorised
 from docstore.columns.operations import python_function
 from docstore.columns.packing import Unreached, deduplicate, pack, packed_bytes
-from docstore.columns.plan import Call, Constant, Declined, Expression, Field, Path, call
+from docstore.columns.plan import NOTHING, Call, Constant, Declined, Expression, Field, Path, call
 from docstore.runtime import deadline
 from docstore.values.types import MISSING
 
 _CALLS_PER_BATCH = 10_000
+_WORKING_BYTES_PER_ITEM = 32
 
 
 @dataclass
@@ -70,7 +71,7 @@ class Frame:
             column = self.known[expression] = self._call(expression)
         return column
 
-    def items(self, expression: Expression) -> Lists:
+    def _items(self, expression: Expression) -> Lists:
         """What a loop over the expression meets in each row."""
         column = self.evaluate(expression)
         if not isinstance(column, Lists):
@@ -79,6 +80,37 @@ class Frame:
             column = unpack(pack(column.values)).take(column.codes)
         assert isinstance(column, Lists)
         return column
+
+    def each(self, item: Expression, source: Expression) -> tuple[pl.Series, "Frame"]:
+        """A row for each pass of a loop, and the row of this frame that it belongs to."""
+        lists = self._items(source)
+        check_fits(int(lists.lengths.sum()) * _WORKING_BYTES_PER_ITEM, f"the items of {source}")
+        owners, items = lists.flatten()
+        inner = self.select(owners)
+        inner.known[item] = items
+        return owners, inner
+
+    def _collect(self, source: Expression, item: Expression, element: Expression) -> Column:
+        owners, inner = self.each(item, source)
+        if not (parts := list(inner._chosen(element, row_numbers(inner.size)))):
+            return constant([], self.size)
+        rows = pl.concat([rows for rows, _ in parts])
+        owners, starts = owners.gather(rows.sort()), row_numbers(self.size)
+        lengths = owners.search_sorted(starts, "right") - owners.search_sorted(starts, "left")
+        items = concatenate([column for _, column in parts]).take(rows.arg_sort())
+        return Lists.of(lengths.cast(pl.Int64), items)
+
+    def _chosen(self, element: Expression, rows: pl.Series) -> Iterator[tuple[pl.Series, Column]]:
+        """For each outcome of the element's choices, those of `rows` that have it, and their values."""
+        if not self.size or element == NOTHING:
+            return
+        if not (isinstance(element, Call) and element.function == "choice"):
+            yield rows, self.evaluate(element)
+            return
+        condition, then, otherwise = element.arguments
+        truth = self.evaluate(condition).truth()
+        for side, taken in ((then, truth), (otherwise, ~truth)):
+            yield from self.select(taken.arg_true())._chosen(side, rows.filter(taken))
 
     def _recall(self, name: Expression | Path) -> Column | None:
         if name not in self.known and self.parent and (column := self.parent[0]._recall(name)):
@@ -105,6 +137,8 @@ class Frame:
 
     def _call(self, expression: Call) -> Column:
         deadline.check()
+        if expression.function == "collect":
+            return self._collect(*expression.arguments)
         if rounded := with_rounded_date(expression):
             dates = self.evaluate(rounded[0])
             if isinstance(dates, Vector) and dates.kind is datetime:

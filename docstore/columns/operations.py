@@ -5,7 +5,9 @@ from collections import Counter
 from collections.abc import Callable
 from datetime import date, datetime, time, timedelta
 from re import Match, Pattern
+from time import struct_time
 from typing import Any
+from urllib.parse import ParseResult
 
 from bson import Int64
 
@@ -16,7 +18,7 @@ from docstore.values.types import MISSING
 
 EPOCH = datetime(1970, 1, 1)
 
-_CALENDAR = type(EPOCH.isocalendar())
+_WITH_ATTRIBUTES = (datetime, date, time, timedelta, type(EPOCH.isocalendar()), struct_time, ParseResult)
 _DATE_METHODS = {
     "ctime",
     "isocalendar",
@@ -24,6 +26,7 @@ _DATE_METHODS = {
     "isoweekday",
     "replace",
     "strftime",
+    "timetuple",
     "toordinal",
     "weekday",
 }
@@ -40,14 +43,14 @@ _PURE_METHODS: dict[type, set[str]] = {
     int: {"bit_length"},
     Int64: {"bit_length"},
     float: {"is_integer"},
-    Pattern: {"findall", "fullmatch", "match", "search", "split", "sub"},
+    Pattern: {"findall", "finditer", "fullmatch", "match", "search", "split", "sub"},
     Match: {"group", "groups"},
 }
 METHODS = frozenset().union(*_PURE_METHODS.values())
 
 
 def _attribute(value: Any, name: str) -> Any:
-    if type(value) not in (datetime, date, time, timedelta, _CALENDAR) or callable(getattr(value, name)):
+    if type(value) not in _WITH_ATTRIBUTES or callable(getattr(value, name)):
         raise TypeError(f"{name!r} is not a plain attribute of {type(value).__name__}")
     return getattr(value, name)
 
@@ -107,6 +110,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "attribute": _attribute,
     "field": _field,
     "unpack": _unpack,
+    "listed": lambda function, /, *arguments, **keywords: list(function(*arguments, **keywords)),
     "immutable": _immutable,
     "concatenate": lambda *parts: "".join(parts),
     "{}": dict,

@@ -6,6 +6,7 @@ import sys
 from array import array
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from datetime import date, datetime, timedelta
 from enum import Enum
 from itertools import chain, count, repeat
@@ -77,13 +78,12 @@ def deduplicate(values: list[Any], kinds: set[type] | None = None) -> PackedObje
     """Values share a code only if nothing tells them apart, as something does 1, 1.0 and True."""
     kinds = kinds or set(map(type, values))
     others = kinds - _DISTINCT_TYPES
-    identities: Sequence[Hashable]
+    identities: Sequence[Hashable] = range(len(values))
     if others <= _WHOLE_TYPES:
         identities = values if len(others) <= 1 else list(zip(map(type, values), values, strict=True))
     elif kinds <= _PICKLED_TYPES:
-        identities = list(map(pickle.dumps, values))
-    else:
-        identities = range(len(values))
+        with suppress(TypeError):  # A list can hold what has no pickle, such as a match.
+            identities = list(map(pickle.dumps, values))
     code_of: defaultdict[Hashable, int] = defaultdict(count().__next__)
     codes = array("I", list(map(code_of.__getitem__, identities)))
     distinct = code_of if identities is values else dict(zip(codes, values, strict=True)).values()
@@ -104,7 +104,8 @@ def object_bytes(values: list[Any]) -> int:
     size = 8 * len(values) + sum(map(sys.getsizeof, values))
     kinds = set(map(type, values))
     if kinds & {dict, list} and kinds <= _PICKLED_TYPES:
-        size += _OBJECT_BYTES_PER_PICKLED_BYTE * len(pickle.dumps(values))
+        with suppress(TypeError):
+            size += _OBJECT_BYTES_PER_PICKLED_BYTE * len(pickle.dumps(values))
     return size
 
 

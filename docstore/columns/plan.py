@@ -62,7 +62,8 @@ class Variable:
 class Call:
     """A name in `operations.OPERATIONS`, ".method", or a pure function. `keywords` name the last arguments.
 
-    "{}" makes a dict of its keywords, "()" a tuple and "[]" a list.
+    "{}" makes a dict of its keywords, "()" a tuple and "[]" a list. `collect(source, item, element)` is a
+    comprehension, whose element may be a `choice(condition, then, otherwise)` that ends in `NOTHING`.
     """
 
     function: str | Callable[..., Any]
@@ -99,6 +100,7 @@ class Aggregate:
 
 Expression = Constant | Field | Variable | Call | Aggregate
 CONTAINERS = ("{}", "()", "[]")
+NOTHING = Variable("nothing")
 
 
 @dataclass(frozen=True)
@@ -159,11 +161,20 @@ def record(fields: dict[str, Expression]) -> Call:
     return Call("{}", tuple(fields.values()), tuple(fields))
 
 
-def walk(expression: Expression) -> Iterator[Expression]:
+def collect(source: Expression, item: Variable, element: Expression) -> Call:
+    """Its variable is named for how deeply it nests, so that it never hides another."""
+    depth = 1 + sum(isinstance(node, Call) and node.function == "collect" for node in walk(element))
+    own = Variable(f"each{depth}")
+    return call("collect", source, own, substitute(element, {item: own}))
+
+
+def walk(expression: Expression, only_certain: bool = False) -> Iterator[Expression]:
+    """`only_certain` leaves out a comprehension's element, which an empty list never works out."""
     yield expression
     if isinstance(expression, Call):
-        for argument in expression.arguments:
-            yield from walk(argument)
+        is_cut = only_certain and expression.function == "collect"
+        for argument in expression.arguments[: 1 if is_cut else None]:
+            yield from walk(argument, only_certain)
 
 
 def substitute(expression: Expression, replacements: Mapping[Expression, Expression]) -> Expression:

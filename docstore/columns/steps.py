@@ -5,12 +5,9 @@ from typing import NamedTuple
 
 import polars as pl
 
-from docstore.columns.cache import check_fits
 from docstore.columns.column import row_numbers
 from docstore.columns.frame import Frame
 from docstore.columns.plan import Branch, Compute, Each, Emit, Expression, Step
-
-_WORKING_BYTES_PER_ITEM = 32
 
 
 class Emitted(NamedTuple):
@@ -42,12 +39,7 @@ def follow(steps: tuple[Step, ...], frame: Frame, route: tuple[int, ...] = ()) -
                     if side:
                         yield from follow(side, frame.select(rows.arg_true()), here)
             case Each(item, source, body):
-                lists = frame.items(source)
-                check_fits(int(lists.lengths.sum()) * _WORKING_BYTES_PER_ITEM, f"the items of {source}")
-                owners, items = lists.flatten()
-                inner = frame.select(owners)
-                inner.known[item] = items
-                yield from follow(body, inner, here)
+                yield from follow(body, frame.each(item, source)[1], here)
 
 
 def emission_order(emitted: Sequence[Emitted]) -> pl.Series:

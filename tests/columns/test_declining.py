@@ -41,6 +41,23 @@ def things(memory_db):
         ),
         ("def map(this):\n for tag in this.tags: pass\n emit(tag, 1)", "last set in a loop"),
         ("def map(this):\n for tag in this.tags:\n  emit(tag, 1)\n  break", "leaves a loop early"),
+        *(
+            (
+                f"def map(this):\n seen = []\n for tag in this.tags:\n  {use}\n  seen.append(tag)",
+                "reads a list in the loop that adds to it",
+            )
+            for use in (
+                "if tag not in seen: emit(tag, 1)",
+                "if len(seen) < 9: emit(tag, 1)",
+                "if not seen: emit(tag, 1)",
+                "emit({'before': seen}, 1)",
+                "for other in seen: emit((other, tag), 1)\n  emit(tag, 1)",
+            )
+        ),
+        ("def map(this):\n a = []\n a.extend(len(a) for _ in 'xy')\n emit(a, 1)", "what a generator reads"),
+        ("def map(this): emit(len(filter(None, this.tags)), 1)", "uses a generator as a value"),
+        ("def map(this): x = this.absent; emit([this.absent for t in this.k[:0]], 1)", "lack the field"),
+        ("def map(this):\n import no_such_module\n emit(1, 1)", "import it outside the function too"),
         ("def map(this):\n while True: pass", "too many steps"),
         ("def map(this): map(this)", "too deeply"),
         ("def map(this):\n x = this.n\n for _ in range(60): x = x + x\n emit(x, 1)", "too large"),
@@ -87,6 +104,10 @@ def test_maps(things, decline_reason, functions, source, reason):
         ("unused = [v + 'a' for v in values]\n return sum(values)", "not a sum"),
         ("a = b = c = 0\n for v in values: a, b, c = a + b, c, v\n return a", "not a sum"),
         ("total = 0\n for v in values:\n  for w in values: total += w\n return total", "not a sum"),
+        (
+            "seen = []\n for v in values: seen.append(seen[-1] if len(seen) > 1 else v)\n return sum(seen)",
+            "reads a list in the loop that adds to it",
+        ),
         ("emit(key, 1)\n return sum(values)", "reduce emits"),
     ],
 )

@@ -442,6 +442,44 @@ def test_scope_wins_over_the_module_and_closures_are_read(collection, decline_re
         assert decline_reason(collection, make(hour), NUMBER_REDUCES[0], scope={"SLOW_HOUR": hour}) is None
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        "for word in this.text.split(): emit(''.join(c for c in word if c.isalpha()), 1)",
+        "for word in filter(None, this.text.split(' ')): emit(word, 1)",
+        "for match in WORD.finditer(this.text): emit(match.group(), 1)",
+        "for place, word in enumerate(this.text.split(), start=1): emit(word, place)",
+        "words = this.text.split()\n for pair in zip(words, words[1:]): emit(pair, 1)",
+        "words = [w.lower() for w in this.text.split()]\n for word in set(words): emit(word, len(words))",
+        "yield from ((word, 1) for word in this.text.split())",
+        "import re\n from docstore import emit\n for word in re.split(' +', this.text): emit(word, 1)",
+        "emit(any(tag == 'pizza' for tag in this.tags), sum(item.count * 2 for item in this.items))",
+        "emit([[a + b for b in this.tags if a != b] for a in this.tags], 1)",
+        "emit([tag if tag == 'a' else this.status for tag in this.tags], 1)",
+        "emit(max((len(tag) for tag in this.tags if tag == 'none'), default=-1), 1)",
+        "emit((hasattr(this, 'referrer'), this.date.timetuple().tm_yday, this.status > Limits.error), 1)",
+    ],
+)
+def test_iterators_comprehensions_and_settings(collection, decline_reason, functions, body):
+    source = (
+        f"class Limits: error = 400\ndef map(this):\n {body}\ndef reduce(key, values): return sum(values)"
+    )
+    assert decline_reason(collection, *functions(source, WORD=WORD)) is None
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "total = Counter()\n for value in values: total.update(value)\n return dict(total)",
+        "total = Counter()\n for value in values: total['count'] += value['count']\n return dict(total)",
+        "first, *others = values\n for value in others: first['count'] += value['count']\n return first",
+    ],
+)
+def test_counters_and_starred_names(collection, decline_reason, functions, body):
+    source = f"def map(this): emit(this.status, dict(count=1))\ndef reduce(key, values):\n {body}"
+    assert decline_reason(collection, *functions(source, Counter=Counter)) is None
+
+
 def test_a_partial(collection, decline_reason):
     assert decline_reason(collection, functools.partial(Report().map, field="ip"), NUMBER_REDUCES[0]) is None
 

@@ -46,7 +46,7 @@ _OPERATORS_OF_310 = {
 # Handlers are never entered: where anything raises, the row engine takes the job.
 _WITHOUT_EFFECT = (
     *("NOP", "RESUME", "EXTENDED_ARG", "PRECALL", "GEN_START", "COPY_FREE_VARS"),
-    *("SETUP_FINALLY", "POP_BLOCK"),
+    *("SETUP_FINALLY", "POP_BLOCK", "END_SEND"),
 )
 
 _FIXED: dict[str, list[Operation]] = {
@@ -73,6 +73,11 @@ _FIXED: dict[str, list[Operation]] = {
     "FORMAT_SIMPLE": [("constant", ""), ("binary", format)],
     "FORMAT_WITH_SPEC": [("binary", format)],
     "GET_ITER": [("get_iterator", None)],
+    "GET_YIELD_FROM_ITER": [
+        ("push_unknown", "the result of yield from"),
+        ("swap", 2),
+        ("get_iterator", None),
+    ],
     "YIELD_VALUE": [("yield_value", None)],
     "RETURN_VALUE": [("return", None)],
 }
@@ -89,6 +94,7 @@ _RENAMED = {
     **{name: name.lower() for name in ("LIST_APPEND", "LIST_EXTEND", "MAP_ADD", "SET_UPDATE")},
     "DICT_UPDATE": "update_dict",
     "DICT_MERGE": "merge_keywords",
+    "IMPORT_NAME": "load_module",
     "LOAD_CONST": "constant",
     "STORE_FAST": "store",
     "LOAD_FAST_AND_CLEAR": "set_aside",
@@ -150,6 +156,18 @@ _COMPUTED: dict[str, Callable[[Any], list[Operation]]] = {
     "POP_JUMP_IF_NOT_NONE": lambda it: [*_IS_NONE, ("jump_if_false", it.argval)],
     "JUMP_IF_TRUE_OR_POP": lambda it: [("copy", 1), ("jump_if_true", it.argval), ("pop", None)],
     "JUMP_IF_FALSE_OR_POP": lambda it: [("copy", 1), ("jump_if_false", it.argval), ("pop", None)],
+    "IMPORT_FROM": lambda it: [("copy", 1), ("get_attribute", it.argval)],
+    "UNPACK_EX": lambda it: [
+        ("unpack_starred", it.arg) if it.arg < 256 else ("refuse", "unpacks into names after a starred one")
+    ],
+    # `yield from` is a loop that yields. The value sent to each pass is dropped.
+    "SEND": lambda it: [("pop", None), ("for_next", it.argval)],
+    "YIELD_FROM": lambda it: [
+        ("pop", None),
+        ("for_next", it.offset + 2),
+        ("yield_value", None),
+        ("jump", it.offset),
+    ],
     "FORMAT_VALUE": lambda it: _format_value(it.arg),
     "MAKE_FUNCTION": lambda it: _make_function(it.arg or 0),
     **dict.fromkeys(("CALL", "CALL_FUNCTION", "CALL_METHOD"), lambda it: [("call", it.arg + _EXTRA_SLOTS)]),
@@ -163,8 +181,6 @@ _FEATURES = {
     "assigns to a global": ("STORE_GLOBAL", "DELETE_GLOBAL"),
     "assigns to an attribute": ("STORE_ATTR",),
     "raises an exception": ("RAISE_VARARGS", "LOAD_ASSERTION_ERROR"),
-    "imports a module": ("IMPORT_NAME",),
-    "uses yield from": ("GET_YIELD_FROM_ITER",),
 }
 
 

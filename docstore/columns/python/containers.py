@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING, Any
 from docstore.columns.plan import Constant, Expression, Variable
 from docstore.columns.python.state import State
 from docstore.columns.python.symbols import (
+    EARLIER,
     UNBOUND,
     Activation,
     Cursor,
     DefaultDict,
     Rest,
     Symbol,
+    Tally,
     Tuple,
     Unsupported,
     View,
@@ -43,7 +45,7 @@ def key_of(symbol: Symbol) -> Hashable:
 
 def get_item(owner: dict[Any, Symbol] | list[Symbol], index: Constant) -> Symbol:
     if isinstance(owner, DefaultDict):
-        return owner.setdefault(key_of(index), owner.default)
+        return (owner.get if isinstance(owner, Tally) else owner.setdefault)(key_of(index), owner.default)
     if has_rest(owner) and not _is_before_rest(index.value, len(owner) - 1):
         raise Unsupported("picks from a list of unknown length by position")
     try:
@@ -70,9 +72,19 @@ def set_item(owner: Symbol, index: Symbol, value: Symbol) -> None:
 
 
 def extend(owner: Symbol, items: list[Symbol]) -> Constant:
+    if type(owner) is list and owner[-1:] == [EARLIER]:
+        return _NONE
     if type(owner) is not list or has_rest(owner) or has_rest(items[:-1]):
         raise Unsupported(f"adds to {'a list of unknown length' if has_rest(owner) else describe(owner)}")
     owner.extend(items)
+    return _NONE
+
+
+def extend_from(machine: "Machine", owner: Symbol, source: Symbol, /) -> Constant:
+    cursor = cursor_over(machine, source)
+    extend(owner, items_of(machine, cursor))
+    if cursor.check:  # A generator that reads the list would have seen it grow.
+        cursor.check()
     return _NONE
 
 
@@ -132,6 +144,8 @@ def advance(cursor: Cursor) -> Symbol | None:
     items = _viewed(cursor.source) if isinstance(cursor.source, View) else cursor.source
     if cursor.position >= len(items):
         return None
+    if items[cursor.position] is EARLIER:
+        raise Unsupported("loops over what earlier passes have added")
     cursor.position += 1
     return items[cursor.position - 1]
 
@@ -175,7 +189,7 @@ def make_dict(machine: "Machine", source: Symbol = None, /, **fields: Symbol) ->
 
 def _copy(machine: "Machine", owner: Symbol, /) -> Symbol:
     if isinstance(owner, DefaultDict):
-        raise Unsupported("copies a defaultdict")
+        raise Unsupported(f"copies {describe(owner)}")
     return owner.copy()
 
 
@@ -191,5 +205,5 @@ METHODS: dict[tuple[type, str], Callable[..., Symbol]] = {
     (dict, "copy"): _copy,
     (list, "copy"): _copy,
     (list, "append"): lambda machine, owner, item, /: extend(owner, [item]),
-    (list, "extend"): lambda machine, owner, items, /: extend(owner, items_of(machine, items)),
+    (list, "extend"): extend_from,
 }

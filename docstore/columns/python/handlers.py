@@ -1,5 +1,6 @@
 """The instructions that neither jump nor return. Each method takes the instruction's argument."""
 
+import sys
 from types import CellType, CodeType
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +13,7 @@ from docstore.columns.python.symbols import (
     Activation,
     Cell,
     Function,
+    Marker,
     Outside,
     Symbol,
     Tuple,
@@ -48,6 +50,9 @@ class Handlers:
 
     def push_null(self, _: None) -> None:
         self._push(NULL)
+
+    def push_unknown(self, description: str) -> None:
+        self._push(Marker(description))
 
     def pop(self, _: None) -> None:
         self._pop()
@@ -95,6 +100,13 @@ class Handlers:
             if name in names:
                 return self.constant(names[name])
         raise Unsupported(f"uses the name {name}, which is not defined")
+
+    def load_module(self, name: str) -> None:
+        """Only one that is loaded already, since importing runs code."""
+        level, wanted = self._take(2)
+        if level.value or name not in sys.modules:
+            raise Unsupported(f"imports {name}: import it outside the function too")
+        self.constant(sys.modules[name if wanted.value else name.partition(".")[0]])
 
     # Operators
 
@@ -165,8 +177,8 @@ class Handlers:
         containers.extend(self._stack[-depth], [item])
 
     def list_extend(self, depth: int) -> None:
-        items = containers.items_of(self._machine, self._pop())
-        containers.extend(self._stack[-depth], items)
+        source = self._pop()
+        containers.extend_from(self._machine, self._stack[-depth], source)
 
     def map_add(self, depth: int) -> None:
         name, value = self._take(2)
@@ -191,6 +203,12 @@ class Handlers:
             whole = self._machine.compute(call("unpack", source, Constant(count)))
             source = [semantics.get_item(self._machine, whole, Constant(index)) for index in range(count)]
         self._stack += reversed(containers.fixed_items(self._machine, source, count))
+
+    def unpack_starred(self, count: int) -> None:
+        items = containers.items_of(self._machine, self._pop())
+        if len(items) < count or has_rest(items[:count]):
+            raise Unsupported("unpacks a list that could be too short")
+        self._stack += [items[count:], *reversed(items[:count])]
 
     def get_iterator(self, _: None) -> None:
         self._push(containers.cursor_over(self._machine, self._pop()))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from docstore.columns.plan import (
+    NOTHING,
     Branch,
     Call,
     Compute,
@@ -24,12 +25,10 @@ from docstore.columns.plan import (
     walk,
 )
 from docstore.columns.python import containers, prelude
-from docstore.columns.python.calls import call_symbol
 from docstore.columns.python.machine import Machine
 from docstore.columns.python.paths import Tree
 from docstore.columns.python.symbols import THIS, Activation, Rest, Symbol, Unsupported, freeze
 
-_SKIP = Variable("nothing")
 # What these give is part of their arguments, and never a new dict.
 _SELECTIONS = ("field", "item", "default", "unpack", ".get", ".items", ".values", "()", "[]", list, sorted)
 
@@ -54,7 +53,7 @@ class _MapMachine(Machine):
         self._sources: dict[Expression, Expression] = {}  # Of the items of the loops that are open.
 
     def run(self, function: Callable[[Any], Any]) -> None:
-        returned = call_symbol(self, self.admit(function), THIS)
+        returned = self.call(self.admit(function), THIS)
         if isinstance(returned, Activation) and not prelude.owns(returned.function.home):
             if returned.yielded is not None:
                 raise Unsupported("uses a generator twice")
@@ -93,11 +92,13 @@ class _MapMachine(Machine):
         element = substitute(rest.element, {rest.item: item})
         before = self.state()
 
+        def run_pass() -> None:
+            if (chosen := self._choose(element)) != NOTHING:
+                self.run_pass(chosen)
+
         def one_pass() -> dict[int, Expression]:
             before.restore()
-            if (chosen := self._choose(element)) == _SKIP:
-                return {}
-            self.run_pass(chosen)
+            run_pass()
             after = self.state(before)
             if after != before:
                 raise Unsupported("carries a value from one pass of a loop to the next")
@@ -106,11 +107,12 @@ class _MapMachine(Machine):
         self._sources[item] = rest.source
         try:
             tree = self.explore(one_pass)
+            grown = {identity for added in tree.results() for identity in added}
+            self.check_unread(list(map(before.list_with, grown)), before, run_pass)
         finally:
             del self._sources[item]
-        before.restore()
         self.record(Each(item, rest.source, _steps(tree)))
-        for identity in {identity for added in tree.results() for identity in added}:
+        for identity in grown:
             containers.extend(before.list_with(identity), [Rest(_added(tree, identity), item, rest.source)])
 
     def _choose(self, element: Expression) -> Expression:
@@ -122,7 +124,7 @@ class _MapMachine(Machine):
 def _added(tree: Tree, identity: int) -> Expression:
     """What one pass of a loop adds to a list."""
     if tree.fork is None:
-        added: Expression = tree.result.get(identity, _SKIP)
+        added: Expression = tree.result.get(identity, NOTHING)
         return added
     condition, then, otherwise = tree.fork
     return call("choice", condition, _added(then, identity), _added(otherwise, identity))
@@ -160,9 +162,8 @@ def _steps(tree: Tree) -> tuple[Step, ...]:
 def _certain(steps: tuple[Step, ...]) -> set[Expression]:
     certain: set[Expression] = set()
     for step in steps:
-        certain.update(
-            implied for root in operands(step) for node in walk(root) for implied in _implied(node)
-        )
+        nodes = (node for root in operands(step) for node in walk(root, only_certain=True))
+        certain.update(implied for node in nodes for implied in _implied(node))
         if isinstance(step, Branch):
             certain |= _certain(step.then) & _certain(step.otherwise)
     return certain

@@ -25,7 +25,6 @@ from docstore.columns.plan import (
     with_leaves,
 )
 from docstore.columns.python import containers
-from docstore.columns.python.calls import call_symbol
 from docstore.columns.python.machine import Machine
 from docstore.columns.python.paths import Tree
 from docstore.columns.python.symbols import COUNTS, KEY, Rest, Symbol, Unsupported, freeze, thaw
@@ -42,7 +41,7 @@ def lower_reduce(function: Callable[..., Any], shape: Expression, emit: Callable
         with_leaves(shape, (Variable(f"{name} {n}") for n in count())) for name in ("first", "next")
     )
     tree = machine.trace(
-        lambda: freeze(call_symbol(machine, machine.admit(function), KEY, [thaw(first), Rest(other)]))
+        lambda: freeze(machine.call(machine.admit(function), KEY, [thaw(first), Rest(other)]))
     )
     result, *others = tree.results()
     positions = {place: position for position, place in enumerate(_places(shape))}
@@ -95,12 +94,16 @@ class _ReduceMachine(Machine):
         steps = {n: _step(_merge(tree, lambda result, n=n: result[0][n]), it) for n, it in carried.items()}  # type: ignore[misc]
         terms = {carried[n]: term for n, (_, term) in steps.items()}
         self.operations += (substitute(operation, terms) for operation in _operations(tree))
-        before.restore(
-            {n: call("fold", Constant(op), before.leaves[n], term) for n, (op, term) in steps.items()}
-        )
         added, *others = (additions for _, additions in tree.results())
         if any(other != added for other in others):
             raise Unsupported("picks some of its values: move that choice to map")
+        before.restore(carried)
+        self.check_unread(
+            list(map(before.list_with, added)), self.state(), partial(self.run_pass, rest.element)
+        )
+        before.restore(
+            {n: call("fold", Constant(op), before.leaves[n], term) for n, (op, term) in steps.items()}
+        )
         for identity, element in added.items():
             containers.extend(before.list_with(identity), [Rest(element)])
 

@@ -6,10 +6,12 @@ from typing import Any, ClassVar
 
 from docstore.columns.plan import Declined, Expression
 from docstore.columns.python import bytecode, containers, prelude, semantics
+from docstore.columns.python.calls import call_symbol
 from docstore.columns.python.handlers import Handlers
 from docstore.columns.python.paths import Explorer, Tree
 from docstore.columns.python.state import State
 from docstore.columns.python.symbols import (
+    EARLIER,
     UNBOUND,
     Activation,
     Cell,
@@ -65,6 +67,9 @@ class Machine(Explorer, ABC):
         except RecursionError:
             raise Declined(f"{self.phase} uses a value that is nested too deeply") from None
 
+    def call(self, callee: Symbol, *arguments: Symbol) -> Symbol:
+        return call_symbol(self, callee, *arguments)
+
     def execute(self, activation: Activation) -> Symbol:
         if len(self.activations) > _MOST_DEPTH:
             raise Unsupported("calls functions too deeply")
@@ -85,6 +90,22 @@ class Machine(Explorer, ABC):
         if freeze(item) != element:
             raise Unsupported("changes the items that it loops over")
         _forget_temporaries(activation)
+
+    def check_unread(self, lists: list[list[Symbol]], start: State, one_pass: Callable[[], Any]) -> None:
+        """A pass is explored on the lists as they were before the loop, so it must not read what it adds."""
+
+        def later_pass() -> None:
+            start.restore()
+            for items in lists:
+                items.append(EARLIER)
+            one_pass()
+
+        try:
+            if lists:
+                self.explore(later_pass)
+        except Unsupported:
+            raise Unsupported("reads a list in the loop that adds to it") from None
+        start.restore()
 
     def state(self, earlier: State | None = None) -> State:
         return State(list(self.activations), earlier)

@@ -26,6 +26,22 @@ def mapped(function: Callable[[Any], Any], items: list[Any]) -> Iterator[Any]:
         yield function(item)
 
 
+def filtered(function: Callable[[Any], Any], items: list[Any]) -> Iterator[Any]:
+    for item in items:
+        if function(item):
+            yield item
+
+
+def each(items: list[Any]) -> Iterator[Any]:
+    yield from items
+
+
+def count_into(counter: dict[Any, Any], counts: dict[Any, Any]) -> None:
+    is_empty = not counter
+    for name, count in counts.items():
+        counter[name] = count if is_empty else count + counter[name]
+
+
 def zipped(rows: list[Any], width: int) -> Iterator[Any]:
     for index in range(width):
         yield tuple([row[index] for row in rows])

@@ -1,7 +1,8 @@
 """What reading and operating on symbols gives."""
 
+import inspect
 from datetime import date, datetime, time, timedelta, timezone
-from types import ModuleType
+from types import FunctionType, ModuleType, SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 from docstore.columns.operations import METHODS
@@ -18,6 +19,7 @@ from docstore.columns.python.symbols import (
     describe,
     freeze,
     has_rest,
+    is_plain,
 )
 
 if TYPE_CHECKING:
@@ -26,6 +28,11 @@ if TYPE_CHECKING:
 # With these names, `this.date.day` is read from the column of `date`, whatever that turns out to hold.
 _DATE_PARTS = ("year", "month", "day", "hour", "minute", "second", "microsecond")
 _FIXED_CLASSES = (str, dict, date, datetime, time, timedelta, timezone)
+_PLAIN_LOOKUPS: tuple[object, ...] = (
+    object.__getattribute__,
+    type.__getattribute__,
+    SimpleNamespace.__getattribute__,
+)
 
 
 def text_of(symbol: Symbol) -> str | None:
@@ -43,7 +50,7 @@ def get_attribute(machine: "Machine", owner: Symbol, name: str) -> Symbol:
     path = path_of(owner)
     if name.startswith("__"):
         raise Unsupported(f"reads the attribute {name}")
-    if isinstance(owner, Outside) and _is_namespace(owner.value) and hasattr(owner.value, name):
+    if isinstance(owner, Outside) and _is_fixed(owner.value, name):
         return machine.admit(getattr(owner.value, name))
     if isinstance(owner, dict | list) or (isinstance(owner, Constant) and name in METHODS):
         return _method(owner, name)
@@ -54,8 +61,14 @@ def get_attribute(machine: "Machine", owner: Symbol, name: str) -> Symbol:
     raise Unsupported(f"reads {name} from {describe(owner)}")
 
 
-def _is_namespace(value: Any) -> bool:
-    return type(value) is ModuleType or any(value is kind for kind in _FIXED_CLASSES)
+def _is_fixed(owner: Any, name: str) -> bool:
+    """Whether the attribute is there, and reading it runs none of the user's code."""
+    if type(owner) is ModuleType or any(owner is kind for kind in _FIXED_CLASSES):
+        return hasattr(owner, name)
+    if type(owner).__getattribute__ not in _PLAIN_LOOKUPS:
+        return False
+    found = inspect.getattr_static(owner, name, THIS)
+    return is_plain(found) or type(found) in (FunctionType, staticmethod)
 
 
 def _method(owner: Symbol, name: str) -> Method:

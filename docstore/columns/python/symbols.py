@@ -12,7 +12,7 @@ from typing import Any
 
 from bson import Int64, ObjectId
 
-from docstore.columns.plan import CONTAINERS, Call, Constant, Expression, Variable, call, record
+from docstore.columns.plan import CONTAINERS, Call, Constant, Expression, Variable, call, collect, record
 
 Symbol = Any
 
@@ -34,6 +34,12 @@ class Tuple(list[Symbol]):
 
 class DefaultDict(dict[Any, Symbol]):
     default: Constant
+
+
+class Tally(DefaultDict):
+    """A `Counter`. Reading a name that it lacks does not add it."""
+
+    default = Constant(0)
 
 
 class Cell(dict[str, Symbol]):
@@ -111,6 +117,10 @@ class Rest:
     source: Expression | None = None
 
 
+EARLIER = Rest(Variable("earlier"))
+"""Ends a list with whatever the loop's earlier passes have added. Nothing may read that far."""
+
+
 @dataclass(frozen=True)
 class Length:
     """Of a list in reduce, with `known` items before its `Rest`. It can only end a `range`."""
@@ -124,14 +134,14 @@ class Length:
 
 def symbol_for(value: Any) -> Symbol:
     """The symbol for a constant, global, default or closed-over value."""
-    return Constant(value) if _is_plain(value) else Outside(value)
+    return Constant(value) if is_plain(value) else Outside(value)
 
 
-def _is_plain(value: Any) -> bool:
+def is_plain(value: Any) -> bool:
     if type(value) is dict:
-        return _is_plain(list(value)) and _is_plain(list(value.values()))
+        return is_plain(list(value)) and is_plain(list(value.values()))
     if type(value) in (list, tuple, set, frozenset):
-        return _SCALARS.issuperset(map(type, value)) or all(map(_is_plain, value))
+        return _SCALARS.issuperset(map(type, value)) or all(map(is_plain, value))
     return type(value) in _SCALARS
 
 
@@ -139,10 +149,20 @@ def has_rest(symbol: Symbol) -> bool:
     return isinstance(symbol, list) and any(isinstance(item, Rest) for item in symbol)
 
 
+def is_comprehension(symbol: Symbol) -> bool:
+    """Whether it is a list that a loop over part of the document has added to."""
+    return has_rest(symbol) and isinstance(symbol[-1], Rest) and symbol[-1].source is not None
+
+
 def freeze(symbol: Symbol) -> Expression:
     """Its value as it is now."""
     if isinstance(symbol, Expression):
         return symbol
+    if is_comprehension(symbol):
+        *known, rest = symbol
+        items = collect(rest.source, rest.item, rest.element)
+        items = call("+", freeze(known), items) if known else items
+        return call(tuple, items) if isinstance(symbol, Tuple) else items
     if isinstance(symbol, list):
         return Call("()" if isinstance(symbol, Tuple) else "[]", tuple(map(freeze, symbol)))
     if type(symbol) is dict and all(type(name) is str for name in symbol):
@@ -168,8 +188,10 @@ def describe(symbol: Symbol) -> str:
             return getattr(value, "__name__", None) or f"an object of type {type(value).__name__}"
         case Marker(name):
             return name
+        case Activation():
+            return "a generator"
         case Rest():
             return "a list of unknown length"
         case DefaultDict():
-            return "a defaultdict"
+            return "a Counter" if isinstance(symbol, Tally) else "a defaultdict"
     return str(symbol) if isinstance(symbol, Expression) else f"a {type(symbol).__name__.lower()}"
