@@ -32,9 +32,10 @@ REMEMBERED_KEYS = 500_000
 
 class JavaScriptPhases:
     def __init__(self, spec: Spec) -> None:
-        helpers = _code_in([spec.scope, *spec.functions.values()])
-        self._fields = fields_read(spec.map, helpers=helpers) if isinstance(spec.map, str) else None
-        self._context = _new_context(spec)
+        texts = {phase: text for phase, text in spec.functions.items() if isinstance(text, str)}
+        scope = dict(spec.scope) if spec.is_all_javascript else _scope_for_javascript(spec, texts.values())
+        self._context = _new_context(texts, scope)
+        self._fields = fields_read(texts["map"], helpers=_code_in([scope, texts])) if "map" in texts else None
         self._sort_keys: dict[bytes, bytes] = {}
 
     def map(self, batch: Batch, tally: Tally, samples: list[Group] | None) -> Groups:
@@ -118,10 +119,8 @@ class JavaScriptPhases:
         return status, codec.decode(written)[""] if written else []
 
 
-def _new_context(spec: Spec) -> Context:
+def _new_context(texts: dict[str, str], scope: Document) -> Context:
     """A `bson.Code`'s scope is global too, except that a name already taken stays its function's own."""
-    texts = {phase: text for phase, text in spec.functions.items() if isinstance(text, str)}
-    scope = dict(spec.scope) if spec.is_all_javascript else _scope_for_javascript(spec, texts.values())
     functions = {}
     for phase, text in texts.items():
         given = getattr(text, "scope", None) or {}
