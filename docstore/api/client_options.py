@@ -1,7 +1,6 @@
 """A client's arguments. Hosts and connection options are checked and remembered, and never contacted."""
 
 import os
-import re
 from collections.abc import Sequence
 from functools import cache
 from typing import Any, NamedTuple
@@ -15,7 +14,10 @@ from docstore.errors import unsupported
 
 Host = str | Sequence[str] | None
 
-_FILE_NAME = re.compile(r"[/\\]|^:memory:$|\.(db3?|sqlite3?|(doc)?store|dat|bson|jsonl?|[ct]sv|log|txt|gz)$")
+_FILE_ENDINGS = (
+    *(".db", ".db3", ".sqlite", ".sqlite3", ".docstore", ".store", ".dat"),
+    *(".bson", ".json", ".jsonl", ".csv", ".tsv", ".log", ".txt", ".gz"),
+)
 _PORT = 27017
 _SCHEMES = ("mongodb://", "mongodb+srv://")
 # The options that shape answers or show on a collection. Building the others could read certificate files.
@@ -39,7 +41,9 @@ class Target(NamedTuple):
 def parse_target(host: Host, port: int | None) -> Target:
     if not isinstance(port, int | None):
         raise TypeError(f"port must be an integer, not {port!r}")
-    first = (host[0] if host and isinstance(host, list | tuple) else host) or "localhost"
+    first = host[0] if host and isinstance(host, list | tuple) else host
+    if not first:
+        return Target(("localhost", port or _PORT), None, {})
     if isinstance(first, os.PathLike) or (isinstance(first, str) and _looks_like_file(first)):
         message = f"the host {str(first)!r} looks like a file: use MongoClient(path={str(first)!r})"
         raise ConfigurationError(message)
@@ -61,7 +65,9 @@ def _split_uri(uri: str) -> tuple[str, str, str]:
 
 
 def _looks_like_file(host: str) -> bool:
-    return "://" not in host and not host.endswith(".sock") and bool(_FILE_NAME.search(host.lower()))
+    if "://" in host or host.endswith(".sock"):
+        return False
+    return "/" in host or "\\" in host or host == ":memory:" or host.lower().endswith(_FILE_ENDINGS)
 
 
 def parse_options(options: dict[str, Any]) -> ClientOptions:

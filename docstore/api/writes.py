@@ -11,7 +11,7 @@ from docstore.api.encoding import TooLarge, encode_new, encode_ordinary
 from docstore.api.handle import CollectionHandle
 from docstore.api.session import Session, check_session
 from docstore.api.translate import Keys, Spec
-from docstore.commands.writes import honour_concern, insert_batch
+from docstore.commands.writes import honour_concern, insert_batch, update_batch
 from docstore.crud.write import Writer
 from docstore.errors import Code
 from docstore.formats import frames
@@ -168,7 +168,12 @@ class WriteMethods(CollectionHandle):
     def _update(
         self, statement: Document, session: Session, let: Spec | None, bypass: bool | None
     ) -> UpdateResult:
-        reply = self._write("update", session, updates=[statement], let=let, bypassDocumentValidation=bypass)
+        if session is let is bypass is None and self.write_concern.is_server_default:
+            reply = update_batch(self._store, self._namespace, self._plain({"updates": [statement]}))
+            reply["ok"] = 1.0
+        else:
+            options = {"let": let, "bypassDocumentValidation": bypass}
+            reply = self._write("update", session, updates=[statement], **options)
         self._raise_write_error(reply)
         reply["updatedExisting"] = bool(reply["n"]) and "upserted" not in reply
         if "upserted" in reply:

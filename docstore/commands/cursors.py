@@ -41,20 +41,20 @@ class Rows:
 
     def batch(self, size: int | None) -> bytes:
         """Up to `size` bodies and 16 MiB, end to end."""
-        start = time.monotonic()
         try:
-            if self.time_left is None:
-                return self._take(size)
-            with deadline.time_limit(self.time_left):
-                return self._take(size)
+            return self._take(size) if self.time_left is None else self._take_within(size, self.time_left)
         except BaseException as error:
             self.close()
             if isinstance(error, RecursionError):
                 raise too_deep() from None
             raise
-        finally:
-            if self.time_left:
-                self.time_left = max(self.time_left - (time.monotonic() - start) * 1000, 1e-6)
+
+    def _take_within(self, size: int | None, milliseconds: float) -> bytes:
+        start = time.monotonic()
+        with deadline.time_limit(milliseconds):
+            bodies = self._take(size)
+        self.time_left = max(milliseconds - (time.monotonic() - start) * 1000, 1e-6)
+        return bodies
 
     def _take(self, size: int | None) -> bytes:
         # One body more than asked for tells whether this batch is the last.

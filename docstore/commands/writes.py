@@ -89,7 +89,11 @@ def insert_batch(store: Store, namespace: Namespace, batch: Insertion, options: 
 
 
 def update(store: Store, db: str, command: Document) -> Document:
-    namespace, options = namespace_of(db, command), _parse_batch(command, "updates", let=document)
+    return update_batch(store, namespace_of(db, command), _parse_batch(command, "updates", let=document))
+
+
+def update_batch(store: Store, namespace: Namespace, options: Document) -> Document:
+    """The reply of `update`, for options that are already checked."""
     statements = [parse_fields("update.updates", each, _UPDATE, ["q", "u"]) for each in options["updates"]]
     if any(each.get("multi") and each.get("sort") for each in statements):
         raise failure(Code.FailedToParse, "sort chooses one document, so it cannot go with multi")

@@ -28,7 +28,7 @@ _MOST_LEADING = 10_000  # Beyond this many rows, a scan keeps less in memory.
 _FEW = 101  # Up to this many documents are read at once, which needs no snapshot.
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # Never changed, though not frozen: that triples the cost of making one.
 class Query:
     filter: Document = field(default_factory=dict)
     projection: Document | None = None
@@ -69,9 +69,10 @@ def _read_at_once(table: Table | None, query: Query, matches: Predicate) -> Iter
     if arrange := compile_order(query.sort):
         first = first_by_index(table, query, matches)
         return _arranged(first, arrange, query.end) if first else None
-    if table and not _is_few(table, min(table.count, query.end or table.count)):
+    end = query.end
+    if table and not _is_few(table, min(table.count, end or table.count)):
         return None
-    return [body for _, body, _ in islice(search(table, query, matches), query.end)]
+    return [body for _, body, _ in islice(search(table, query, matches), end)]
 
 
 def _may_run_code(filter: Any) -> bool:

@@ -78,12 +78,18 @@ def _empty_store() -> sqlite3.Connection:
     """Copying this is three times as fast as creating the tables, and a test suite opens a store per test."""
     connection = connect(None)
     _create_schema(connection)
+    create_documents(connection, "documents_1")  # For the first collection.
     return connection
 
 
 def _create_schema(connection: sqlite3.Connection) -> None:
     for statement in _SCHEMA:
         connection.execute(statement)
+
+
+def create_documents(connection: sqlite3.Connection, name: str) -> None:
+    columns = "row INTEGER PRIMARY KEY, key BLOB UNIQUE, body BLOB"
+    connection.execute(f"CREATE TABLE IF NOT EXISTS {name} ({columns})")
 
 
 def _inspect(path: Path) -> None:

@@ -73,9 +73,10 @@ class Table:
         sizes = _growing(most) if expect_few else repeat(most)
         if numbers is None:
             test = f"({' OR '.join(['instr(body, ?)'] * len(holding))}) AND" if holding else ""
-            yield from self._paged(f"{select} {test} row > ? ORDER BY row LIMIT ?", sizes, *holding)
-            return
-        numbers = iter(numbers)
+            return self._paged(f"{select} {test} row > ? ORDER BY row LIMIT ?", sizes, *holding)
+        return self._chosen(select, iter(numbers), sizes)
+
+    def _chosen(self, select: str, numbers: Iterator[int], sizes: Iterator[int]) -> Iterator[list[Any]]:
         while page := list(islice(numbers, next(sizes))):
             query = f"{select} row IN ({','.join('?' * len(page))}) ORDER BY row"
             yield self.connection.execute(query, page).fetchall()

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Callable
 
+from docstore.storage.connection import create_documents
 from docstore.storage.notes import Notes
 from docstore.storage.table import Namespace, Table
 
@@ -34,8 +35,7 @@ class Transaction:
         record = (*namespace, settings, 0, 0, 0)
         cursor = self.connection.execute("INSERT INTO collections VALUES (NULL, ?, ?, ?, ?, ?, ?)", record)
         table = self._tables[namespace] = Table(self.connection, (cursor.lastrowid, *record), self._changing)
-        columns = "row INTEGER PRIMARY KEY, key BLOB UNIQUE, body BLOB"
-        self.connection.execute(f"CREATE TABLE {table.sql_name} ({columns})")
+        create_documents(self.connection, table.sql_name)
         return table
 
     def drop(self, table: Table) -> None:
