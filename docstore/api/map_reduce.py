@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from docstore.api.handle import CollectionHandle
 from docstore.api.session import check_session
+from docstore.api.translate import key_document, projection_document
 from docstore.errors import Code, failure
 from docstore.jobs.records import DEFAULT_PRIORITY
 from docstore.mapreduce.engine import map_reduce
@@ -64,7 +65,8 @@ class JobInput:
         """`mapReduce` in the background. Of several jobs, the lowest `priority` runs its batches first."""
         from docstore.api.jobs import start_job
 
-        return start_job(self, map, reduce, self._options(out, options), priority)
+        given = self._options(out, options)
+        return start_job(self, map, reduce, given, given.pop("priority", priority))
 
     def _options(self, out: OutOrOptions, options: Mapping[str, Any]) -> Document:
         is_options = isinstance(out, Mapping) and any(name in OPTIONS for name in out)
@@ -73,10 +75,9 @@ class JobInput:
             raise failure(Code.BadValue, f"the option {name} is given twice")
         given.update(options)
         if isinstance(sort := given.get("sort"), str | list | tuple):
-            fields = [sort] if isinstance(sort, str) else sort
-            given["sort"] = dict((field, 1) if isinstance(field, str) else field for field in fields)
+            given["sort"] = key_document(sort) if sort else {}
         if isinstance(projection := given.get("projection"), list | tuple | set):
-            given["projection"] = dict.fromkeys(projection or ["_id"], 1)
+            given["projection"] = projection_document(projection or ["_id"])
         for name in ("query", "sort", "projection"):
             if isinstance(given.get(name), Mapping):
                 given[name] = self._home()._plain(given[name])

@@ -50,7 +50,9 @@ class BackgroundJob(Monitor):
         self._is_cancelled = False
         self._next_read = self._next_write = 0.0
         with _lock:
-            self._turns = _turns.setdefault(store.path or store, Turns())
+            # A job started inside another cannot wait for that one's turn to end.
+            is_nested = threading.current_thread().name.removeprefix("job ") in running
+            self._turns = Turns() if is_nested else _turns.setdefault(store.path or store, Turns())
             if not running:
                 before_pools_close(_finish_running_jobs)
             running[id] = self
@@ -70,8 +72,10 @@ class BackgroundJob(Monitor):
         except BaseException as error:
             self.error = error
             errors = [*self.tally.errors, *(getattr(error, "attempts", ()) or [error_record(error, None)])]
-            fields = self.figures() | {"errors": errors[-_MOST_ERRORS:], "code": getattr(error, "code", None)}
-            self._record_end("cancelled" if self._is_cancelled else "failed", **fields)
+            with suppress(Exception):  # A counter that the store cannot hold may be what failed.
+                records.update(self._store, self.id, **self.figures())
+            state = "cancelled" if self._is_cancelled else "failed"
+            self._record_end(state, errors=errors[-_MOST_ERRORS:], code=getattr(error, "code", None))
         finally:
             self._turns.leave(self)
             if isinstance(source, CollectionSource) and source.snapshot:

@@ -24,8 +24,13 @@ from docstore.runtime.progress import progress_bar
 def map_reduce(
     spec: Spec, source: Source, destination: Destination, monitor: Monitor | None = None
 ) -> Outcome:
-    publisher = Publisher(spec, destination, monitor or Monitor())
-    with deadline.time_limit(spec.max_time_ms), deadline.interrupting(), patient_collector():
+    with (
+        deadline.time_limit(spec.max_time_ms),
+        deadline.interrupting() as stop_interrupting,
+        patient_collector(),
+    ):
+        # Interrupted during its commit, a job would report a failure and yet have changed its target.
+        publisher = Publisher(spec, destination, monitor or Monitor(), before_commit=stop_interrupting)
         try:
             return _on_best_engine(spec, source, publisher)
         except NotCombinable as error:

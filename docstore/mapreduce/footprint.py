@@ -1,14 +1,15 @@
 """A quick estimate of the memory that values take."""
 
 import sys
-from itertools import islice
+from bisect import bisect
+from itertools import accumulate, islice
 from typing import Any
 
-from docstore.mapreduce.phases import Groups, count_values
+from docstore.mapreduce.phases import Groups
 
 KEY_BYTES = 250  # A group's tuple, list and place in a dict.
 _LOOKS = 4
-_SAMPLED_GROUPS = 32
+_SHARES = [n * 0.618034 % 1 for n in range(48)]  # Well spread, and in step with no pattern in the input.
 
 
 def footprint(value: Any, depth: int = 0) -> int:
@@ -20,13 +21,14 @@ def footprint(value: Any, depth: int = 0) -> int:
     return size + len(value) * sum(footprint(part, depth + 1) for part in looks) // len(looks)
 
 
-def value_bytes(groups: Groups) -> int:
-    """The mean size of the groups' values."""
-    step = max(1, len(groups) // _SAMPLED_GROUPS)
-    sampled = [values for _, values in islice(groups.values(), 0, None, step)]
-    total = sum(len(values) * (footprint(values[0]) + footprint(values[-1])) for values in sampled)
-    return 8 + total // (2 * sum(map(len, sampled)) or 1)
-
-
-def total_bytes(groups: Groups) -> int:
-    return value_bytes(groups) * count_values(groups)
+def weigh(groups: Groups) -> tuple[int, int]:
+    """The number of values, and their mean size. Sampling by value, not by key, finds a hot key."""
+    lists = [values for _, values in groups.values()]
+    ends = list(accumulate(map(len, lists)))
+    if not ends:
+        return 0, 0
+    sampled = []
+    for place in {int(ends[-1] * share) for share in _SHARES}:
+        index = bisect(ends, place)
+        sampled.append(lists[index][place - ends[index]])
+    return ends[-1], 8 + sum(map(footprint, sampled)) // len(sampled)

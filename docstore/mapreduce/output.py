@@ -32,10 +32,13 @@ class Destination:
 
 
 class Publisher:
-    def __init__(self, spec: Spec, destination: Destination, monitor: Monitor) -> None:
+    def __init__(
+        self, spec: Spec, destination: Destination, monitor: Monitor, before_commit: Callable[[], None]
+    ) -> None:
         spec.out.check(destination.db)
         self.monitor = monitor
         self.keeps_rows = spec.out.mode == "inline" and not destination.sink
+        self._before_commit = before_commit
         self._spec = spec
         self._destination = destination
         self._started = time.perf_counter()
@@ -59,6 +62,7 @@ class Publisher:
         return self._complete(rows, len(rows), plan)
 
     def _complete(self, rows: list[Document] | None, output: int, plan: Fields) -> Outcome:
+        self._before_commit()
         tally = self.monitor.tally
         counts = Fields(input=tally.input, emit=tally.emit, reduce=tally.reduce, output=output)
         milliseconds = round(1000 * (time.perf_counter() - self._started))

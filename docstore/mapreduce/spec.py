@@ -120,6 +120,8 @@ def parse_spec(map: Any, reduce: Any, options: Mapping[str, Any], timezone: tzin
     if spec.executor is not None:
         if not hasattr(spec.executor, "scheduler_info"):
             raise _bad(f"executor must be a dask.distributed.Client, not {type(spec.executor).__name__}")
+        if spec.executor.status == "closed":
+            raise _bad("executor is a Dask client that has been closed")
         if spec.workers is not None:
             raise _bad("give workers or executor, not both: a cluster brings its own workers")
     return spec

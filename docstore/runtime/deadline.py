@@ -58,17 +58,20 @@ class _Interrupted(BaseException):
 
 
 @contextmanager
-def interrupting() -> Iterator[None]:
-    """For code that may never call `check`, such as a user's endless loop. It is stopped as Ctrl-C would."""
+def interrupting() -> Iterator[Callable[[], None]]:
+    """For code that may never call `check`, such as a user's endless loop. It is stopped as Ctrl-C would.
+
+    Gives a function that ends this early."""
     if not is_watched():
-        yield
+        yield lambda: None
         return
     import ctypes
 
     thread, left, lock = threading.get_ident(), threading.Event(), threading.Lock()
 
-    def raise_in_thread(error: type[BaseException] | None) -> None:
-        ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread), error and ctypes.py_object(error))
+    def leave() -> None:
+        with lock:
+            left.set()
 
     def watch() -> None:
         with suppress(Exception):
@@ -77,15 +80,16 @@ def interrupting() -> Iterator[None]:
         if not left.wait(_GRACE_SECONDS):
             with lock:
                 if not left.is_set():
-                    raise_in_thread(_Interrupted)
+                    ctypes.pythonapi.PyThreadState_SetAsyncExc(
+                        ctypes.c_ulong(thread), ctypes.py_object(_Interrupted)
+                    )
 
     threading.Thread(target=copy_context().run, args=(watch,), daemon=True).start()
     try:
         try:
-            yield
+            yield leave
         finally:
-            with lock:
-                left.set()
+            leave()
     except _Interrupted:
         check()
         raise

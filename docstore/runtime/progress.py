@@ -30,7 +30,8 @@ def progress_bar(
         elif time.monotonic() >= appear_at:
             from tqdm import tqdm
 
-            bar = tqdm(desc=label, total=total, initial=done, unit=unit, unit_scale=True, leave=bool(show))
+            is_many = total is None or total >= 1_000
+            bar = tqdm(desc=label, total=total, initial=done, unit=unit, unit_scale=is_many, leave=bool(show))
 
     try:
         advance(0)

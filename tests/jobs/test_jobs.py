@@ -234,6 +234,19 @@ def test_any_error_text_can_be_recorded(memory_db, text):
     assert job.status()["state"] == "failed"
 
 
+def test_a_counter_that_a_store_cannot_hold_fails_the_job(memory_db):
+    job = fill(memory_db).start_map_reduce(lambda this: docstore.increment_counter("huge", 2**63), total)
+    eventually(lambda: job.status()["state"] == "failed")
+
+
+def test_a_job_can_wait_for_one_that_it_starts(numbers):
+    def outer(this):
+        emit(0, len(numbers.start_map_reduce(map, total).result(30)))
+
+    job = numbers.start_map_reduce(outer, total, {"limit": 1, "priority": 2})
+    assert (job.result(60)[0]["value"], job.status()["priority"]) == (2, 2)
+
+
 def test_closing_the_store_waits_for_its_jobs(tmp_path):
     with docstore.connect(tmp_path / "store.db") as db:
         fill(db).start_map_reduce(lambda this: (time.sleep(0.01), map(this)), total, out="target")

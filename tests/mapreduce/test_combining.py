@@ -84,6 +84,7 @@ SAFE = {
     "sets": (lambda n: {n % 5}, lambda values: set().union(*values)),
     "concatenation": (lambda n: [n], lambda values: [n for value in values for n in value]),
     "arrays": (lambda n: numpy.array([n, 0.1]), sum),
+    "arrays that cancel": (lambda n: numpy.array([[0.1, 0.2, -0.3][n % 3]]), sum),
     "dataclass": (lambda n: Span(n, n), lambda values: Span(values[0].low, values[-1].high)),
     "no equality": (lambda n: Total(n / 10), lambda values: Total(sum(it.amount for it in values))),
 }

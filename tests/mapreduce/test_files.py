@@ -49,3 +49,15 @@ def test_output_to_a_collection_needs_a_database(memory_db, logs):
     job = docstore.files(logs, db=memory_db).start_map_reduce(whole, concatenate, out="days")
     assert len(job.result(60)) == memory_db.days.count_documents({}) == 30
     assert [it.id for it in memory_db.list_jobs()] == [job.id]
+
+
+def test_a_compressed_file_too_heavy_for_a_worker_runs_where_it_can_spill(tmp_path, monkeypatch):
+    monkeypatch.setattr("docstore.mapreduce.files.LARGE_BYTES", 0)
+    monkeypatch.setattr("docstore.runtime.pool.core_count", lambda: 2)
+    for name in "ab":
+        (tmp_path / f"{name}.jsonl.gz").write_bytes(gzip.compress(b"{}\n" * 300))
+    heavy = "x" * 2**20
+    result = docstore.files(tmp_path / "*.gz").mapReduce(
+        lambda this: emit(0, heavy), lambda key, values: len(values), batchSize=10, combine=False
+    )
+    assert (result[0]["value"], result.plan.workers) == (600, 1) and "spill" in result.plan.reason

@@ -2,6 +2,7 @@ import signal
 import subprocess
 import sys
 import textwrap
+import time
 from datetime import date, datetime
 
 import numpy
@@ -210,3 +211,8 @@ def test_kill_while_writing_leaves_the_target_wholly_old_or_new(tmp_path, mode, 
     with docstore.connect(path) as db:
         new = [{"_id": n, "value": "new" * 200} for n in range(8000)]
         assert list(db.target.find()) == (new if survives == 10**6 else old)
+
+
+def test_a_time_limit_that_passes_during_the_commit_does_not_fail_the_job(input, monkeypatch):
+    monkeypatch.setattr("docstore.mapreduce.monitor.Monitor.completed", lambda *_: time.sleep(1.3))
+    assert len(input.mapReduce(map, total, "target", maxTimeMS=500)) == 3

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import docstore
 from docstore import emit
+from docstore.mapreduce.footprint import weigh
 from docstore.mapreduce.rows import shuffle
 
 scalars = st.sampled_from([None, True, False, 0, 1, 1.0, Int64(1), 2.5, float("nan"), "", "1", "é", b"1"])
@@ -71,3 +72,9 @@ def test_many_keys_spill_to_a_file_that_goes(db, monkeypatch, fails):
         rows = [(row["_id"], row["value"]) for row in db.input.mapReduce(each_key, REDUCES[0], **options)]
         assert rows == sorted((n * 7919 % 9000, [n, n + 9000]) for n in range(9000))
     assert opened and all(file.closed for file in opened)
+
+
+def test_a_hot_key_among_many_small_ones_is_weighed():
+    groups = {n: (b"", ["x" * 1000] * 5000 if n == 77 else [1]) for n in range(5000)}
+    count, size = weigh(groups)
+    assert count * size == pytest.approx(5_500_000, rel=0.2)

@@ -1,6 +1,7 @@
 """Calling Python map, reduce and finalize functions."""
 
 import inspect
+import math
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
@@ -10,7 +11,7 @@ from typing import Any
 
 import bson
 
-from docstore.mapreduce.footprint import total_bytes
+from docstore.mapreduce.footprint import weigh
 from docstore.mapreduce.phases import (
     Batch,
     Group,
@@ -76,7 +77,7 @@ class PythonPhases:
         yield from islice(pieces, 1)
         period = 0
         for done, documents in enumerate(pieces, 1):
-            period = period or max(1, _BUFFER_BYTES // (1 + total_bytes(self.collector.held())))
+            period = period or max(1, _BUFFER_BYTES // (1 + math.prod(weigh(self.collector.held()))))
             if done % period == 0:
                 groups = self.collector.held()
                 tally.emit += count_values(groups)

@@ -3,12 +3,15 @@
 import dis
 import inspect
 import math
+import sys
 from collections.abc import Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any
 
 from docstore.mapreduce.python.scope import code_objects
 
+_TOLERANCE = 1e-9
+_ROUNDING = 1e-13
 _SET_WORDS = frozenset({"set", "frozenset", "BUILD_SET"})
 _ORDER_WORDS = frozenset({"sort", "sorted", "most_common", "nlargest", "nsmallest"})
 
@@ -35,8 +38,8 @@ def agree(left: Any, right: Any, inputs: Sequence[Any] = (), any_order: bool = F
         )
     if type(left) is not type(right):
         return False
-    if hasattr(left, "tolist"):  # NumPy
-        return agree(left.tolist(), right.tolist())
+    if hasattr(left, "tolist"):
+        return _arrays_agree(left, right, inputs)
     if (left == right) is True:
         return True
     # An object may define no equality, or hold floats: compare what it would pickle.
@@ -68,10 +71,26 @@ def lists_sets(function: Any) -> bool:
 def _numbers_agree(left: Any, right: Any, inputs: Sequence[Any]) -> bool:
     if isinstance(left, Integral) and isinstance(right, Integral):
         return bool(left == right)
-    noise = 1e-13 * sum(abs(value) for value in inputs if isinstance(value, float) and math.isfinite(value))
+    noise = _ROUNDING * sum(
+        abs(value) for value in inputs if isinstance(value, float) and math.isfinite(value)
+    )
     if inputs and all(isinstance(value, Real) and value == 0 for value in inputs):
         noise = 1e-18  # The spread of equal floats is the square of a rounding error.
-    return math.isclose(left, right, rel_tol=1e-9, abs_tol=noise) or (math.isnan(left) and math.isnan(right))
+    return math.isclose(left, right, rel_tol=_TOLERANCE, abs_tol=noise) or (
+        math.isnan(left) and math.isnan(right)
+    )
+
+
+def _arrays_agree(left: Any, right: Any, inputs: Sequence[Any]) -> bool:
+    """NumPy's, which may be long."""
+    if type(left).__name__ != "ndarray" or left.shape != right.shape or left.dtype.kind not in "iuf":
+        return agree(left.tolist(), right.tolist())
+    if left.dtype.kind != "f":
+        return bool((left == right).all())
+    terms = [abs(value) for value in inputs if type(value) is type(left) and value.shape == left.shape]
+    numpy = sys.modules["numpy"]
+    noise = _ROUNDING * numpy.nan_to_num(sum(terms), posinf=0)
+    return bool(numpy.isclose(left, right, rtol=_TOLERANCE, atol=noise, equal_nan=True).all())
 
 
 def _state(value: Any) -> list[Any]:

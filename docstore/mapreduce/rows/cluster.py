@@ -79,6 +79,7 @@ class _Graph:
         for parts in _in_lists(monitor.in_turn(self._input.parts()), bundle):
             whole = self._submit("map", partial(_map, parts, count), self._shipment)
             *pieces, summary = self._client.map(getitem, [whole] * (count + 1), range(count + 1), pure=False)
+            whole.release()
             for partition, piece in zip(self._partitions, pieces, strict=True):
                 partition.append(piece)
             self._waiting.append(summary)
@@ -105,16 +106,18 @@ class _Graph:
 
 
 def _result(future: Any) -> Any:
-    while not future.done():
-        deadline.check()
-        with suppress(asyncio.TimeoutError):
-            wait(future, timeout=POLL_SECONDS)
     try:
+        while not future.done():
+            deadline.check()
+            with suppress(asyncio.TimeoutError):
+                wait(future, timeout=POLL_SECONDS)
         return future.result()
     except KilledWorker as error:
         raise failure(
             Code.InternalError, f"a batch keeps killing its worker: {error}", MapReduceError
         ) from error
+    finally:
+        future.release()  # An error's traceback would keep it, and the cluster its data.
 
 
 def _in_lists(items: Iterator[Item], size: int) -> Iterator[list[Item]]:

@@ -37,9 +37,10 @@ class NotRepeatable(Exception):
 
 
 class Guard:
-    def __init__(self, program: Program, checks_finalize: bool) -> None:
+    def __init__(self, program: Program, checks_finalize: bool, workers: int = 1) -> None:
         self._program = program
         self._checks_finalize = checks_finalize
+        self._workers = max(1, workers)  # Each has a guard, which sees only its share of the values.
         self._allowance = _FIRST_TRIALS
         self._random = random.Random(0)
         self._most_values = 0  # That any one key may have had so far.
@@ -92,7 +93,7 @@ class Guard:
 
     def _try_many(self, key: bytes, values: list[Any]) -> None:
         """More values than any batch holds, for a reduce with a threshold or a cut-off."""
-        self._most_values += len(values)
+        self._most_values += len(values) * self._workers
         if self._stretched_to < min(2 * self._most_values, _LONGEST_TRIAL):
             self._stretched_to = min(4 * self._most_values, _LONGEST_TRIAL)
             self._try_repeated(key, values[:1] * _affordable(self._stretched_to, values[0]), 1)
@@ -101,10 +102,11 @@ class Guard:
         """One value against many of another, for a median, a mode or a percentile."""
         self._varied_checks += bool(varied)
         if self._varied_checks.bit_count() == 1:  # Ever more rarely.
+            many = min(_LONG_TRIAL, self._stretched_to)
             for key, values in varied:
                 first, other = values[0], values[_first_other(values)]
-                self._try_repeated(key, [first] * _affordable(_LONG_TRIAL, first) + [other], -1)
-                self._try_repeated(key, [first] + [other] * _affordable(_LONG_TRIAL, other), 1)
+                self._try_repeated(key, [first] * _affordable(many, first) + [other], -1)
+                self._try_repeated(key, [first] + [other] * _affordable(many, other), 1)
 
     def _try_repeated(self, key: bytes, values: list[Any], cut: int) -> None:
         try:

@@ -57,6 +57,8 @@ class Worker:
         for groups, tally in results:
             shuffle.add(groups)
             total.add(tally)
+            if self.task.strategy.is_choice and shuffle.is_full(1):
+                raise NeedsThisProcess("one file's partial results must spill to disk")
         self.check_effects()
         return shuffle.groups, total
 

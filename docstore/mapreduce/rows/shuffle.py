@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, groupby
 from operator import itemgetter
 
-from docstore.mapreduce.footprint import KEY_BYTES, value_bytes
-from docstore.mapreduce.phases import Group, Groups, count_values
+from docstore.mapreduce.footprint import KEY_BYTES, weigh
+from docstore.mapreduce.phases import Group, Groups
 from docstore.mapreduce.rows.spool import Spool
 from docstore.runtime import deadline
 
@@ -39,27 +39,23 @@ class Shuffle:
                 known[1].extend(group[1])
         self._settled = self._settled or self._held
         # Waiting for the buffer to multiply keeps the work linear, even if reduce only concatenates.
-        if self._held >= _GROWTH * self._settled or self._is_full(1):
+        if self._held >= _GROWTH * self._settled or (self._spool and self.is_full(1)):
             self._combine(merged)
             self._held = self._settled = self._measure(merged)
-            if self._is_full(0.7):
-                self._spill()
+            if self._spool and self.is_full(0.7):
+                self._runs.append(self._spool.write(self._sliced(self._take_sorted())))
+                self._held = self._settled = 0
 
     def _measure(self, groups: Groups) -> int:
-        size = value_bytes(groups)
+        count, size = weigh(groups)
         self._value_bytes = max(self._value_bytes, size)
-        return size * count_values(groups)
+        return count * size
 
-    def _is_full(self, share: float) -> bool:
-        if self._spool is None or not self.groups:
+    def is_full(self, share: float) -> bool:
+        if not self.groups:
             return False
         key_bytes = KEY_BYTES + 2 * len(next(reversed(self.groups)))
         return self._held + key_bytes * len(self.groups) > share * MEMORY_BYTES
-
-    def _spill(self) -> None:
-        assert self._spool is not None
-        self._runs.append(self._spool.write(self._sliced(self._take_sorted())))
-        self._held = self._settled = 0
 
     def _take_sorted(self) -> Iterator[Entry]:
         groups, self.groups = self.groups, {}

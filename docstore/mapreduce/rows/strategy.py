@@ -12,8 +12,15 @@ from docstore.mapreduce.spec import Spec
 
 def choose_strategy(spec: Spec, input: Input) -> Strategy:
     workers, reason = _workers(spec, input)
-    strategy = Strategy(workers, reason, spec.combine is not False, input.selection, input.count)
-    strategy = replace(strategy, is_remote=workers > 1 or spec.executor is not None)
+    strategy = Strategy(
+        workers,
+        reason,
+        combine=spec.combine is not False,
+        selection=input.selection,
+        parts=input.count,
+        is_remote=workers > 1 or spec.executor is not None,
+        is_choice=spec.executor is None and (spec.workers or 1) == 1,
+    )
     if not strategy.is_remote or spec.is_all_javascript:
         return strategy
     from docstore.mapreduce.python.effects import Effects
@@ -37,7 +44,7 @@ def _workers(spec: Spec, input: Input) -> tuple[int, str]:
 
 
 def in_this_process(spec: Spec, strategy: Strategy, obstacle: str) -> Strategy:
-    if spec.executor is not None or (spec.workers or 1) > 1:
+    if not strategy.is_choice:
         asked = "an executor" if spec.executor is not None else f"workers={spec.workers}"
         message = (
             f"this job cannot use {asked}: {obstacle}, so it must run in this process. "

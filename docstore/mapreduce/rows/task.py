@@ -44,6 +44,7 @@ class Strategy:
     selection: Query = field(default_factory=Query)
     parts: int = 1
     is_remote: bool = False
+    is_choice: bool = True  # Nobody asked for workers or an executor, so this process will do too.
     one_context: bool = False  # JavaScript may keep state.
 
 
@@ -56,7 +57,7 @@ class Task:
         self._has_mapped = False
         self.strategy = strategy
         self._select = compile_selection(strategy.selection)
-        self._guard = Guard(self.program, checks_finalize=spec.reduces_onto_stored)
+        self._guard = Guard(self.program, spec.reduces_onto_stored, strategy.workers)
 
     def map_part(self, part: Part, number: int) -> Iterator[tuple[Groups, Tally]]:
         reading = Tally()
