@@ -27,12 +27,25 @@ from docstore.columns.dates import with_rounded_date
 from docstore.columns.kernels import vectorised
 from docstore.columns.operations import python_function
 from docstore.columns.packing import Unreached, deduplicate, pack, packed_bytes
-from docstore.columns.plan import NOTHING, Call, Constant, Declined, Expression, Field, Path, call
+from docstore.columns.plan import (
+    NOTHING,
+    Call,
+    Constant,
+    Declined,
+    Expression,
+    Field,
+    Path,
+    Variable,
+    call,
+    walk,
+)
 from docstore.runtime import deadline
 from docstore.values.types import MISSING
 
 _CALLS_PER_BATCH = 10_000
 _WORKING_BYTES_PER_ITEM = 32
+_CALLS_PER_ITERATOR = 10  # It makes a new object for each item, and those are slow to work on.
+_SOURCE = Variable("source")
 
 
 @dataclass
@@ -91,6 +104,16 @@ class Frame:
         return owners, inner
 
     def _collect(self, source: Expression, item: Expression, element: Expression) -> Column:
+        column = self.evaluate(source)
+        reads = {node for node in walk(element) if isinstance(node, Field | Variable)}
+        if not isinstance(column, Coded) or not reads <= {item, NOTHING}:
+            return self._collect_rows(source, item, element)
+        distinct = Frame(Source({}, len(column.values), self.source.allowance))
+        distinct.known[_SOURCE] = Coded(row_numbers(distinct.size), column.values)
+        lists = distinct._collect_rows(_SOURCE, item, element).coded()
+        return Coded(lists.codes.gather(column.codes), lists.values)
+
+    def _collect_rows(self, source: Expression, item: Expression, element: Expression) -> Column:
         owners, inner = self.each(item, source)
         if not (parts := list(inner._chosen(element, row_numbers(inner.size)))):
             return constant([], self.size)
@@ -152,7 +175,8 @@ class Frame:
         """Once for each distinct combination of arguments."""
         codes, count, values = _combinations(arguments, self.size)
         if count > _CALLS_PER_BATCH:
-            self.source.allowance -= count / max(self.size, self.source.documents)
+            calls = count * (_CALLS_PER_ITERATOR if expression.function == "listed" else 1)
+            self.source.allowance -= calls / max(self.size, self.source.documents)
             if self.source.allowance < 0:
                 raise Declined(f"{expression} meets too many distinct values for columns to be faster")
         results = _results(expression, values, count)

@@ -1,19 +1,26 @@
 """Running a Python job as columns, where that gives the row engine's answer sooner."""
 
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
+from itertools import islice
 from typing import NamedTuple
 
 from docstore.columns import Declined, Plan, is_worthwhile, run_plan
-from docstore.crud.read import candidates
+from docstore.crud.read import candidates, documents
+from docstore.mapreduce.phases import Tally
 from docstore.mapreduce.python.emitting import emit
 from docstore.mapreduce.python.phases import with_emit
 from docstore.mapreduce.python.scope import Scope
-from docstore.mapreduce.sources import CollectionSource
+from docstore.mapreduce.rows.guard import Guard
+from docstore.mapreduce.rows.task import Strategy, Task
+from docstore.mapreduce.sources import CollectionSource, DecodedBatch
 from docstore.mapreduce.spec import Spec
 from docstore.mapreduce.storable import as_stored
+from docstore.storage import Snapshot
 from docstore.values.codec import Document
 
 __all__ = ["Declined", "Reduced", "lower_job", "run_columns"]
+
+_TRIAL_SIZE = 1000
 
 
 class Reduced(NamedTuple):
@@ -36,13 +43,28 @@ def run_columns(spec: Spec, source: CollectionSource) -> Reduced:
             raise Declined("the input is too small for columns to be faster")
         if is_choice and 0 < spec.query.limit < snapshot.count:
             raise Declined("columns are made for every document, so with a limit they would be no faster")
+        needs_trial = spec.reduces_onto_stored and spec.finalize is not None
+        if is_choice and needs_trial and spec.query.filter:
+            raise Declined(
+                "finalize has to be tried on rows that match the query, so columns would be no faster"
+            )
         plan = lower_job(spec)
         outcome = run_plan(plan, store, snapshot, spec.workers, is_choice, as_stored, spec.progress)
+        if needs_trial:
+            _try_finalize(spec, snapshot)
     rows = [{"_id": key, "value": value} for key, value in zip(outcome.keys, outcome.values, strict=True)]
     reason = (
         f"map and reduce ran on {'cached' if outcome.was_cached else 'new'} columns, as this plan:\n{plan}"
     )
     return Reduced(rows, outcome.input, outcome.emit, outcome.workers, reason)
+
+
+def _try_finalize(spec: Spec, snapshot: Snapshot) -> None:
+    """That it cannot take its own output may show only on map's own values, which columns never hold."""
+    sample = islice(documents(snapshot, spec.query), min(spec.query.limit or _TRIAL_SIZE, _TRIAL_SIZE))
+    with closing(Task(spec, Strategy()).program) as program:
+        groups = program.map(DecodedBatch(list(sample)), Tally(), None, None)
+        Guard(program, checks_finalize=True).check(list(groups.values()))
 
 
 def lower_job(spec: Spec) -> Plan:

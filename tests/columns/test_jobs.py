@@ -88,3 +88,22 @@ def test_the_manual_shows_the_real_plan(capsys):
     code, plan = re.findall(r"```\w+\n(.*?)```", MANUAL.read_text(encoding="utf-8"), re.DOTALL)
     exec(code, {})
     assert capsys.readouterr().out.endswith(plan)
+
+
+def test_a_finalize_that_spoils_the_running_figures_is_refused(memory_db):
+    memory_db.c.insert_many({"n": n} for n in range(9))
+
+    def run(finalize):
+        return memory_db.c.mapReduce(
+            lambda this, emit: emit(0, {"sum": this.n, "count": 1}),
+            lambda key, values: {name: sum(value[name] for value in values) for name in ("sum", "count")},
+            {"reduce": "means"},
+            finalize=finalize,
+            engine="columns",
+        )
+
+    with pytest.raises(docstore.MapReduceError, match="finalized value"):
+        run(lambda key, value: {"sum": value["sum"] / value["count"], "count": 1})
+    assert memory_db.means.find_one() is None
+    (row,) = run(lambda key, value: {**value, "mean": value["sum"] / value["count"]})
+    assert row["value"] == {"sum": 36, "count": 9, "mean": 4.0}
