@@ -168,7 +168,8 @@ class WriteMethods(CollectionHandle):
     def _update(
         self, statement: Document, session: Session, let: Spec | None, bypass: bool | None
     ) -> UpdateResult:
-        if session is let is bypass is None and self.write_concern.is_server_default:
+        if (session, let, bypass) == (None, None, None) and self.write_concern.is_server_default:
+            # With no option to check, this is quicker than a command.
             reply = update_batch(self._store, self._namespace, self._plain({"updates": [statement]}))
             reply["ok"] = 1.0
         else:

@@ -4,8 +4,9 @@ import secrets
 import threading
 import time
 from collections.abc import Iterable
+from dataclasses import dataclass
 from itertools import chain
-from typing import NamedTuple
+from weakref import WeakValueDictionary
 
 from bson import Int64
 
@@ -83,13 +84,14 @@ def _result_body(document: Document) -> bytes:
     return body
 
 
-class _Waiting(NamedTuple):
+@dataclass(eq=False)
+class _Waiting:
     store: Store
     rows: Rows
     since: float
 
 
-_waiting: dict[int, _Waiting] = {}
+_waiting: WeakValueDictionary[int, _Waiting] = WeakValueDictionary()  # Each belongs to its store.
 _lock = threading.Lock()
 
 
@@ -102,18 +104,24 @@ def _reply(store: Store, rows: Rows, cursor_id: int, field: str, size: int | Non
     expire_idle()
     if not rows.is_done:
         with _lock:
-            _waiting[cursor_id] = _Waiting(store, rows, time.monotonic())
+            waiting = _waiting[cursor_id] = _Waiting(store, rows, time.monotonic())
+            store.cursors.add(waiting)
     return {
         "cursor": {field: batch, "id": Int64(0 if rows.is_done else cursor_id), "ns": str(rows.namespace)}
     }
 
 
 def expire_idle(seconds: float = IDLE_SECONDS) -> None:
-    """Forget the cursors that have waited this long, and those of closed stores."""
+    """Forget the cursors that have waited this long."""
     with _lock:
-        for cursor_id, (store, rows, since) in list(_waiting.items()):
-            if store.closed or (rows.expires and time.monotonic() - since > seconds):
-                del _waiting[cursor_id]
+        for cursor_id, waiting in list(_waiting.items()):
+            if waiting.rows.expires and time.monotonic() - waiting.since > seconds:
+                _forget(cursor_id, waiting)
+
+
+def _forget(cursor_id: int, waiting: _Waiting) -> None:
+    del _waiting[cursor_id]
+    waiting.store.cursors.discard(waiting)
 
 
 def _claim(store: Store, namespace: Namespace, cursor_id: object) -> Rows | None:
@@ -126,7 +134,8 @@ def _claim(store: Store, namespace: Namespace, cursor_id: object) -> Rows | None
             return None
         if waiting.rows.namespace != namespace:
             raise failure(Code.Unauthorized, f"cursor {cursor_id} does not belong to {namespace}")
-        return _waiting.pop(cursor_id).rows
+        _forget(cursor_id, waiting)
+        return waiting.rows
 
 
 def get_more(store: Store, db: str, command: Document) -> Document:

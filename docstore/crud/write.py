@@ -127,7 +127,7 @@ class Writer:
             document = codec.decode(body)
             for index in indexes:
                 remove_entries(table, index, row, index.keys(document).values)
-        table.delete([row])
+        table.delete(row)
 
     def clear(self) -> None:
         """The rows go, and the indexes stay."""

@@ -1,5 +1,6 @@
 """Opening SQLite connections, and the format of a store."""
 
+import os
 import sqlite3
 import time
 from contextlib import closing
@@ -133,4 +134,6 @@ def store_error(error: sqlite3.Error, path: Path | None) -> Exception:
         cause = "it is a folder, and a store is one file"
     elif path and not path.parent.is_dir():
         cause = f"there is no folder {path.parent}"
+    elif path and not os.access(path.parent, os.W_OK):
+        cause = "its folder is read-only, and even to read a store, SQLite keeps a log beside it"
     return failure(code, f"cannot use the store {path or 'in memory'}: {cause}", StoreError)

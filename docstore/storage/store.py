@@ -42,6 +42,7 @@ class Store:
         self.path = None if path is None else Path(path).expanduser().resolve()
         self._guard = _Guard(self.path)
         self.before_close: list[Callable[[], None]] = []  # Background work waits here.
+        self.cursors: set[object] = set()  # Unfinished results, which live no longer than their store.
         self._lock = threading.RLock()
         self._writing: dict[int, Transaction] = {}  # By thread.
         self._readers: list[sqlite3.Connection] = []
@@ -129,15 +130,12 @@ class Store:
             with self._guard, open(f"{self.path}-wal", "ab") as log:
                 os.fsync(log.fileno())
 
-    @property
-    def closed(self) -> bool:
-        return self._guard.is_closed
-
     def close(self) -> None:
         while self.before_close:
             self.before_close.pop()()
         with self._lock:
             self._guard.is_closed = True
+            self.cursors.clear()
             self._readers.clear()
             self._close_connections()
 

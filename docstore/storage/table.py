@@ -166,11 +166,10 @@ class Table:
         self.largest = max(self.largest, len(body))
         self.connection.execute(f"UPDATE {self.sql_name} SET body = ? WHERE row = ?", (body, row))
 
-    def delete(self, rows: Iterable[int]) -> None:
-        """The caller removes the rows' index entries."""
+    def delete(self, row: int) -> None:
+        """The caller removes the row's index entries."""
         self._before_change(self)
-        query = f"DELETE FROM {self.sql_name} WHERE row = ?"
-        self.count -= self.connection.executemany(query, zip(rows)).rowcount
+        self.count -= self.connection.execute(f"DELETE FROM {self.sql_name} WHERE row = ?", (row,)).rowcount
         if not self.count:
             self.clear()
 

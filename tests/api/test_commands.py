@@ -1,6 +1,10 @@
+import gc
+import weakref
+
 import pytest
 from pymongo.errors import OperationFailure
 
+import docstore
 from docstore.commands import cursors
 
 
@@ -26,6 +30,16 @@ def test_get_more_continues_a_cursor(db, cursor_id):
 def test_killed_or_idle_cursor_is_gone(db, cursor_id, end):
     end(db, cursor_id)
     assert db.command("getMore", cursor_id, collection="c", check=False)["code"] == 43
+
+
+def test_unfinished_cursor_does_not_keep_its_store_alive():
+    db = docstore.connect()
+    db.c.insert_many([{}, {}])
+    assert db.command("find", "c", batchSize=1)["cursor"]["id"]
+    store = weakref.ref(db._store)
+    del db
+    gc.collect()
+    assert store() is None
 
 
 def test_cursor_belongs_to_its_store(memory_db, cursor_id):
