@@ -66,18 +66,17 @@ def daily_hits(folder: Path) -> None:
 
     bag = dask.bag.from_sequence(chunks, npartitions=8).map(bson.decode_all).flatten()
     options = {"scheduler": "processes", "pool": loky.get_reusable_executor(2), "chunksize": 1}
-    compare(
-        "two workers, against dask.bag foldby",
-        two,
-        best_of(lambda: peers.with_foldby(bag, peers.day_of_hit, **options)),
-        1,
-    )
+    foldby = partial(peers.with_foldby, key=peers.day_of_hit, **options)
+    documents = bson.decode_all(b"".join(chunks))
+    of_documents = dask.bag.from_sequence(documents, npartitions=8)
+    compare("two workers, against dask.bag foldby", two, best_of(partial(foldby, of_documents), 1), 1)
+    compare("  and where Dask's workers decode chunks of BSON", two, best_of(partial(foldby, bag)), 1)
+    del of_documents
 
     with open(folder / "hits.jsonl", "w") as file:
         file.writelines(json.dumps(hit, default=str) + "\n" for hit in hits(HITS))
     compare("two workers, against mrjob", two, best_of(lambda: peers.with_mrjob(folder / "hits.jsonl"), 1), 1)
 
-    documents = bson.decode_all(b"".join(chunks))
     random.Random(0).shuffle(documents)
     chunks = chunks_of(documents)
     del documents

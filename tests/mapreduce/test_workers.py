@@ -39,6 +39,13 @@ def test_large_input_runs_on_workers_by_default(numbers):
     assert result.plan.workers == 2 and os.getpid() not in [row["_id"] for row in result]
 
 
+def test_a_large_lookup_table_stays_in_process_unless_workers_are_asked_for(numbers):
+    table = dict.fromkeys(range(300_000), 2)
+    for workers, used in [(None, 1), (2, 2)]:
+        result = numbers.mapReduce(lambda this: emit(0, table[this.n]), total, workers=workers)
+        assert (result[0]["value"], result.plan.workers) == (6000, used)
+
+
 def test_workers_see_globals_as_they_are_now(numbers, monkeypatch):
     for factor in (2, 3):
         monkeypatch.setitem(globals(), "FACTOR", factor)

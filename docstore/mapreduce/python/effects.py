@@ -28,13 +28,14 @@ class Effects:
         self._functions = functions
         self.reason: str | None = None
         """Why they must stay in this process, if that shows without running them."""
+        self.pickled_bytes = 0
         names = " or ".join(functions)
         try:
             parcel = self._parcel()
         except Exception as error:
             self.reason = f"{names} cannot be pickled ({error})"
             return
-        self._fingerprint = hash(parcel.data)
+        self._fingerprint, self.pickled_bytes = hash(parcel.data), len(parcel.data)
         for function in _called(list(functions.values()), set(parcel.functions)):
             if name := _changed_name(function):
                 self.reason = f"{function.__name__} changes {name!r}, which lives outside it"

@@ -9,6 +9,8 @@ from docstore.mapreduce.rows.task import Strategy
 from docstore.mapreduce.sources import Input
 from docstore.mapreduce.spec import Spec
 
+_HEAVY_BYTES = 2**20  # Pickling much more than this takes as long as mapping a batch.
+
 
 def choose_strategy(spec: Spec, input: Input) -> Strategy:
     workers, reason = _workers(spec, input)
@@ -25,8 +27,14 @@ def choose_strategy(spec: Spec, input: Input) -> Strategy:
         return strategy
     from docstore.mapreduce.python.effects import Effects
 
-    obstacle = Effects(PythonPhases(spec).functions).reason
-    return in_this_process(spec, strategy, obstacle) if obstacle else strategy
+    effects = Effects(PythonPhases(spec).functions)
+    if effects.reason:
+        return in_this_process(spec, strategy, effects.reason)
+    if strategy.is_choice and effects.pickled_bytes > _HEAVY_BYTES:
+        return in_this_process(
+            spec, strategy, "the data that its functions use is too large to send with each batch"
+        )
+    return strategy
 
 
 def _workers(spec: Spec, input: Input) -> tuple[int, str]:
