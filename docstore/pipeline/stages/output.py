@@ -152,15 +152,16 @@ def _as_paths(on: Any) -> dict[str, list[str]]:
 
 
 def _compile_action(action: Any, let: Any, context: Context) -> Combine | None:
+    if not isinstance(let, dict | None):
+        raise wrong(Code.TypeMismatch, "let of $merge", "a document", let)
     if not isinstance(action, list):
         if as_string(action, 51191, "whenMatched, unless it is a pipeline,") not in _WHEN_MATCHED:
             raise wrong(Code.BadValue, "whenMatched", f"{', '.join(_WHEN_MATCHED)} or a pipeline", action)
         if let is not None:
             raise failure(51199, "let of $merge needs a pipeline as whenMatched")
         return _WHEN_MATCHED[action]
-    if not isinstance(let := {"new": "$$ROOT"} if let is None else let, dict):
-        raise wrong(Code.TypeMismatch, "let of $merge", "a document", let)
-    if let.get("new", "$$ROOT") != "$$ROOT":
+    let = {"new": "$$ROOT", **(let or {})}
+    if let["new"] != "$$ROOT":
         raise failure(51273, "let of $merge cannot give $$new another meaning")
     variables, bind = compile_bindings(let, context.variables)
     reshape = compile_reshaping(action, variables)
