@@ -94,7 +94,7 @@ class _Merger:
         action = fields.get("whenMatched", "merge")
         if action in ("keepExisting", "fail") and self.when_not_matched != "insert":
             raise failure(51181, f"$merge with whenMatched {action!r} can only insert what does not match")
-        self.combine = _compile_action(action, fields.get("let"), context)
+        self.combine = _compile_action(action, fields.get("let"), self.when_not_matched == "insert", context)
         self.upsert = _UPSERTS.get(action) if isinstance(action, str) else None
 
     def check_index(self, table: Table | None) -> None:
@@ -151,7 +151,7 @@ def _as_paths(on: Any) -> dict[str, list[str]]:
     return paths
 
 
-def _compile_action(action: Any, let: Any, context: Context) -> Combine | None:
+def _compile_action(action: Any, let: Any, inserts: bool, context: Context) -> Combine | None:
     if not isinstance(let, dict | None):
         raise wrong(Code.TypeMismatch, "let of $merge", "a document", let)
     if not isinstance(action, list):
@@ -160,8 +160,9 @@ def _compile_action(action: Any, let: Any, context: Context) -> Combine | None:
         if let is not None:
             raise failure(51199, "let of $merge needs a pipeline as whenMatched")
         return _WHEN_MATCHED[action]
-    let = {"new": "$$ROOT", **(let or {})}
-    if let["new"] != "$$ROOT":
+    if let is None or inserts:  # Otherwise MongoDB lets `let` take the place of $$new.
+        let = {"new": "$$ROOT", **(let or {})}
+    if let.get("new", "$$ROOT") != "$$ROOT":
         raise failure(51273, "let of $merge cannot give $$new another meaning")
     variables, bind = compile_bindings(let, context.variables)
     reshape = compile_reshaping(action, variables)
