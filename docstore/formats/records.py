@@ -1,6 +1,6 @@
 """What reading gives: batches of documents, and the records left out."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -20,6 +20,7 @@ class Skipped(int):
 
     file: str
     reason: str
+    lines_before: Callable[[], int] | None = None  # Where the number counts from the start of a split.
 
     @classmethod
     def at(cls, file: str, line: int, reason: str) -> "Skipped":
@@ -29,7 +30,7 @@ class Skipped(int):
 
     @property
     def line(self) -> int:
-        return int(self)
+        return int(self) + (self.lines_before() if self.lines_before else 0)
 
 
 @dataclass

@@ -72,6 +72,21 @@ class Source:
             except UnicodeError as error:
                 raise self.error(None, f"the file is not in the encoding given ({error})") from None
 
+    def next_line_start(self, position: int) -> int:
+        """The first at or after `position`, or the file's end."""
+        position = min(position, self.size) - 1
+        with self.open(position) as reading:
+            stream = reading.binary()
+            while piece := stream.readline(2**16):
+                position += len(piece)
+                if piece.endswith(b"\n"):
+                    break
+        return position
+
+    def count_lines(self, start: int, end: int) -> int:
+        with self.open(start, end) as reading:
+            return sum(block.text.count("\n") for block in reading.blocks())
+
 
 class Block(NamedTuple):
     """Whole lines of text."""

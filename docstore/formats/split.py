@@ -1,11 +1,11 @@
 """Files cut into pieces that any process can read, for jobs that run without a load."""
 
-import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-from docstore.errors import LoadWarning
+from docstore.errors import FileError, LoadWarning, warn
 from docstore.formats.detect import sources
 from docstore.formats.readers import BLOCK_PARSERS, batches
 from docstore.formats.records import Batch, no_records
@@ -16,17 +16,32 @@ SPLIT_BYTES = 4 * 2**20
 
 @dataclass(frozen=True)
 class Split:
+    """Numbering a split's lines means reading all that comes before, so it waits until a number is needed."""
+
     source: Source
     start: int
     size: int
-    first_line: int = 1
+    first_line: int | None = 1
 
     def read(self) -> Iterator[Batch]:
+        if self.first_line:
+            yield from self._read(self.first_line)
+            return
+        try:
+            for batch in self._read(1):
+                for skipped in batch.skipped:
+                    skipped.lines_before = partial(self.source.count_lines, 0, self.start)
+                yield batch
+        except FileError:
+            list(self._read(1 + self.source.count_lines(0, self.start)))  # Fails again, at the right line.
+            raise
+
+    def _read(self, first_line: int) -> Iterator[Batch]:
         with self.source.open(self.start, self.start + self.size) as reading:
-            found = batches(reading, self.first_line)
+            found = batches(reading, first_line)
             yield from _with_a_record(self.source, found) if self.size == self.source.size else found
         for remark in reading.remarks:
-            warnings.warn(remark, LoadWarning, stacklevel=2)
+            warn(remark, LoadWarning)
 
 
 def splits(paths: Paths, **options: Any) -> list[Split]:
@@ -38,24 +53,22 @@ def splits(paths: Paths, **options: Any) -> list[Split]:
 
 
 def _cut(source: Source) -> list[Split]:
-    whole = [Split(source, 0, source.size)]
     divisible = source.format in BLOCK_PARSERS and not (source.gzipped or source.options.encoding)
     if not divisible or source.size <= SPLIT_BYTES:
-        return whole
-    pieces, start, line = [], 0, 1
+        return [Split(source, 0, source.size)]
     with source.open() as reading:
         # No single piece can tell that the whole file is of another format.
         parsed = (BLOCK_PARSERS[source.format](source, block) for block in reading.blocks(length=2**12))
         next((batch for batch in _with_a_record(source, parsed) if batch.documents), None)
-        stream = reading.binary()
-        while data := stream.read(SPLIT_BYTES):
-            while not data.endswith(b"\n") and (rest := stream.readline(2**20)):
-                if len(data) > 16 * SPLIT_BYTES:
-                    return whole
-                data += rest
-            pieces.append(Split(source, start, len(data), line))
-            start += len(data)
-            line += data.count(b"\n") + (data.count(b"\r") - data.count(b"\r\n") if b"\r" in data else 0)
+    pieces, start, line = [], 0, 1
+    while start < source.size:
+        end = source.next_line_start(start + SPLIT_BYTES)
+        if source.format == "lines":  # Its documents hold their numbers.
+            pieces.append(Split(source, start, end - start, line))
+            line += source.count_lines(start, end)
+        else:
+            pieces.append(Split(source, start, end - start, None if start else 1))
+        start = end
     return pieces
 
 

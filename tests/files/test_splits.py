@@ -16,7 +16,7 @@ def small_splits(monkeypatch):
 def read(splits):
     batches = [batch for each in pickle.loads(pickle.dumps(splits)) for batch in each.read()]
     return [it for batch in batches for it in batch.documents], [
-        it for batch in batches for it in batch.skipped
+        it.line for batch in batches for it in batch.skipped
     ]
 
 

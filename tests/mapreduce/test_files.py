@@ -35,11 +35,13 @@ def test_a_job_on_files_sees_what_load_gives(memory_db, logs, options):
     assert (result.results, result.counts.input) == (expected.results, expected.counts.input)
 
 
-def test_malformed_lines_are_reported_once(tmp_path):
+@pytest.mark.parametrize("workers", [1, 2])
+def test_malformed_lines_are_reported_once(tmp_path, monkeypatch, workers):
+    monkeypatch.setattr("docstore.formats.split.SPLIT_BYTES", 300)
     log = write_log(tmp_path / "access.log", 10)
     log.write_text(log.read_text() + "garbage\n")
     with pytest.warns(docstore.LoadWarning, match="line 11") as caught:
-        result = docstore.files(log).mapReduce(whole, concatenate)
+        result = docstore.files(log).mapReduce(whole, concatenate, workers=workers)
     assert (result.counts.input, len(caught)) == (10, 1)
 
 

@@ -4,6 +4,7 @@ import copy
 from collections import Counter
 from datetime import date, datetime, timedelta
 from decimal import Decimal
+from itertools import chain
 from typing import Any
 
 from bson import Binary, Decimal128, Int64, ObjectId
@@ -39,12 +40,17 @@ def copy_value(value: Any, depth: int = 0) -> Any:
     return copy.deepcopy(value)
 
 
-def as_this(value: Any) -> Any:
+def all_as_this(documents: list[dict[str, Any]]) -> list[This]:
+    is_flat = IMMUTABLE.issuperset(map(type, chain.from_iterable(map(dict.values, documents))))
+    return list(map(This if is_flat else _as_this, documents))
+
+
+def _as_this(value: Any) -> Any:
     """A copy of a decoded value, in which every document is a `This`."""
     if type(value) is dict:
         this = This(value)
         if not IMMUTABLE.issuperset(map(type, value.values())):
             for name, field in value.items():
-                this[name] = as_this(field)
+                this[name] = _as_this(field)
         return this
-    return [as_this(element) for element in value] if type(value) is list else copy_value(value)
+    return [_as_this(element) for element in value] if type(value) is list else copy_value(value)

@@ -23,7 +23,7 @@ from docstore.mapreduce.phases import (
     describe_key,
     phase_failure,
 )
-from docstore.mapreduce.python.copying import as_this
+from docstore.mapreduce.python.copying import all_as_this
 from docstore.mapreduce.python.emitting import Collector, batch_map, collecting, emit
 from docstore.mapreduce.python.scope import Scope
 from docstore.mapreduce.python.this import This
@@ -92,7 +92,7 @@ class PythonPhases:
                 yield bson.decode_all(chunk, self._options)
         else:
             for start in range(0, len(decoded), 500):
-                yield list(map(as_this, decoded[start : start + 500]))
+                yield all_as_this(decoded[start : start + 500])
 
     def reduce(self, groups: Sequence[Group], tally: Tally) -> list[Any]:
         return self._call("reduce", [key for key, _ in groups], [values for _, values in groups], tally)
