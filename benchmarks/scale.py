@@ -1,10 +1,11 @@
 """Jobs past memory, straight on files, and on Dask."""
 
 import tempfile
+import time
 from pathlib import Path
 
 import dask.bag
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, wait
 
 import docstore
 from benchmarks import peers
@@ -40,6 +41,13 @@ def many_keys(folder: Path) -> None:
     report("peak MiB, all processes", memory, at_most=1024, detail=f"in {milliseconds / 1000:.0f} s")
 
 
+def scheduler_seconds(client: Client, tasks: int) -> float:
+    """For each task. A local cluster's scheduler and client run in this process."""
+    start = time.process_time()
+    wait(client.map(abs, range(tasks)))
+    return (time.process_time() - start) / tasks
+
+
 def on_files(folder: Path) -> None:
     heading(f"Scale: daily hits straight on a log of {HITS:,} lines (times as fast)")
     log = write_log(folder / "access.log", HITS)
@@ -54,10 +62,12 @@ def on_files(folder: Path) -> None:
         foldby = best_of(
             lambda: peers.with_foldby(dask.bag.read_text(log, blocksize=2**24), peers.day_of_line)
         )
+        scheduling = scheduler_seconds(client, tasks=5_000)
     check_same_rows(ours.result, foldby.result)
     report_speedup("on two Dask workers, against dask.bag foldby there", ours, foldby, 1)
     shuffled = ours.result.plan["shuffledBytes"]
     report("bytes shuffled for each line", shuffled / HITS, detail=f"of {log.stat().st_size / HITS:.0f} read")
+    report("milliseconds of the scheduler's CPU for each task", 1000 * scheduling)
 
 
 def main() -> None:

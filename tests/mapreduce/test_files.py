@@ -58,7 +58,7 @@ def test_a_compressed_file_too_heavy_for_a_worker_runs_where_it_can_spill(tmp_pa
     monkeypatch.setattr("docstore.runtime.pool.core_count", lambda: 2)
     for name in "ab":
         (tmp_path / f"{name}.jsonl.gz").write_bytes(gzip.compress(b"{}\n" * 300))
-    heavy = "x" * 2**20
+    heavy = "x" * 10**6
     result = docstore.files(tmp_path / "*.gz").mapReduce(
         lambda this: emit(0, heavy), lambda key, values: len(values), batchSize=10, combine=False
     )

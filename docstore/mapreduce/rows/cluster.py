@@ -34,7 +34,7 @@ from docstore.runtime.pool import POLL_SECONDS
 Item = TypeVar("Item")
 
 _TASKS_PER_THREAD = 4
-_PARTS_PER_PARTITION = 64
+_PARTS_PER_PARTITION = 256  # About 1 GB of input.
 _ROWS_PER_SLICE = 2_000
 
 
