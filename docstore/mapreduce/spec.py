@@ -5,6 +5,7 @@ import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import tzinfo
+from numbers import Integral
 from typing import Any, NamedTuple
 
 from bson import Code as JavaScript
@@ -196,9 +197,12 @@ def _typed(given: Mapping[str, Any], name: str, kind: type) -> Any:
 def _count(given: Mapping[str, Any], name: str, least: int, too_small: int = Code.BadValue) -> int | None:
     if name not in given:
         return None
-    number = whole_number(given[name])
+    value = given[name]
+    number = (
+        int(value) if isinstance(value, Integral) and not isinstance(value, bool) else whole_number(value)
+    )
     if number is None:
-        raise failure(Code.TypeMismatch, f"{name} must be a whole number, not {given[name]!r:.80}")
+        raise failure(Code.TypeMismatch, f"{name} must be a whole number, not {value!r:.80}")
     if number < least:
         raise failure(too_small, f"{name} must be at least {least}, not {number}")
     return number

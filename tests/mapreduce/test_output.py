@@ -81,6 +81,10 @@ def test_query_sort_limit_and_projection_choose_the_input(input):
     assert (result[0]["value"], result.counts.input) == ([{"v": 5}, {"v": 4}], 2)
 
 
+def test_a_numpy_integer_will_do_as_a_limit(input):
+    assert input.mapReduce(map, total, limit=numpy.int64(3)).counts.input == 3
+
+
 def test_stored_values_become_bson(db, input):
     value = {"pair": (1, 2), "day": date(2024, 3, 5), "mean": numpy.float32(0.5), "n": numpy.int64(3)}
     input.mapReduce(lambda this: emit(1, value), lambda key, values: values[0], out="target")
