@@ -34,7 +34,6 @@ class Code(IntEnum):
     InvalidIdField = 53
     NotSingleValueField = 54
     EmptyFieldName = 56
-    DottedFieldName = 57
     CommandNotFound = 59
     ImmutableField = 66
     CannotCreateIndex = 67

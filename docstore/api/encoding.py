@@ -10,7 +10,7 @@ from bson.raw_bson import RawBSONDocument
 from pymongo.common import validate_is_document_type
 from pymongo.errors import DocumentTooLarge, WriteError
 
-from docstore.crud.documents import PLAIN_IDS, too_deep
+from docstore.crud.documents import PLAIN_IDS
 from docstore.crud.insertion import Insertion
 from docstore.errors import Code, failure
 from docstore.values import codec, order
@@ -68,7 +68,7 @@ def _encode(documents: Sequence[Any], options: CodecOptions[Any]) -> list[bytes]
     try:
         bodies = [bson.encode(document, False, options) for document in documents]
     except RecursionError:
-        raise too_deep() from None
+        raise codec.too_deep() from None
     longest = max(map(len, bodies))
     if longest > codec.MAX_BYTES:
         message = f"a document of {longest:,} bytes is over the 16 MiB limit"

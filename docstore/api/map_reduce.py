@@ -93,12 +93,13 @@ class JobInput:
         return Destination(home._store, home._namespace.db)
 
 
-class MapReduceMethods(CollectionHandle, JobInput):
-    def _home(self) -> "Collection":
-        return self  # type: ignore[return-value]
+class PyMongo3Methods:
+    """The two that PyMongo 4 removed, for docstore's collections and for wrapped ones."""
 
-    def _source(self) -> Source:
-        return CollectionSource(self._store, self._namespace)
+    def _run_in_session(
+        self, session: Any, map: Function, reduce: Function, out: Document, options: Document
+    ) -> "MapReduceResult":
+        raise NotImplementedError
 
     def map_reduce(
         self,
@@ -112,14 +113,26 @@ class MapReduceMethods(CollectionHandle, JobInput):
         """PyMongo 3's method: the output collection, or the whole reply if asked for or if inline."""
         if not isinstance(out, str | Mapping):
             raise TypeError(f"out must be a collection's name or a mapping, not {type(out).__name__}")
-        check_session(session, self.database.client)
-        result = self.mapReduce(map, reduce, {"out": out}, **kwargs)
+        result = self._run_in_session(session, map, reduce, {"out": out}, kwargs)
         return result.reply() if full_response or result.collection is None else result.collection
 
     def inline_map_reduce(
         self, map: Function, reduce: Function, full_response: bool = False, session: Any = None, **kwargs: Any
     ) -> Any:
         """PyMongo 3's method: the list of rows, or the whole reply."""
-        check_session(session, self.database.client)
-        result = self.mapReduce(map, reduce, {"out": {"inline": 1}}, **kwargs)
+        result = self._run_in_session(session, map, reduce, {"out": {"inline": 1}}, kwargs)
         return result.reply() if full_response else result.results
+
+
+class MapReduceMethods(CollectionHandle, JobInput, PyMongo3Methods):
+    def _home(self) -> "Collection":
+        return self  # type: ignore[return-value]
+
+    def _source(self) -> Source:
+        return CollectionSource(self._store, self._namespace)
+
+    def _run_in_session(
+        self, session: Any, map: Function, reduce: Function, out: Document, options: Document
+    ) -> "MapReduceResult":
+        check_session(session, self.database.client)
+        return self.mapReduce(map, reduce, out, **options)

@@ -11,7 +11,7 @@ from weakref import WeakValueDictionary
 from bson import Int64
 
 from docstore.commands.arguments import array, namespace_of, natural, parse, text, wrong_type
-from docstore.crud.documents import encode_in_order, too_deep
+from docstore.crud.documents import encode_in_order
 from docstore.errors import Code, failure
 from docstore.runtime import deadline
 from docstore.storage import Namespace, Store
@@ -47,7 +47,7 @@ class Rows:
         except BaseException as error:
             self.close()
             if isinstance(error, RecursionError):
-                raise too_deep() from None
+                raise codec.too_deep() from None
             raise
 
     def _take_within(self, size: int | None, milliseconds: float) -> bytes:

@@ -15,11 +15,11 @@ from docstore.commands.arguments import (
 from docstore.commands.cursors import FIRST_BATCH, Rows, first_reply
 from docstore.commands.table import COMMANDS, UNSUPPORTED
 from docstore.commands.writes import honour_concern
-from docstore.crud.documents import too_deep
 from docstore.crud.names import check_database_name
 from docstore.errors import Code, failure, unsupported
 from docstore.runtime import deadline
 from docstore.storage import Store
+from docstore.values import codec
 from docstore.values.codec import Document
 from docstore.values.numbers import whole_number
 from docstore.values.types import INT32
@@ -80,7 +80,7 @@ def _handle(store: Store, db: str, command: Document) -> Document | Rows:
             return COMMANDS[name](store, db, command)
         return _handle_generic(store, db, name, command)
     except RecursionError:
-        raise too_deep() from None
+        raise codec.too_deep() from None
 
 
 def _handle_generic(store: Store, db: str, name: str, command: Document) -> Document | Rows:

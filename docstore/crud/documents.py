@@ -62,11 +62,7 @@ def encode_in_order(document: Mapping[str, Any], options: CodecOptions[Any] = co
     try:
         body = bson.encode({"": document}, False, options)[6:-1]
     except RecursionError:
-        raise too_deep() from None
+        raise codec.too_deep() from None
     if len(body) > codec.ALWAYS_WITHIN_LIMITS and body.count(3) + body.count(4) > _WRAPPED_DEPTH:
         codec.check_depth(document, _WRAPPED_DEPTH)
     return body
-
-
-def too_deep() -> Exception:
-    return failure(Code.Overflow, f"a value is nested more than {codec.MAX_DEPTH} levels deep")

@@ -59,7 +59,7 @@ def explain(error: Exception) -> str:
     if isinstance(error, UnicodeError):
         return "the text is not valid UTF-8: name its encoding, as in encoding='cp1252' or encoding='utf-16'"
     if isinstance(error, RecursionError):
-        return f"a document is nested more than {codec.MAX_DEPTH} levels deep"
+        return str(codec.too_deep())
     if isinstance(error, OverflowError):
         return "an integer does not fit in 64 bits"
     return str(error)

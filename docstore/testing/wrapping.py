@@ -13,7 +13,7 @@ import pymongo.collection
 from docstore import transfer
 from docstore.api.client import MongoClient
 from docstore.api.collection import Collection
-from docstore.api.map_reduce import OutOrOptions
+from docstore.api.map_reduce import OutOrOptions, PyMongo3Methods
 from docstore.api.results import MapReduceResult
 from docstore.crud import read
 from docstore.crud.read import Query
@@ -25,6 +25,7 @@ from docstore.mapreduce.sources import Input, RowsSource, Source
 from docstore.mapreduce.spec import Function, Spec
 from docstore.testing.foreign import Foreign, codec_options_of, foreign
 from docstore.values import codec
+from docstore.values.codec import Document
 
 
 def wrap(collection: Any) -> Any:
@@ -40,7 +41,7 @@ def wrap(collection: Any) -> Any:
     raise TypeError(f"wrap takes a synchronous PyMongo or a mongomock collection, not {collection!r:.200}")
 
 
-class WrappedCollection:
+class WrappedCollection(PyMongo3Methods):
     """Everything but mapReduce is the wrapped collection's own."""
 
     __iter__ = None  # Otherwise Python would iterate by calling `__getitem__` with 0, 1, 2...
@@ -60,27 +61,10 @@ class WrappedCollection:
         """As on a docstore collection."""
         return _Job(self.__wrapped__, session, map, reduce, out, options).run()
 
-    def map_reduce(
-        self,
-        map: Function,
-        reduce: Function,
-        out: str | Mapping[str, Any],
-        full_response: bool = False,
-        session: Any = None,
-        **kwargs: Any,
-    ) -> Any:
-        """PyMongo 3's method: the output collection, or the whole reply if asked for or if inline."""
-        if not isinstance(out, str | Mapping):
-            raise TypeError(f"out must be a collection's name or a mapping, not {type(out).__name__}")
-        result = self.mapReduce(map, reduce, {"out": out}, session=session, **kwargs)
-        return result.reply() if full_response or result.collection is None else result.collection
-
-    def inline_map_reduce(
-        self, map: Function, reduce: Function, full_response: bool = False, session: Any = None, **kwargs: Any
-    ) -> Any:
-        """PyMongo 3's method: the list of rows, or the whole reply."""
-        reply = self.map_reduce(map, reduce, {"inline": 1}, True, session, **kwargs)
-        return reply if full_response else reply["results"]
+    def _run_in_session(
+        self, session: Any, map: Function, reduce: Function, out: Document, options: Document
+    ) -> MapReduceResult:
+        return self.mapReduce(map, reduce, out, session=session, **options)
 
     def with_options(self, *args: Any, **kwargs: Any) -> "WrappedCollection":
         return WrappedCollection(self.__wrapped__.with_options(*args, **kwargs))

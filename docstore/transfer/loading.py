@@ -1,6 +1,5 @@
 """Files into a collection, in one transaction."""
 
-import warnings
 from bisect import bisect_right
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
@@ -11,7 +10,7 @@ from typing import Any
 from pymongo.errors import OperationFailure
 
 from docstore.crud.write import Writer
-from docstore.errors import LoadWarning
+from docstore.errors import LoadWarning, warn
 from docstore.formats.detect import sources
 from docstore.formats.readers import BLOCK_PARSERS, batches
 from docstore.formats.records import Batch, Skipped, describe_skipped, no_records
@@ -60,7 +59,7 @@ def load(
             with source.open() as reading:
                 loader.load(reading, again)
     for message in loader.messages():
-        warnings.warn(message, LoadWarning, stacklevel=3)
+        warn(message, LoadWarning)
     return loader.result
 
 

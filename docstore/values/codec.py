@@ -27,7 +27,7 @@ def encode(document: Mapping[str, Any], options: CodecOptions[Any] = OPTIONS) ->
     try:
         body = bson.encode(document, False, options)
     except RecursionError:
-        raise _too_deep() from None
+        raise too_deep() from None
     if len(body) > ALWAYS_WITHIN_LIMITS:
         check_limits(document, body)
     return body
@@ -53,14 +53,14 @@ def check_depth(value: Any, room: int = MAX_DEPTH) -> None:
     elif not isinstance(value, list | tuple):
         return
     if not room:
-        raise _too_deep()
+        raise too_deep()
     for item in value:
         if type(item) not in (str, int, float):
             check_depth(item, room - 1)
 
 
-def _too_deep() -> Exception:
-    return failure(Code.Overflow, f"a document is nested more than {MAX_DEPTH} levels deep")
+def too_deep() -> Exception:
+    return failure(Code.Overflow, f"a value is nested more than {MAX_DEPTH} levels deep")
 
 
 def decode(body: bytes) -> Document:

@@ -8,6 +8,7 @@ from typing import Any
 from bson import DatetimeMS, Decimal128, Int64, MaxKey, MinKey, ObjectId, Regex
 
 from docstore.errors import Code, failure
+from docstore.expressions.arguments import is_null
 from docstore.query.filters.conditions import Condition, Negation, Test, any_of, never
 from docstore.query.filters.strings import matches_regex
 from docstore.values.order import NAN, sort_key
@@ -41,7 +42,7 @@ def _comparing(compare: Compare, operand: Any) -> Test:
 
         return test
     if operand is None:
-        return _is_null if compare(0, 0) else never
+        return is_null if compare(0, 0) else never
     if kind is MinKey or kind is MaxKey:
         bound = sort_key(operand)
         return lambda value: compare(sort_key(value), bound)
@@ -56,10 +57,6 @@ def _comparing_keys(compare: Compare, operand: Any) -> Test:
         return key[0] == bound[0] and (key == NAN) == (bound == NAN) and compare(key, bound)
 
     return test
-
-
-def _is_null(value: Any) -> bool:
-    return value is None or value is MISSING
 
 
 def equals(operand: Any) -> Condition:
