@@ -40,7 +40,7 @@ from docstore.crud.read import Query
 from docstore.crud.write import Writer
 from docstore.display import counted
 from docstore.errors import Code, failure, unsupported
-from docstore.formats import data_frames
+from docstore.formats.frames import data_frames
 from docstore.formats.paths import Paths
 from docstore.mapreduce.sources import CollectionSource, Source
 from docstore.mapreduce.spec import Function

@@ -9,7 +9,7 @@ import click
 from docstore.api.client import connect
 from docstore.api.collection import Collection
 from docstore.api.database import Database
-from docstore.formats import shell_json
+from docstore.formats.json import shell_json
 from docstore.formats.options import COLUMN_TYPES
 from docstore.formats.registry import FORMATS, OUTPUT_FORMATS
 from docstore.values.codec import Document

@@ -3,21 +3,24 @@
 from collections.abc import Mapping
 from pathlib import PurePath
 
-from docstore.formats import delimited, json_documents, logs, mongodump, parquet, raw_lines
+from docstore.formats import logs, mongodump, raw_lines
+from docstore.formats.delimited.reader import CSV, TSV
 from docstore.formats.file_format import FileFormat
+from docstore.formats.json.documents import JSON, JSON_LINES
 from docstore.formats.options import one_of
+from docstore.formats.parquet.files import PARQUET
 from docstore.formats.paths import without_compression
 
 FORMATS = {
     format.name: format
     for format in (
         logs.FORMAT,
-        json_documents.JSON_LINES,
-        json_documents.JSON,
-        delimited.TSV,
-        delimited.CSV,
+        JSON_LINES,
+        JSON,
+        TSV,
+        CSV,
         mongodump.FORMAT,
-        parquet.FORMAT,
+        PARQUET,
         raw_lines.FORMAT,
     )
 }

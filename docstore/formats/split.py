@@ -12,7 +12,7 @@ from docstore.formats.readers import batches, parse_block
 from docstore.formats.records import RecordBatch, no_records
 
 if TYPE_CHECKING:
-    from docstore.formats.record_frames import RecordFrame, Wanted
+    from docstore.formats.frames.record_frames import RecordFrame, Wanted
 
 SPLIT_BYTES = 4 * 2**20
 
@@ -34,7 +34,7 @@ class Split:
 
     def frames(self, wanted: "Wanted", threads: int = 1) -> Iterator["RecordFrame"]:
         """The split's records as frames. Polars must be usable."""
-        from docstore.formats.record_frames import read_frames
+        from docstore.formats.frames.record_frames import read_frames
 
         return self._located(partial(read_frames, header=self.header, wanted=wanted, threads=threads))
 

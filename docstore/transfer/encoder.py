@@ -39,7 +39,7 @@ class Encoder:
         uses_polars = self._is_worth_polars and not polars.why_unusable()
         first_new = recalled.is_loaded.index(0)
         if uses_polars and new_lines >= FRAME_LINES:
-            from docstore.formats.record_frames import prepare_frames
+            from docstore.formats.frames.record_frames import prepare_frames
 
             if prepare_frames(reading, first_new):
                 yield from self._by_polars(reading, recalled)

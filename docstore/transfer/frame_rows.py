@@ -6,9 +6,9 @@ from functools import cache
 import polars as pl
 
 from docstore.columns.stored.shredding import shred_frame
-from docstore.formats.frame_bson import encode_frame
+from docstore.formats.frames.record_frames import RecordFrame, parse_frames
+from docstore.formats.frames.to_bson import encode_frame
 from docstore.formats.input_file import InputFile, LineBlock
-from docstore.formats.record_frames import RecordFrame, parse_frames
 from docstore.transfer.rows import EncodedRows, encode_rows
 from docstore.values import order
 

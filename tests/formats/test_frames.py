@@ -11,7 +11,7 @@ import pytest
 from docstore import formats
 from docstore.formats import readers
 from docstore.formats.detect import input_files
-from docstore.formats.record_frames import parse_frames, prepare_frames
+from docstore.formats.frames.record_frames import parse_frames, prepare_frames
 from docstore.transfer.frame_rows import frame_rows
 from docstore.transfer.rows import encode_rows
 from docstore.values import order

@@ -5,7 +5,7 @@ import pytest
 from bson import Binary, DBRef, Int64, ObjectId, Regex, Timestamp
 
 from docstore import FileError, LoadWarning
-from docstore.formats import json_scanner
+from docstore.formats.json import scanner
 from docstore.values import extended_json
 
 DOCUMENTS = [{"a": 1, "b": "x ] , } é \\"}, {"a": [{"c": None}], "b": -1.5e-7}, {"a": True}]
@@ -32,7 +32,7 @@ def test_every_layout_gives_the_same_documents(loaded, name, text):
 
 @pytest.mark.parametrize("length", range(1, 12))
 def test_an_array_may_be_cut_into_buffers_anywhere(loaded, monkeypatch, length):
-    monkeypatch.setattr(json_scanner, "BLOCK_LENGTH", length)
+    monkeypatch.setattr(scanner, "BLOCK_LENGTH", length)
     text = json.dumps(DOCUMENTS, indent=1)[:-1] + ', {"n": NumberLong("7")}]'
     assert loaded("a.json", text) == [*DOCUMENTS, {"n": 7}]
 
@@ -153,7 +153,7 @@ MONGOSH = """[
 @pytest.mark.parametrize("length", [1, 7, 2**19])
 @pytest.mark.parametrize("text", [MONGOSH, f"/* 1 */\n{MONGOSH[1:-2]},\n\n/* The end, {{ */\n"])
 def test_what_shells_print(loaded, monkeypatch, text, length):
-    monkeypatch.setattr(json_scanner, "BLOCK_LENGTH", length)
+    monkeypatch.setattr(scanner, "BLOCK_LENGTH", length)
     assert loaded("dump.txt", text) == [
         {
             "a b": [7, 1.0, Timestamp(5, 1), Binary(b"a", 128)],
@@ -212,8 +212,8 @@ def test_a_json_log_may_end_in_half_a_line(loaded):
 
 @pytest.mark.parametrize("start", ['{"a": 1}\n{"a": [', '[{"a": ['])
 def test_a_record_of_too_many_values_is_refused_unparsed(loaded, monkeypatch, start):
-    monkeypatch.setattr(json_scanner, "_SHORT_TEXT", 100)
-    monkeypatch.setattr(json_scanner, "BLOCK_LENGTH", 100)
+    monkeypatch.setattr(scanner, "_SHORT_TEXT", 100)
+    monkeypatch.setattr(scanner, "BLOCK_LENGTH", 100)
     monkeypatch.setattr("docstore.values.codec.MAX_BYTES", 4000)
     with pytest.raises(FileError, match="16 MiB limit"):
         loaded("a.json", start + "{}," * 1000)

@@ -29,7 +29,7 @@ def test_other_programs_types_load_as_bsons(memory_db, tmp_path):
 
 
 def test_an_export_has_typed_columns_and_loads_back(memory_db, tmp_path, monkeypatch):
-    monkeypatch.setattr("docstore.formats.parquet._ROWS_AT_A_TIME", 1)
+    monkeypatch.setattr("docstore.formats.parquet.files._ROWS_AT_A_TIME", 1)
     at = datetime(2024, 3, 5, 10)
     documents = [
         {

@@ -143,7 +143,7 @@ def test_progress_shows_when_asked_for(loaded, log, capsys):
     ],
 )
 def test_memory_does_not_grow_with_the_file(write, tmp_path, name, start, record, end):
-    importlib.import_module("docstore.formats.delimited_frames")  # Importing Polars is no part of the load.
+    importlib.import_module("docstore.formats.delimited.frames")  # Importing Polars is no part of the load.
     path = write(name, start + record % ("x" * 10_000) * 2_000 + end)
     with docstore.connect(tmp_path / "store.db") as db:
         tracemalloc.start()

@@ -6,12 +6,7 @@ from functools import partial
 
 import polars as pl
 
-from docstore.formats.frame_values import DTYPES, Typed, by_python, iso_times, times
-from docstore.formats.input_file import InputFile, LineBlock, Reading
-from docstore.formats.logs import field_types
-from docstore.formats.logs.field_types import FieldType
-from docstore.formats.logs.reader import layouts_of, read_lines, sections
-from docstore.formats.record_frames import (
+from docstore.formats.frames.record_frames import (
     RecordFrame,
     Wanted,
     capture,
@@ -20,6 +15,11 @@ from docstore.formats.record_frames import (
     where_sure,
     with_others,
 )
+from docstore.formats.frames.typed_columns import DTYPES, Typed, by_python, iso_times, times
+from docstore.formats.input_file import InputFile, LineBlock, Reading
+from docstore.formats.logs import field_types
+from docstore.formats.logs.field_types import FieldType
+from docstore.formats.logs.reader import layouts_of, read_lines, sections
 from docstore.formats.records import RecordBatch
 
 

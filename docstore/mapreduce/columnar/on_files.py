@@ -9,8 +9,8 @@ from docstore.columns.stored.reader import ROW_GROUP_DOCUMENTS
 from docstore.columns.stored.shredding import Shredded, join_shreds, shred_chunks, shred_frame, unshred
 from docstore.errors import LoadWarning, warn
 from docstore.formats import Split, describe_skipped, readers
-from docstore.formats.frame_bson import encode_frame
-from docstore.formats.record_frames import RecordFrame, prepare_frames
+from docstore.formats.frames.record_frames import RecordFrame, prepare_frames
+from docstore.formats.frames.to_bson import encode_frame
 from docstore.mapreduce import storable
 from docstore.mapreduce.columnar.job import ColumnJob
 from docstore.mapreduce.groups import Tally

@@ -12,7 +12,8 @@ import pytest
 import docstore
 from docstore import FileError, MapReduceError, emit
 from docstore.columns import threshold
-from docstore.formats import readers, record_frames
+from docstore.formats import readers
+from docstore.formats.frames import record_frames
 from docstore.mapreduce.columnar import on_files
 
 ODD = (
