@@ -42,6 +42,7 @@ from docstore.columns.forms.objects import (
     object_bytes,
 )
 from docstore.values.order import EPOCH
+from docstore.values.types import MISSING, Missing
 
 
 @dataclass(frozen=True, eq=False)
@@ -162,6 +163,21 @@ class Dictionary:
         if distinct and len(distinct) == 1:
             return replace(distinct, data=distinct.data.new_from_index(0, len(self)))
         return distinct and distinct.take(compact.codes)
+
+    @cached_property
+    def texts(self) -> pl.Series | None:
+        """`values` as a series, if they are all text, None or MISSING. The last two become null."""
+        if self.whole is not None:
+            return self.whole.texts
+        if not self.kinds <= {str, type(None), Missing}:
+            return None
+        values = (
+            [None if it is MISSING else it for it in self.values] if Missing in self.kinds else self.values
+        )
+        try:
+            return pl.Series(values, dtype=pl.String)
+        except UnicodeEncodeError:  # Polars cannot hold half of a surrogate pair.
+            return None
 
     def truth(self) -> pl.Series:
         truths = pl.Series(list(map(bool, self.values)), dtype=pl.Boolean)

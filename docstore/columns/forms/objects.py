@@ -8,8 +8,8 @@ from dataclasses import is_dataclass
 from datetime import date, datetime, time, timedelta
 from enum import Enum
 from functools import cache, lru_cache
-from itertools import islice, repeat
-from operator import add, mul
+from itertools import compress, islice, repeat
+from operator import add, is_, mul
 from time import struct_time
 from types import NoneType
 from typing import Any
@@ -21,7 +21,7 @@ from docstore.columns.forms.codes import rank
 from docstore.plans.operations import OPERATIONS
 from docstore.plans.python.purity import library
 from docstore.values.order import EPOCH
-from docstore.values.types import Missing
+from docstore.values.types import MISSING, Missing
 
 MICROSECOND = timedelta(microseconds=1)
 
@@ -39,6 +39,7 @@ NUMBERS = WHOLE | {float}
 SAME_IF_EQUAL = frozenset({str, NoneType, Missing, Unreached, ObjectId, date, timedelta})
 SCALARS = SAME_IF_EQUAL | NUMBERS | {datetime, time, bytes, Binary, DatetimeMS, Decimal128}
 TYPE_OF_CONTAINER: dict[Any, type] = {"{}": dict, "{:}": dict, "()": tuple, "[]": list, "{,}": set}
+TYPE_OF_CONTAINER |= {"{?}": dict}  # As "{}", but a field whose value is MISSING is left out.
 TYPE_OF_CONTAINER |= {datetime.timetuple: struct_time, datetime.utctimetuple: struct_time}
 _FEW_DATES = 500
 _SAMPLE = 100
@@ -68,13 +69,15 @@ def build(function: Any, keywords: tuple[str, ...], arguments: Sequence[list[Any
         return list(zip(*arguments, strict=True))
     if function in ("[]", "{,}"):
         return list(map(TYPE_OF_CONTAINER[function], zip(*arguments, strict=True)))
-    if function != "{}":
+    if function not in ("{}", "{?}"):
         return list(map(OPERATIONS.get(function, function), *arguments))
     # Filling copies a field at a time is over twice as fast as making each dict from pairs.
     documents = list(map(dict.copy, repeat(dict.fromkeys(keywords), len(arguments[0]))))
     for name, values in zip(keywords, arguments, strict=True):
         for document, value in zip(documents, values, strict=True):
             document[name] = value
+        for document in compress(documents, map(is_, values, repeat(MISSING))) if function == "{?}" else ():
+            del document[name]
     return documents
 
 
