@@ -16,6 +16,7 @@ TABLES = {
     "`$push` modifiers": query.PUSH_MODIFIERS,
     "pipeline stages": pipeline.STAGES,
     "accumulators": pipeline.ACCUMULATORS,
+    "window functions": pipeline.WINDOW_FUNCTIONS,
     "expressions": expressions.EXPRESSIONS,
     "commands": COMMANDS,
 }

@@ -77,7 +77,7 @@ def nested(depth):
         ([{"$set": {"a": doubled("$concatArrays", [0])}}], Code.ExceededMemoryLimit),
         ([{"$set": {"a": nested(5000)}}], Code.Overflow),
         ([{"$group": {"_id": nested(5000)}}], Code.Overflow),
-        ([{"$setWindowFields": {"output": {}}}], Code.CommandNotSupported),
+        ([{"$planCacheStats": {"output": {}}}], Code.CommandNotSupported),
         ([{"$bucketAuto": {"groupBy": "$_id", "buckets": 2, "granularity": "R5"}}], Code.CommandNotSupported),
         ([{"$set": {"a": {"$meta": "textScore"}}}], Code.CommandNotSupported),
         ([{"$set": {"a": {"$sin": {"$toDecimal": 1}}}}], Code.CommandNotSupported),
