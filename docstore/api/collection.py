@@ -36,7 +36,7 @@ from docstore.commands import Rows
 from docstore.commands.arguments import integer
 from docstore.commands.profiler import is_on, profiled
 from docstore.commands.writes import insert_batch, update_batch
-from docstore.crud.read import Query
+from docstore.crud.query import Query
 from docstore.crud.write import Writer
 from docstore.display import counted
 from docstore.errors import Code, failure, unsupported
@@ -44,7 +44,7 @@ from docstore.formats.frames import data_frames
 from docstore.formats.paths import Paths
 from docstore.mapreduce.sources import CollectionSource, Source
 from docstore.mapreduce.spec import Function
-from docstore.pipeline import views
+from docstore.pipeline import reads
 from docstore.storage import Namespace, Store
 from docstore.values import codec
 from docstore.values.codec import Document
@@ -589,7 +589,7 @@ class Collection(Configured, ShellSpellings, JobInput, PyMongo3Methods, Displaye
         """
         from docstore import transfer
 
-        bodies = views.find(self._store, self._namespace, Query(self._plain(query or {})))
+        bodies = reads.find(self._store, self._namespace, Query(self._plain(query or {})))
         return transfer.export(map(codec.decode, bodies), path, format, **options)
 
     # What mapReduce and the displays ask of their input
@@ -642,9 +642,9 @@ class Collection(Configured, ShellSpellings, JobInput, PyMongo3Methods, Displaye
         """Run a `find` that has no option to check, which is quicker without a command."""
         store, query = self._store, Query(self._plain(filter), limit=limit)
         if not is_on(store, self._namespace.db):
-            return views.find(store, self._namespace, query)
+            return reads.find(store, self._namespace, query)
         command = {"find": self.name, "filter": query.filter}
-        return profiled(store, self._namespace.db, command, lambda: views.find(store, self._namespace, query))
+        return profiled(store, self._namespace.db, command, lambda: reads.find(store, self._namespace, query))
 
     def _prepare(self, verb: str, session: Session, fields: Document) -> Document:
         return in_session(

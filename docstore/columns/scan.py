@@ -21,7 +21,7 @@ from docstore.columns.run import in_zone
 from docstore.columns.stored.reader import ColumnReader, RowGroup
 from docstore.columns.stored.shredding import NAMES, SEPARATOR
 from docstore.crud import read
-from docstore.crud.read import Query
+from docstore.crud.query import Query
 from docstore.plans.plan import Declined, Expression, Field, Path, walk
 from docstore.storage import Snapshot, Store
 from docstore.values.numbers import to_float

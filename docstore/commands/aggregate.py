@@ -3,6 +3,7 @@
 from docstore import pipeline
 from docstore.commands.arguments import (
     boolean,
+    collation,
     cursor_options,
     document,
     documents,
@@ -25,6 +26,7 @@ _FIELDS = {
     "cursor": cursor_options,
     "let": document,
     "hint": index_hint,
+    "collation": collation,
     "bypassDocumentValidation": flag,
     "allowDiskUse": boolean,  # It lifts a limit on memory that docstore does not set.
     "explain": lacking("explaining a pipeline"),
@@ -38,7 +40,13 @@ def aggregate(store: Store, db: str, command: Document) -> Rows:
     namespace, variables = _source(db, command), evaluate_let(options.get("let"))
     validate = not options.get("bypassDocumentValidation")
     results = pipeline.aggregate(
-        store, namespace, options["pipeline"], variables, options.get("hint"), validate
+        store,
+        namespace,
+        options["pipeline"],
+        variables,
+        options.get("hint"),
+        validate,
+        options.get("collation"),
     )
     return Rows.of(namespace, results)
 

@@ -8,6 +8,7 @@ from docstore.crud.names import check_collection_name, check_database_name
 from docstore.errors import Code, failure, unsupported
 from docstore.storage import Namespace
 from docstore.values.codec import Document
+from docstore.values.collation import Collation, parse_collation
 from docstore.values.numbers import is_number, to_float
 from docstore.values.types import as_document, type_name
 
@@ -139,10 +140,9 @@ def cursor_options(name: str, value: Any) -> Document:
     return parse_fields(name, document(name, value), {"batchSize": natural})
 
 
-def collation(name: str, value: Any) -> None:
-    """Accept only the default collation, which compares strings by their bytes."""
-    if document(name, value) not in ({}, {"locale": "simple"}):
-        raise unsupported("collations")
+def collation(name: str, value: Any) -> Collation | None:
+    """An empty document asks for the collection's own, as no document does."""
+    return parse_collation(fields) if (fields := document(name, value)) else None
 
 
 def one_of(*choices: str) -> Check:

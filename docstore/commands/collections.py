@@ -6,6 +6,7 @@ from typing import Any
 from docstore.commands import profiler, time_series
 from docstore.commands.arguments import (
     Check,
+    collation,
     cursor_options,
     document,
     documents,
@@ -33,6 +34,7 @@ from docstore.pipeline import views
 from docstore.query import compile_filter, without_where
 from docstore.storage import Namespace, Store, Table
 from docstore.values.codec import Document
+from docstore.values.collation import icu_version
 from docstore.values.types import INT32
 
 
@@ -60,8 +62,16 @@ def _source_name(name: str, value: Any) -> str:
 
 def _id_index(name: str, value: Any) -> None:
     """mongorestore sends the definition that every collection has anyway."""
-    if not is_on_id(checked_spec(document(name, value))):
+    if not is_on_id(checked_spec({**document(name, value), "collation": {"locale": "simple"}})):
         raise failure(Code.BadValue, f"{name} must be an index on _id")
+
+
+def _default_collation(name: str, value: Any) -> Document:
+    chosen = collation(name, value)
+    if chosen is None or chosen.is_simple:
+        return {}
+    icu_version()  # It raises without ICU, which every use of the collection would need.
+    return chosen.spec
 
 
 _VALIDATION: dict[str, Check] = {
@@ -82,6 +92,7 @@ _CREATE: dict[str, Check] = {  # In the order that MongoDB lists them.
     "max": _cap_count,
     **_VALIDATION,
     **_VIEW,
+    "collation": _default_collation,
     "expireAfterSeconds": time_series.lifetime,
     "timeseries": time_series.definition,
     **_LACKING,
@@ -123,7 +134,10 @@ _LIST: dict[str, Check] = {
 def create(store: Store, db: str, command: Document) -> Document:
     namespace, options = namespace_of(db, command), _kept(parse(command, _CREATE))
     if "viewOn" in options:
-        options = {"viewOn": options["viewOn"], "pipeline": options.get("pipeline", [])}
+        options = _kept(
+            {name: options.get(name) for name in ("viewOn", "collation")}
+            | {"pipeline": options.get("pipeline", [])}
+        )
     with store.write() as transaction:
         _check_options(store, namespace, options, Settings(options).kind)
         indexes = time_series.default_indexes(options.get("timeseries", {}))
@@ -141,7 +155,7 @@ def _kept(options: Document) -> Document:
 
 
 def _check_options(store: Store, namespace: Namespace, options: Document, kind: str) -> None:
-    if misplaced := options.keys() - _ALLOWED[kind]:
+    if misplaced := options.keys() - _ALLOWED[kind] - {"collation"}:
         raise failure(Code.InvalidOptions, f"{min(misplaced)} is no option for {namespace}, of type {kind}")
     if options.keys() & {"capped", "size", "max"} and not options.keys() >= {"capped", "size"}:
         raise failure(Code.InvalidOptions, "a capped collection needs both capped and size")
@@ -174,7 +188,7 @@ def convert_to_capped(store: Store, db: str, command: Document) -> Document:
             catalog.drop_index(table, index)
         options = _kept(settings_of(table).options | {"capped": True, **options})
         _check_options(store, namespace, options, settings_of(table).kind)
-        Settings(options).save(table)
+        replace(settings_of(table), options=options).save(table)
         capped.note_growth(table, 0)
         Writer(transaction, namespace).trim()
     return {}
@@ -187,7 +201,7 @@ def _modify_index(table: Table, request: Document) -> Document:
         message = "collMod.index needs either name or keyPattern, and expireAfterSeconds or hidden"
         raise failure(Code.InvalidOptions, message)
     index = catalog.find_index(table, options.get("name") or options["keyPattern"])
-    if index is ID_INDEX:
+    if index.name == ID_INDEX.name:
         raise failure(Code.BadValue, "the index on _id cannot be changed")
     if "expireAfterSeconds" in changes:
         check_expiry(index.spec | changes, Code.InvalidOptions)
@@ -266,4 +280,4 @@ def _describe(table: Table, name_only: bool) -> Document:
     if name_only:
         return entry
     entry |= {"options": settings.options, "info": {"readOnly": settings.kind == "view"}}
-    return {**entry, "idIndex": ID_INDEX.spec} if settings.kind == "collection" else entry
+    return {**entry, "idIndex": settings.id_index.spec} if settings.kind == "collection" else entry

@@ -7,7 +7,6 @@ from docstore.commands import transactions
 from docstore.commands.arguments import (
     Check,
     anything,
-    collation,
     document,
     lacking,
     natural,
@@ -43,7 +42,6 @@ _WRITE_CONCERN = dict.fromkeys(["w", "j", "wtimeout", "fsync"], anything)
 # With one copy of the data, every read concern and preference is met.
 _GENERIC: dict[str, Check] = {
     "maxTimeMS": _time_limit,
-    "collation": collation,
     "readConcern": lambda name, value: parse_fields(name, document(name, value), _READ_CONCERN),
     "writeConcern": lambda name, value: parse_fields(name, document(name, value), _WRITE_CONCERN),
     **dict.fromkeys(["lsid", *transactions.FIELDS], anything),

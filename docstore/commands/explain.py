@@ -4,9 +4,9 @@ import time
 from collections.abc import Callable
 
 from docstore.commands import reads
-from docstore.commands.arguments import document, documents, namespace_of, one_of, parse
+from docstore.commands.arguments import collation, document, documents, namespace_of, one_of, parse
 from docstore.crud.plan import IndexScan, choose_plan
-from docstore.crud.read import Query, with_saved_functions
+from docstore.crud.query import Query, prepared
 from docstore.crud.settings import refuse_view
 from docstore.errors import Code, failure
 from docstore.runtime import deadline
@@ -17,7 +17,8 @@ from docstore.values.codec import Document
 
 def _chosen_by(options: Document, filter: str, limit: int = 0) -> Query:
     spec = document(filter, options.get(filter) or {})
-    return Query(spec, None, options.get("sort"), 0, limit, options.get("hint"), reads.variables_of(options))
+    variables, rules = reads.variables_of(options), collation("collation", options.get("collation") or {})
+    return Query(spec, None, options.get("sort"), 0, limit, options.get("hint"), variables, rules)
 
 
 def _statement(command: Document, field: str) -> Query:
@@ -57,9 +58,9 @@ def explain(store: Store, db: str, command: Document) -> Document:
         {field: value for field, value in explained.items() if field not in ("comment", "maxTimeMS")}
     )
     with store.read() as transaction:
-        query = with_saved_functions(query, transaction, db)
         table = transaction.table(namespace)
         refuse_view(table)
+        query = prepared(query, transaction, table)
         planner = {
             "namespace": str(namespace),
             "parsedQuery": query.filter,

@@ -29,13 +29,15 @@ def create_indexes(store: Store, db: str, command: Document) -> Document:
         {"indexes": documents, "commitQuorum": anything, "ignoreUnknownIndexOptions": flag},
         ["indexes"],
     )
-    specs = [
-        checked_spec(spec, options.get("ignoreUnknownIndexOptions", False)) for spec in options["indexes"]
-    ]
-    if not specs:
+    if not options["indexes"]:
         raise failure(Code.BadValue, "createIndexes needs at least one index")
     with store.write() as transaction:
         writer = Writer(transaction, namespace)
+        is_lenient, default = (
+            options.get("ignoreUnknownIndexOptions", False),
+            settings_of(writer.table).collation,
+        )
+        specs = [checked_spec(spec, is_lenient, default) for spec in options["indexes"]]
         is_new, table = writer.table is None, writer.ensure()
         before = len(settings_of(table).listed_indexes)
         catalog.create_indexes(table, specs)

@@ -35,6 +35,7 @@ _FIELDS = {
     "scope": anything,
     "query": _query,
     "sort": document,
+    "collation": document,
     "limit": integer,
     "jsMode": boolean,
     "verbose": boolean,

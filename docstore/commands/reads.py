@@ -6,6 +6,7 @@ from docstore.commands.arguments import (
     Check,
     anything,
     boolean,
+    collation,
     document,
     index_hint,
     lacking,
@@ -15,11 +16,11 @@ from docstore.commands.arguments import (
     text,
 )
 from docstore.commands.cursors import Rows
-from docstore.crud.read import Query
+from docstore.crud.query import Query
 from docstore.errors import Code, failure
 from docstore.expressions import evaluate_let
 from docstore.expressions.fields import split_path
-from docstore.pipeline import views
+from docstore.pipeline import reads
 from docstore.storage import Store
 from docstore.values.codec import Document
 from docstore.values.numbers import is_number, whole_number
@@ -37,6 +38,7 @@ _FIND: dict[str, Check] = {
     **dict.fromkeys(["filter", "projection", "sort", "let"], document),
     **dict.fromkeys(["skip", "limit", "batchSize"], natural),
     "hint": index_hint,
+    "collation": collation,
     "singleBatch": boolean,
     **dict.fromkeys(["allowDiskUse", "allowPartialResults", "noCursorTimeout", "oplogReplay"], boolean),
     **dict.fromkeys(["tailable", "awaitData"], lacking("tailable cursors")),
@@ -49,10 +51,11 @@ _COUNT: dict[str, Check] = {
     "skip": natural,
     "limit": _count_limit,
     "hint": index_hint,
+    "collation": collation,
     "let": document,  # For count_documents, which PyMongo sends as a pipeline.
     "fields": anything,  # The mongo shell sends it.
 }
-_DISTINCT: dict[str, Check] = {"key": text, "query": document, "hint": index_hint}
+_DISTINCT: dict[str, Check] = {"key": text, "query": document, "hint": index_hint, "collation": collation}
 
 
 def variables_of(options: Document) -> Any:
@@ -70,6 +73,7 @@ def find_query(command: Document) -> Query:
         get("limit", 0),
         get("hint"),
         variables_of(options),
+        get("collation"),
     )
 
 
@@ -77,7 +81,14 @@ def count_query(command: Document) -> Query:
     options = parse(command, _COUNT)
     get = options.get
     return Query(
-        get("query", {}), None, None, get("skip", 0), get("limit", 0), get("hint"), variables_of(options)
+        get("query", {}),
+        None,
+        None,
+        get("skip", 0),
+        get("limit", 0),
+        get("hint"),
+        variables_of(options),
+        get("collation"),
     )
 
 
@@ -86,21 +97,21 @@ def distinct_query(command: Document) -> Query:
     if "\0" in options["key"]:
         raise failure(31032, "the key of distinct cannot hold a null character")
     split_path(options["key"])
-    return Query(options.get("query", {}), hint=options.get("hint"))
+    return Query(options.get("query", {}), hint=options.get("hint"), collation=options.get("collation"))
 
 
 def find(store: Store, db: str, command: Document) -> Rows:
     namespace = namespace_of(db, command)
-    bodies = views.find(store, namespace, find_query(command))
+    bodies = reads.find(store, namespace, find_query(command))
     rows = Rows(namespace, bodies, single_batch=bool(command.get("singleBatch")))
     rows.expires = not command.get("noCursorTimeout")
     return rows
 
 
 def count(store: Store, db: str, command: Document) -> Document:
-    return {"n": views.count(store, namespace_of(db, command), count_query(command))}
+    return {"n": reads.count(store, namespace_of(db, command), count_query(command))}
 
 
 def distinct(store: Store, db: str, command: Document) -> Document:
     namespace, query = namespace_of(db, command), distinct_query(command)
-    return {"values": views.distinct(store, namespace, command["key"], query)}
+    return {"values": reads.distinct(store, namespace, command["key"], query)}

@@ -22,7 +22,7 @@ from docstore.commands.reads import variables_of
 from docstore.crud import change
 from docstore.crud.change import Modification
 from docstore.crud.insertion import Insertion
-from docstore.crud.read import Query
+from docstore.crud.query import Query, prepared
 from docstore.crud.write import Writer
 from docstore.errors import Code, StoreError, failure
 from docstore.expressions.reshaping import read_stage
@@ -73,6 +73,7 @@ _FIND_AND_MODIFY: dict[str, Check] = {
     "update": _update_spec,
     "arrayFilters": documents,
     "hint": index_hint,
+    "collation": collation,
 }
 
 
@@ -110,7 +111,8 @@ def update_batch(store: Store, namespace: Namespace, options: Document) -> Docum
         if get("c") and not isinstance(get("u"), list):
             raise failure(51198, "the constants in c are only for a pipeline")
         known = {**(variables or {}), **statements[index]["c"]} if get("c") else variables
-        query = Query(get("q", {}), None, get("sort"), 0, 0 if get("multi") else 1, get("hint"), known)
+        limit = 0 if get("multi") else 1
+        query = Query(get("q", {}), None, get("sort"), 0, limit, get("hint"), known, get("collation"))
         modification = Modification(
             statements[index]["u"],
             get("arrayFilters"),
@@ -139,8 +141,8 @@ def delete(store: Store, db: str, command: Document) -> Document:
     reply: Document = {"n": 0}
 
     def apply(writer: Writer, index: int) -> None:
-        each = statements[index]
-        query = Query(each["q"], limit=each["limit"], hint=each.get("hint"), variables=variables)
+        get = statements[index].get
+        query = Query(get("q", {}), None, None, 0, get("limit", 0), get("hint"), variables, get("collation"))
         reply["n"] += change.delete(writer, query)
 
     errors = _apply_each(store, namespace, options, len(statements), apply)
@@ -183,10 +185,13 @@ def find_and_modify(store: Store, db: str, command: Document) -> Document:
     namespace, options = namespace_of(db, command), parse(command, _FIND_AND_MODIFY)
     _check_mode(options)
     get = options.get
-    query = Query(get("query", {}), None, get("sort"), 0, 1, get("hint"), variables_of(options))
-    project = compile_projection(options["fields"], query.parsed, query.variables) if get("fields") else dict
+    query = Query(
+        get("query", {}), None, get("sort"), 0, 1, get("hint"), variables_of(options), get("collation")
+    )
     with store.write() as transaction:
         writer = Writer(transaction, namespace, not get("bypassDocumentValidation"))
+        query = prepared(query, transaction, writer.table)
+        project = compile_projection(options["fields"], query.parsed) if get("fields") else dict
         if get("remove"):
             body = next(change.remove(writer, query), None)
             outcome: Document = {"n": int(body is not None)}

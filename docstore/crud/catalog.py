@@ -74,7 +74,7 @@ def create_indexes(table: Table, specs: Iterable[Document]) -> None:
     """Build indexes from definitions that `checked_spec` gave. After an error, the caller must roll back."""
     for spec in specs:
         settings = settings_of(table)
-        indexes = (ID_INDEX, *settings.defined)
+        indexes = (settings.id_index, *settings.defined)
         if is_on_id(spec):
             continue
         if settings.time_field:
@@ -109,7 +109,7 @@ def find_index(table: Table, name_or_key: str | Document) -> Index:
 
 
 def drop_index(table: Table, index: Index) -> None:
-    if index is ID_INDEX:
+    if index.name == ID_INDEX.name:
         raise failure(Code.InvalidOptions, "the index on _id cannot be dropped")
     settings = settings_of(table)
     table.remove_entries(index.number)

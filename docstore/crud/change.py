@@ -7,18 +7,12 @@ from typing import Any, NamedTuple
 from pymongo.errors import OperationFailure
 
 from docstore.crud.documents import prepare, stamp
-from docstore.crud.read import (
-    Match,
-    Query,
-    compile_order,
-    first_by_index,
-    hinted_order,
-    search,
-    with_saved_functions,
-)
+from docstore.crud.query import Query, in_hinted_order, prepared
+from docstore.crud.read import Match, compile_order, first_by_index, search
 from docstore.crud.write import Writer
 from docstore.errors import Code, failure
 from docstore.query import EVERYTHING, Update
+from docstore.storage import Table
 from docstore.values import codec
 from docstore.values.codec import Document
 from docstore.values.order import sort_key
@@ -42,17 +36,19 @@ class Change(NamedTuple):
 def update(writer: Writer, query: Query, modification: Modification) -> Iterator[Change]:
     """Change each match as it is asked for. As in MongoDB, a failure leaves the earlier changes in place."""
     spec, array_filters, upsert, keeps_timestamps = modification
+    table = writer.table
     try:
+        query = prepared(query, writer.transaction, table)
         filter = EVERYTHING if query.is_by_id and not upsert else query.parsed
     except OperationFailure:  # MongoDB reports a mistake in the update before one in the filter.
         Update(spec, array_filters=array_filters, variables=query.variables)
         raise
-    compiled = Update(spec, filter, array_filters, query.variables, upsert)
+    compiled = Update(spec, filter, array_filters, query.scope.variables, upsert)
     if compiled.is_replacement and query.limit != 1:
         raise failure(Code.FailedToParse, "a replacement is for one document: use $ operators to change many")
     stamps = compiled.is_replacement and not keeps_timestamps
     body = None
-    for document, old_body, row in _choose(writer, query):
+    for document, old_body, row in _choose(table, query):
         document, is_rewritten = compiled.change(document)
         body = codec.encode(stamp(document) if stamps else document)
         if is_modified := is_rewritten or body != old_body:
@@ -76,18 +72,18 @@ def delete(writer: Writer, query: Query) -> int:
 
 def remove(writer: Writer, query: Query) -> Iterator[bytes]:
     """Delete each match as it is asked for, and give its body."""
-    for _, body, row in _choose(writer, query):
+    table = writer.table
+    for _, body, row in _choose(table, prepared(query, writer.transaction, table)):
         writer.delete(row, body)
         yield body
 
 
-def _choose(writer: Writer, query: Query) -> Iterable[Match]:
-    table = writer.table
+def _choose(table: Table | None, query: Query) -> Iterable[Match]:
     if query.is_by_id:
         sole = table and table.get(sort_key(query.filter["_id"]))
         return [(codec.decode(sole[1]), sole[1], sole[0])] if sole else ()
-    query = with_saved_functions(query, writer.transaction, writer.namespace.db)
-    arrange = compile_order(query.sort or hinted_order(table, query.hint))
+    query = in_hinted_order(query, table)
+    arrange = compile_order(query)
     found = search(table, query)
     if arrange:
         first = first_by_index(table, query, arrange)

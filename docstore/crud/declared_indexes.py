@@ -1,4 +1,4 @@
-"""Text, geo, wildcard and collated indexes. They change no answer, so they are only listed."""
+"""Text, geo, wildcard and collated indexes. Queries read their options, but scan the rows."""
 
 from typing import Any
 
@@ -11,24 +11,16 @@ WILDCARD = "$**"
 
 _TEXT_KEY = {"_fts": "text", "_ftsx": 1}  # MongoDB lists this in place of the text fields.
 _TEXT_DEFAULTS = {"default_language": "english", "language_override": "language", "textIndexVersion": 3}
-_COLLATION_DEFAULTS = {
-    "locale": None,
-    "caseLevel": False,
-    "caseFirst": "off",
-    "strength": 3,
-    "numericOrdering": False,
-    "alternate": "non-ignorable",
-    "maxVariable": "punct",
-    "normalization": False,
-    "backwards": False,
-    "version": "57.1",
-}
 
 
 def is_declared_only(spec: Document) -> bool:
-    return "collation" in spec or any(
-        kind in KINDS or path.endswith(WILDCARD) for path, kind in spec["key"].items()
-    )
+    """Whether the index stores no entries."""
+    is_unique = spec.get("unique") or spec["name"] == "_id_"
+    return not is_unique and ("collation" in spec or is_special(spec))
+
+
+def is_special(spec: Document) -> bool:
+    return any(kind in KINDS or path.endswith(WILDCARD) for path, kind in spec["key"].items())
 
 
 def completed(spec: Document) -> Document:
@@ -36,10 +28,9 @@ def completed(spec: Document) -> Document:
     kinds = {kind for kind in spec["key"].values() if isinstance(kind, str)}
     if len(kinds) > 1:
         raise failure(Code.CannotCreateIndex, f"an index cannot mix {' and '.join(sorted(kinds))} fields")
-    if "collation" in spec:
-        if kinds & {"text", "2d"}:
-            raise failure(Code.CannotCreateIndex, f"a {kinds.pop()} index cannot have a collation")
-        spec = {**spec, "collation": _collation(spec["collation"])}
+    if "collation" in spec and kinds & {"text", "2d"}:
+        message = f"a {kinds.pop()} index cannot have a collation: give it {{'locale': 'simple'}}"
+        raise failure(Code.CannotCreateIndex, message)
     if "text" in kinds:
         spec = _text(spec)
     elif "weights" in spec:
@@ -48,17 +39,9 @@ def completed(spec: Document) -> Document:
         _check_wildcard(spec)
     if "2d" in list(spec["key"].values())[1:]:
         raise failure(16801, "the 2d field must be an index's first")
-    if spec.get("unique") and is_declared_only(spec):
-        raise unsupported("unique indexes with a collation, or on text or geo fields")
+    if spec.get("unique") and is_special(spec):
+        raise unsupported("unique indexes on text or geo fields")
     return {"2dsphereIndexVersion": 3, **spec} if "2dsphere" in kinds else spec
-
-
-def _collation(given: Document) -> Document:
-    if unknown := given.keys() - _COLLATION_DEFAULTS.keys():
-        raise failure(Code.IDLUnknownField, f"a collation has no option {min(unknown)!r}")
-    if "locale" not in given:
-        raise failure(Code.IDLFailedToParse, "a collation needs a locale")
-    return _COLLATION_DEFAULTS | given
 
 
 def _text(spec: Document) -> Document:

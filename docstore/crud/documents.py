@@ -7,12 +7,19 @@ from bson import ObjectId, Timestamp
 from docstore.errors import Code, failure
 from docstore.values import clock, codec, order
 from docstore.values.codec import Document
+from docstore.values.collation import Collation
 from docstore.values.types import type_name
 
 PLAIN_IDS = {ObjectId, int, str}  # Always valid, never an operator, and the same after a trip through BSON.
 
 _NEVER_AN_ID = (order.ARRAY, order.REGEX, order.UNDEFINED)
 _EMPTY_TIMESTAMP = Timestamp(0, 0)
+
+
+def is_own_key(value: Any, collation: Collation | None) -> bool:
+    """Whether the filter `{"_id": value}` can match only the row whose key is that of the value."""
+    kind = type(value)
+    return kind in PLAIN_IDS and (kind is not str or collation is None or collation.is_simple)
 
 
 def prepare(document: Document) -> tuple[bytes, bytes]:

@@ -1,6 +1,6 @@
 """An index: its definition, and the keys that it gives a document."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 from bson import ObjectId
 from pymongo.errors import OperationFailure
 
-from docstore.crud.declared_indexes import is_declared_only
+from docstore.crud.declared_indexes import is_declared_only, is_special
 from docstore.errors import Code, failure
-from docstore.query import Filter
+from docstore.query import Filter, Scope
 from docstore.storage import OWN_KEYS, Namespace
 from docstore.values import order
 from docstore.values.codec import Document
+from docstore.values.collation import SIMPLE, Collation
 from docstore.values.numbers import is_number, to_float
 from docstore.values.paths import EMPTY, descend, key_tuples
 from docstore.values.types import MISSING
@@ -43,18 +44,30 @@ class Index:
 
     @property
     def is_unique(self) -> bool:
-        return self.number == OWN_KEYS or bool(self.spec.get("unique"))
+        return self.name == "_id_" or bool(self.spec.get("unique"))
 
     @cached_property
     def is_declared_only(self) -> bool:
         return is_declared_only(self.spec)
 
     @cached_property
+    def collation(self) -> Collation:
+        return Collation(self.spec.get("collation"))
+
+    @cached_property
+    def finds_rows(self) -> bool:
+        """Whether a plan can search its entries. Collated entries only keep keys unique."""
+        return not self.is_declared_only and self.collation.is_simple
+
+    @cached_property
     def paths(self) -> list[str]:
         return list(self.spec["key"])
 
     @property
-    def sort(self) -> Document:
+    def sort(self) -> Document | None:
+        """The order of its keys. A text, geo or wildcard index has none that a sort could spell."""
+        if is_special(self.spec):
+            return None
         return {
             path: -1 if is_number(way) and to_float(way) < 0 else 1 for path, way in self.spec["key"].items()
         }
@@ -72,7 +85,7 @@ class Index:
     def partial(self) -> Filter | None:
         """The filter that chooses the documents of a partial index."""
         spec = self.spec.get("partialFilterExpression")
-        return Filter(spec) if spec else None
+        return Filter(spec, Scope().comparing_by(self.collation)) if spec else None
 
     def keys(self, document: Document) -> IndexKeys:
         if self.is_declared_only or (self.partial and not self.partial.matches(document)):
@@ -87,7 +100,17 @@ class Index:
             rows = list(key_tuples(document, self._parts))
         if self.spec.get("sparse"):
             rows = [row for row in rows if any(value is not MISSING for value in row)]
-        return IndexKeys({b"".join(map(key_part, row)): row for row in rows}, arrays)
+        return IndexKeys({b"".join(map(self._key_part, row)): row for row in rows}, arrays)
+
+    @cached_property
+    def _key_part(self) -> Callable[[Any], bytes]:
+        return self.collation.bind(key_part)
+
+    def covers(self, document: Document) -> bool:
+        """Whether MongoDB would hold the document in this index, which may be sparse or partial."""
+        if self.spec.get("sparse") and all(descend(document, parts)[0] is MISSING for parts in self._parts):
+            return False
+        return not self.partial or self.partial.matches(document)
 
     def is_untouched(self, old: Document, new: Document) -> bool:
         """A quick test that two documents have the same keys. They may have even if it says no."""
@@ -106,8 +129,8 @@ class Index:
         return failure(Code.DuplicateKey, message, keyPattern=self.spec["key"], keyValue=key)
 
 
-def key_part(value: Any) -> bytes:
-    return order.NULL if value is MISSING else order.UNDEFINED if value is EMPTY else order.sort_key(value)
+def key_part(value: Any, collation: Collation = SIMPLE) -> bytes:
+    return order.NULL if value is MISSING else order.UNDEFINED if value is EMPTY else collation.key(value)
 
 
 ID_INDEX = Index(OWN_KEYS, {"v": 2, "key": {"_id": 1}, "name": "_id_"})

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from docstore.crud.bounds import starting_with
 from docstore.crud.index import Index, key_part
-from docstore.crud.plan import Hint, choose_plan, ranges_in, visible_indexes
+from docstore.crud.plan import Hint, choose_plan, ranges_in, usable_indexes
 from docstore.query import Filter
 from docstore.storage import KeyRange, Table
 from docstore.values import codec
@@ -54,7 +54,9 @@ def index_order(table: Table, filter: Filter, sort: Document, hint: Hint) -> Ind
     planned = [scan.index for scan in scans]
     fixed = {clause.path for clause in filter.clauses if clause.operator == "$eq"}
     best, best_rank = None, (0, True)
-    for index in planned if hint else visible_indexes(table):
+    for index in usable_indexes(table, filter):
+        if hint and index not in planned:
+            continue
         # A field that the filter holds to one value orders nothing, provided that it is never an array.
         passed = fixed.intersection(index.paths)
         wanted = [(path, to_float(way) < 0) for path, way in sort.items() if path not in passed]

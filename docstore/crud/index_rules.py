@@ -9,6 +9,7 @@ from docstore.errors import Code, failure, unsupported
 from docstore.expressions import is_true
 from docstore.query import Filter
 from docstore.values.codec import Document
+from docstore.values.collation import SIMPLE, Collation, locale_defaults, parse_collation
 from docstore.values.numbers import is_number, to_float, whole_number
 from docstore.values.order import equal, sort_key
 
@@ -39,16 +40,15 @@ _MUST_AGREE = ("name", "expireAfterSeconds", "hidden", "weights", "default_langu
 _PARTIAL_OPERATORS = ("$eq", "$in", "$gt", "$gte", "$lt", "$lte", "$type", "$all", "$exists", "$or")
 
 
-def checked_spec(spec: Document, ignore_unknown: bool = False) -> Document:
-    """The definition as `listIndexes` shows it."""
+def checked_spec(spec: Document, ignore_unknown: bool = False, default: Collation = SIMPLE) -> Document:
+    """The definition as `listIndexes` shows it. `default` is the collation of its collection."""
     if ignore_unknown:
         spec = {
             name: value for name, value in spec.items() if name in _OPTIONS or name in _UNSUPPORTED_OPTIONS
         }
-    if spec.get("collation") == {"locale": "simple"}:
-        spec = {name: value for name, value in spec.items() if name != "collation"}
     _check_options(spec)
     _check_key(spec["key"])
+    spec = _collated(spec, default)
     _check_name(spec)
     _check_hashed(spec)
     if "partialFilterExpression" in spec:
@@ -60,10 +60,20 @@ def checked_spec(spec: Document, ignore_unknown: bool = False) -> Document:
     return {name: value for name, value in shown.items() if value or name not in ("unique", "hidden")}
 
 
+def _collated(spec: Document, default: Collation) -> Document:
+    if spec.get("collation") == {}:
+        raise failure(Code.BadValue, "the collation of an index cannot be empty")
+    collation = parse_collation(spec["collation"]) if "collation" in spec else default
+    if is_on_id(spec) and collation != default:
+        raise failure(Code.BadValue, "the index on _id must have the collation of its collection")
+    others = {name: value for name, value in spec.items() if name != "collation"}
+    return others if collation.is_simple else {**others, "collation": collation.spec}
+
+
 def _check_name(spec: Document) -> None:
     name = spec["name"]
     if is_on_id(spec):
-        if extra := spec.keys() - {"v", "key", "name", "ns"}:
+        if extra := spec.keys() - {"v", "key", "name", "ns", "collation"}:
             message = f"The field '{min(extra)}' is not valid for an _id index specification"
             raise failure(Code.InvalidIndexSpecificationOption, message)
         if not equal(spec["key"]["_id"], 1):
@@ -149,7 +159,8 @@ def check_expiry(spec: Document, code: int) -> None:
 def same_index(spec: Document, existing: Iterable[Index]) -> Index | None:
     """The index with just this definition, if there is one. Raises if the definition clashes with another."""
     for index in sorted(existing, key=lambda index: index.name != spec["name"]):
-        is_same_name, is_same_index = index.name == spec["name"], _identity(index.spec) == _identity(spec)
+        is_same_name = index.name == spec["name"]
+        is_same_index = _identity(index.spec) == _identity(spec) and _has_collation_of(spec, index)
         if is_same_name and not is_same_index:
             raise failure(Code.IndexKeySpecsConflict, f"a different index has that name: {index.spec}")
         if is_same_index:
@@ -164,5 +175,12 @@ def same_index(spec: Document, existing: Iterable[Index]) -> Index | None:
 
 def _identity(spec: Document) -> tuple[object, ...]:
     flags = (bool(spec.get(name)) for name in ("unique", "sparse"))
-    parts = ("key", "partialFilterExpression", "collation", "wildcardProjection")
+    parts = ("key", "partialFilterExpression", "wildcardProjection")
     return *(sort_key(spec.get(name)) for name in parts), *flags
+
+
+def _has_collation_of(spec: Document, index: Index) -> bool:
+    """An index that was declared without ICU lacks the defaults of its locale, so those do not count."""
+    wanted, stored = spec.get("collation", {}), index.collation.spec
+    defaults = locale_defaults(wanted["locale"]) if wanted and index.is_declared_only else {}
+    return bool(wanted in (stored, stored | defaults))

@@ -1,20 +1,20 @@
 """Choosing the index that narrows a filter. A plan finds every match, and the filter has the last word."""
 
 import heapq
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, islice
 from typing import NamedTuple
 
 from docstore.crud.bounds import Bounds, bounds_of, implies, starting_with
-from docstore.crud.documents import PLAIN_IDS
+from docstore.crud.documents import is_own_key
 from docstore.crud.index import Index
 from docstore.crud.settings import settings_of
 from docstore.crud.sieve import needles, sieves
 from docstore.errors import Code, failure
 from docstore.query import Clause, Filter
 from docstore.storage import KeyRange, Table
-from docstore.values import order
+from docstore.values import codec, order
 from docstore.values.codec import Document
 
 Hint = str | Document | None
@@ -41,10 +41,15 @@ class QueryPlan(NamedTuple):
     scans: list[IndexScan]
 
     def rows(self) -> list[int] | None:
-        found = [self.table.lookup(scan.index.number, scan.ranges) for scan in self.scans]
+        found = [self._rows_of(scan) for scan in self.scans]
         if len(found) > 1:
             return sorted(set().union(*found))
         return found[0] if found else None
+
+    def _rows_of(self, scan: IndexScan) -> list[int]:
+        if scan.index.finds_rows:
+            return self.table.lookup(scan.index.number, scan.ranges)
+        return [row for row, body in self.table.rows() if scan.index.covers(codec.decode(body))]
 
     def lazy_rows(self) -> Iterable[int] | None:
         """The same rows, found as they are asked for, so a reader that stops early does not pay for a common
@@ -60,7 +65,7 @@ class QueryPlan(NamedTuple):
 
 def pages(table: Table, filter: Filter, hint: Hint, expect_few: bool) -> Iterable[RowPage]:
     """The rows and bodies that may match, some at a time."""
-    if type(filter.spec.get("_id")) in PLAIN_IDS and not hint:  # At most one row can match.
+    if is_own_key(filter.spec.get("_id"), filter.collation) and not hint:  # At most one row can match.
         found = table.get(order.sort_key(filter.spec["_id"]))
         return [[found]] if found else []
     plan = choose_plan(table, filter, hint)
@@ -85,14 +90,16 @@ def choose_plan(table: Table, filter: Filter, hint: Hint = None) -> QueryPlan:
         index = hinted_index(table, hint)
         if index is None:
             return QueryPlan(table, [])
-        return QueryPlan(table, [_scan(index, filter.clauses) or IndexScan(index, [starting_with(b"")])])
+        scan = _scan(index, filter.clauses) if index.finds_rows and filter.collation.is_simple else None
+        return QueryPlan(table, [scan or IndexScan(index, [starting_with(b"")])])
     if not settings_of(table).indexes and filter.spec.keys().isdisjoint(("_id", "$and", "$or")):
         return QueryPlan(table, [])
-    return QueryPlan(table, _best_scans(table, visible_indexes(table), filter.clauses))
+    return QueryPlan(table, _best_scans(table, usable_indexes(table, filter), filter.clauses))
 
 
-def visible_indexes(table: Table) -> list[Index]:
-    return [index for index in settings_of(table).all_indexes if not index.spec.get("hidden")]
+def usable_indexes(table: Table, filter: Filter) -> Sequence[Index]:
+    """Entries are in the order of the simple collation, so they serve no other."""
+    return settings_of(table).searchable_indexes if filter.collation.is_simple else ()
 
 
 def ranges_in(index: Index, filter: Filter) -> list[KeyRange] | None:
@@ -112,7 +119,8 @@ def hinted_index(table: Table, hint: str | Document) -> Index | None:
     """The index that a hint names, or None for `$natural`."""
     if isinstance(hint, dict) and "$natural" in hint:
         return None
-    found = [index for index in visible_indexes(table) if index.is_called(hint)]
+    indexes = settings_of(table).listed_indexes
+    found = [index for index in indexes if index.is_called(hint) and not index.spec.get("hidden")]
     if not found:
         raise failure(Code.BadValue, f"the hint {hint!r} names no index of {table.namespace}")
     if len(found) > 1:
@@ -120,7 +128,7 @@ def hinted_index(table: Table, hint: str | Document) -> Index | None:
     return found[0]
 
 
-def _best_scans(table: Table, indexes: list[Index], known: list[Clause]) -> list[IndexScan]:
+def _best_scans(table: Table, indexes: Sequence[Index], known: list[Clause]) -> list[IndexScan]:
     scans = [scan for index in indexes if (scan := _scan(index, known)) and _holds_all_matches(index, known)]
     if len(scans) > 1:
         scans.sort(key=lambda scan: (not scan.is_exact, -scan.fields))

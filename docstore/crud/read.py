@@ -1,27 +1,27 @@
-"""Finding, counting and listing distinct values."""
+"""Finding, counting and listing distinct values, on rows. All but `find` take a query that is prepared."""
 
 import heapq
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
 from itertools import chain, compress, islice, repeat
 from operator import itemgetter
 from typing import Any
 
 from pymongo.errors import OperationFailure
 
-from docstore.crud.documents import PLAIN_IDS
 from docstore.crud.index_order import index_order
-from docstore.crud.plan import Hint, RowPage, choose_plan, hinted_index, pages
-from docstore.crud.saved_functions import saved_functions
+from docstore.crud.plan import Hint, RowPage, choose_plan, pages
+from docstore.crud.query import Query as Query
+from docstore.crud.query import in_hinted_order, prepared
 from docstore.crud.settings import refuse_view
 from docstore.crud.sieve import sieves, sift
 from docstore.errors import Code, failure
-from docstore.query import EVERYTHING, Filter, Scope, compile_projection, compile_sort
+from docstore.query import Filter, compile_projection, compile_sort
 from docstore.runtime import deadline
-from docstore.storage import Namespace, Snapshot, Store, Table, Transaction
+from docstore.storage import Namespace, Snapshot, Store, Table
 from docstore.values import codec
 from docstore.values.codec import Document, encode_in_order
+from docstore.values.collation import SIMPLE, Collation
 from docstore.values.numbers import whole_number
 from docstore.values.order import sort_key
 from docstore.values.paths import existing_values
@@ -29,56 +29,10 @@ from docstore.values.paths import existing_values
 Match = tuple[Document, bytes, int]  # A document, its body and the number of its row (0 from a snapshot).
 Arrange = Callable[[Iterable[Match], int | None], list[tuple[bytes, int]]]
 
-_ANYWHERE = Scope()
 _CHUNK = 500
 _MOST_PASSED_OVER = 10_000  # After so many rows in the order of an index, a scan may well be quicker.
 _LONG_BODY = 1_000
 _FEW = 101  # Up to this many documents are read at once, which needs no snapshot.
-
-
-@dataclass(slots=True)  # Never changed, though not frozen: that triples the cost of making one.
-class Query:
-    filter: Document = field(default_factory=dict)
-    projection: Document | None = None
-    sort: Document | None = None
-    skip: int = 0
-    limit: int = 0
-    hint: Hint = None
-    variables: Mapping[str, Any] | None = None
-    saved_functions: Document | None = None
-    needed_fields: Document | None = None  # A projection that a sort may apply to save memory, but need not.
-    _parsed: Filter | None = field(default=None, init=False, repr=False, compare=False)
-
-    @property
-    def parsed(self) -> Filter:
-        """The filter's tree. The first use parses it, and raises if it is malformed."""
-        if self._parsed is None:
-            is_bare = self.variables is None and self.saved_functions is None
-            scope = _ANYWHERE if is_bare else Scope(self.variables, saved_functions=self.saved_functions)
-            self._parsed = Filter(self.filter, scope) if self.filter else EVERYTHING
-        return self._parsed
-
-    @property
-    def is_by_id(self) -> bool:
-        """Whether it asks for one `_id` and no more. This commonest query needs no tree and no plan."""
-        filter = self.filter
-        return len(filter) == 1 and type(filter.get("_id")) in PLAIN_IDS and not (self.sort or self.hint)
-
-    @property
-    def end(self) -> int | None:
-        """How many matches are needed, skipped ones included."""
-        return min(self.skip + self.limit, 2**63 - 1) if self.limit else None
-
-
-Shortcut = Callable[[Snapshot, Query], Iterator[bytes] | None]
-"""A quicker way to the bodies that a scan would find, or None if it has none."""
-
-
-def with_saved_functions(query: Query, transaction: Transaction, db: str) -> Query:
-    """A query that uses `$where` needs the database's `system.js`."""
-    if query.parsed.runs_code and query.parsed.uses("$where") and (saved := saved_functions(transaction, db)):
-        return replace(query, saved_functions=saved)
-    return query
 
 
 def candidates(store: Store, namespace: Namespace, filter: Filter, hint: Hint = None) -> Snapshot:
@@ -94,34 +48,22 @@ def candidates(store: Store, namespace: Namespace, filter: Filter, hint: Hint = 
     return store.snapshot(namespace, choose)
 
 
-def find(
-    store: Store, namespace: Namespace, query: Query, shortcut: Shortcut | None = None
-) -> Iterator[bytes]:
-    """BSON bodies, from the collection as it is at this call."""
-    is_by_id = query.is_by_id
-    runs_code = not is_by_id and query.parsed.runs_code
+def find(store: Store, namespace: Namespace, query: Query) -> Iterator[bytes]:
+    """BSON bodies, from the rows of the collection as it is at this call."""
     with store.read() as transaction:
         table = transaction.table(namespace)
-        refuse_view(table)
-        if is_by_id:
-            found = table and table.get(sort_key(query.filter["_id"]))
-            return trimmed(found[1:] if found else (), query)
-        if runs_code:
-            query = with_saved_functions(query, transaction, namespace.db)
-        if query.hint and not query.sort:
-            query = replace(query, sort=hinted_order(table, query.hint))
-        # In memory this transaction holds everyone else up, so JavaScript must not run inside it.
-        bodies = None if runs_code else _read_at_once(table, query)
-    if bodies is not None:
-        return trimmed(bodies, query)
-    # The snapshot closes once its reader is finished or dropped.
-    snapshot = candidates(store, namespace, query.parsed, query.hint)
-    return (shortcut and shortcut(snapshot, query)) or select(snapshot, query)
+        query = in_hinted_order(prepared(query, transaction, table), table)
+    return select(candidates(store, namespace, query.parsed, query.hint), query)
 
 
-def _read_at_once(table: Table | None, query: Query) -> Iterable[bytes] | None:
-    """The matches in order, if they are few enough to need no snapshot."""
-    if query.sort and (arrange := compile_order(query.sort)):
+def read_at_once(table: Table | None, query: Query) -> Iterable[bytes] | None:
+    """The bodies for `trimmed`, if they are few enough to need no snapshot."""
+    if query.is_by_id:
+        found = table and table.get(sort_key(query.filter["_id"]))
+        return found[1:] if found else ()
+    if query.parsed.runs_code:  # In memory a transaction holds everyone else up.
+        return None
+    if arrange := compile_order(query):
         first = first_by_index(table, query, lambda found, end: arrange(_shortened(found, query), end))
         return None if first is None else map(itemgetter(0), first)
     end = query.end
@@ -133,7 +75,7 @@ def _read_at_once(table: Table | None, query: Query) -> Iterable[bytes] | None:
 
 def select(snapshot: Snapshot, query: Query) -> Iterator[bytes]:
     """What `find` gives, but from a snapshot that the caller keeps open."""
-    if arrange := compile_order(query.sort):
+    if arrange := compile_order(query):
         return trimmed(_arranged(_shortened(_matching(snapshot, query), query), arrange, query.end), query)
     if query.filter:
         return trimmed(map(itemgetter(1), _matching(snapshot, query)), query)
@@ -145,7 +87,7 @@ def trimmed(bodies: Iterable[bytes], query: Query) -> Iterator[bytes]:
     bodies = islice(bodies, query.skip, query.end) if query.skip or query.limit else iter(bodies)
     if not query.projection:
         return bodies
-    project = compile_projection(query.projection, query.parsed, query.variables)
+    project = compile_projection(query.projection, query.parsed)
     return (
         bytes(it) if type(it) is _Projected else encode_in_order(project(codec.decode(it))) for it in bodies
     )
@@ -159,7 +101,7 @@ def _shortened(found: Iterable[Match], query: Query) -> Iterable[Match]:
     """A sort holds every body that it may give, so long ones are projected first."""
     if not (projection := query.projection or query.needed_fields):
         return found
-    project = compile_projection(projection, query.parsed, query.variables)
+    project = compile_projection(projection, query.parsed)
 
     def shorten(match: Match) -> Match:
         document, _, row = match
@@ -170,13 +112,6 @@ def _shortened(found: Iterable[Match], query: Query) -> Iterable[Match]:
     return (shorten(match) if len(match[1]) > _LONG_BODY else match for match in found)
 
 
-def prepared(store: Store, namespace: Namespace, query: Query) -> Query:
-    if not query.parsed.runs_code:
-        return query
-    with store.read() as transaction:
-        return with_saved_functions(query, transaction, namespace.db)
-
-
 def count(snapshot: Snapshot, query: Query) -> int:
     if query.filter:
         total = sum(1 for _ in islice(documents(snapshot, query), query.end))
@@ -185,12 +120,12 @@ def count(snapshot: Snapshot, query: Query) -> int:
     return max(0, total - query.skip)
 
 
-def distinct_among(found: Iterable[Document], path: str) -> list[Any]:
+def distinct_among(found: Iterable[Document], path: str, collation: Collation = SIMPLE) -> list[Any]:
     """The distinct values at a path, in BSON order. Of equal values, such as 1 and 1.0, the first is kept."""
     values: dict[bytes, Any] = {}
     for document in found:
         for value in existing_values(document, path.split(".")):
-            values.setdefault(sort_key(value), value)
+            values.setdefault(collation.key(value), value)
     return [values[key] for key in sorted(values)]
 
 
@@ -229,12 +164,12 @@ def _passing(pages: Iterable[RowPage], filter: Filter) -> Iterator[Match]:
                 yield document, body, row
 
 
-def compile_order(sort: Document | None) -> Arrange | None:
+def compile_order(query: Query) -> Arrange | None:
     """A function that gives the body and row of the first so many matches. None is natural order."""
-    if not sort:
+    if not (sort := query.sort):
         return None
     if "$natural" not in sort:
-        key_of = compile_sort(sort)
+        key_of = compile_sort(sort, query.parsed.variables)
         return lambda found, end: _smallest(((key_of(match[0]), *match[1:]) for match in found), end)
     direction = whole_number(sort["$natural"])
     if len(sort) > 1 or direction not in (1, -1):
@@ -253,14 +188,6 @@ def _smallest(entries: Iterable[tuple[Any, bytes, int]], end: int | None) -> lis
 
 def _arranged(found: Iterable[Match], arrange: Arrange, end: int | None) -> Iterator[bytes]:
     yield from map(itemgetter(0), arrange(found, end))
-
-
-def hinted_order(table: Table | None, hint: Hint) -> Document | None:
-    """With no sort, a hint asks for the order of its index."""
-    if isinstance(hint, dict) and "$natural" in hint:
-        return hint
-    index = hinted_index(table, hint) if table and hint else None
-    return index.sort if index else None
 
 
 def _chunks(snapshot: Snapshot) -> Iterator[bytes]:

@@ -3,28 +3,23 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
-from typing import cast
-
-from pymongo.errors import OperationFailure
 
 from docstore.crud.index import ID_INDEX, Index
 from docstore.errors import Code, failure
-from docstore.query import compile_filter
+from docstore.query import Filter, Scope
 from docstore.storage import Table
 from docstore.values import codec
 from docstore.values.codec import Document
+from docstore.values.collation import Collation, icu_version
 
-
-class IsView(OperationFailure):
-    """A view has no rows of its own. A reader that can run its pipeline catches this."""
-
-    definition: Document
+_COLLATED_IDS = 1  # In a collection with a collation, this index number is taken by the one on `_id`.
 
 
 @dataclass(frozen=True)
 class Settings:
     options: Document = field(default_factory=dict)
     defined: tuple[Index, ...] = ()  # Without the one on _id, which is the rows' own key.
+    icu_version: str | None = None  # Of the ICU that made the entries of its collated indexes.
 
     @cached_property
     def kind(self) -> str:
@@ -40,18 +35,38 @@ class Settings:
         return "capped" in self.options
 
     @cached_property
+    def collation(self) -> Collation:
+        return Collation(self.options.get("collation"))
+
+    @cached_property
+    def id_index(self) -> Index:
+        """The rows' own keys are never collated, so a collation needs entries to keep each `_id` unique."""
+        if self.collation.is_simple:
+            return ID_INDEX
+        spec = {**ID_INDEX.spec, "collation": self.collation.spec}
+        return Index(_COLLATED_IDS, spec)
+
+    @cached_property
     def indexes(self) -> tuple[Index, ...]:
         """The indexes that store entries, unlike a text or geo index, which is only declared."""
-        return tuple(index for index in self.defined if not index.is_declared_only)
+        stored = tuple(index for index in self.defined if not index.is_declared_only)
+        return (self.id_index, *stored) if self.kind == "collection" and self.id_index.number else stored
 
-    @property
-    def all_indexes(self) -> tuple[Index, ...]:
-        """The indexes that can find rows, with the one on `_id`."""
-        return (ID_INDEX, *self.indexes)
+    @cached_property
+    def searchable_indexes(self) -> tuple[Index, ...]:
+        """The indexes that a plan may choose, with the rows' own keys."""
+        visible = (index for index in self.defined if not index.spec.get("hidden"))
+        return (ID_INDEX, *(index for index in visible if index.finds_rows))
 
     @property
     def listed_indexes(self) -> tuple[Index, ...]:
-        return (ID_INDEX, *self.defined) if self.kind == "collection" else self.defined
+        return (self.id_index, *self.defined) if self.kind == "collection" else self.defined
+
+    @cached_property
+    def stale_indexes(self) -> list[Index]:
+        """The indexes whose collated entries were made by another version of ICU than this process has."""
+        collated = [index for index in self.indexes if not index.collation.is_simple]
+        return collated if collated and self.icu_version != icu_version() else []
 
     @cached_property
     def reads_documents(self) -> bool:
@@ -73,7 +88,9 @@ class Settings:
         """The test that written documents must pass, if one is enforced."""
         options = self.options
         is_enforced = options.get("validationLevel") != "off" and options.get("validationAction") != "warn"
-        return compile_filter(options["validator"]) if is_enforced and options.get("validator") else None
+        if not (is_enforced and options.get("validator")):
+            return None
+        return Filter(options["validator"], Scope().comparing_by(self.collation)).matches
 
     def with_index(self, changed: Index) -> "Settings":
         indexes = {index.number: index for index in (*self.defined, changed)}
@@ -85,20 +102,22 @@ class Settings:
             | ({"dormant": True} if index.is_dormant else {})
             for index in self.defined
         ]
-        table.configure(codec.encode({"options": self.options, "indexes": indexes}))
+        version = {"icu": self.icu_version} if self.icu_version else {}
+        table.configure(codec.encode({"options": self.options, "indexes": indexes, **version}))
 
 
-def settings_of(table: Table) -> Settings:
+def settings_of(table: Table | None) -> Settings:
     """The result is shared: build a new one to change it."""
-    return _parse(table.settings)
+    return _parse(table.settings) if table else _NO_SETTINGS
 
 
 def refuse_view(table: Table | None) -> None:
-    if table and (settings := _parse(table.settings)).kind == "view":
+    if table and _parse(table.settings).kind == "view":
         message = f"Namespace {table.namespace} is a view, not a collection"
-        error = cast(IsView, failure(Code.CommandNotSupportedOnView, message, IsView))
-        error.definition = settings.options
-        raise error
+        raise failure(Code.CommandNotSupportedOnView, message)
+
+
+_NO_SETTINGS = Settings()
 
 
 @lru_cache(maxsize=256)
@@ -108,4 +127,4 @@ def _parse(body: bytes) -> Settings:
         Index(index["number"], index["spec"], frozenset(index["multikey"]), index.get("dormant", False))
         for index in record.get("indexes", ())
     )
-    return Settings(record.get("options", {}), tuple(indexes))
+    return Settings(record.get("options", {}), tuple(indexes), record.get("icu"))

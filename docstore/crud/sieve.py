@@ -36,7 +36,7 @@ FieldPattern = tuple[bytes, bytes]
 
 def needles(filter: Filter) -> list[bytes]:
     """Runs of bytes for SQLite to look for: the body of every match holds one. Empty if none are known."""
-    for clause in filter.clauses:
+    for clause in filter.clauses if filter.collation.is_simple else ():
         if clause.operator != "$eq" or not (name := _field_name(clause.path)):
             continue
         value = clause.operand
@@ -56,7 +56,7 @@ def _field_name(path: str) -> bytes:
 
 def sieves(filter: Filter, documents: int) -> list[Sieve]:
     """Tests that the body of every match passes, for a scan of so many documents."""
-    if documents < _WORTH_COMPILING:
+    if documents < _WORTH_COMPILING or not filter.collation.is_simple:
         return []
     return [pattern.search for pattern in islice(_patterns(filter), _MOST_PATTERNS)]
 

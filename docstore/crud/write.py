@@ -8,10 +8,17 @@ from pymongo.errors import OperationFailure
 
 from docstore.crud import capped
 from docstore.crud.documents import prepare
-from docstore.crud.entries import Claims, add_entries, check_unique, free_keys, remove_entries
+from docstore.crud.entries import (
+    Claims,
+    add_entries,
+    check_unique,
+    current_settings,
+    free_keys,
+    remove_entries,
+)
 from docstore.crud.index import ID_INDEX, IndexKeys
 from docstore.crud.names import check_namespace
-from docstore.crud.settings import IsView, Settings, refuse_view, settings_of
+from docstore.crud.settings import Settings, refuse_view, settings_of
 from docstore.errors import Code, failure
 from docstore.runtime import deadline
 from docstore.storage import KeyConflict, Namespace, Store, Table, Transaction
@@ -84,9 +91,11 @@ class Writer:
         """Insert in order. Returns how many went in, and the error that stopped the next."""
         try:
             table = self.ensure()
-        except IsView as error:
+        except OperationFailure as error:
+            if error.code != Code.CommandNotSupportedOnView:
+                raise
             return 0, error
-        settings = settings_of(table)
+        settings = current_settings(table)
         if not settings.is_capped:
             return self._insert(table, settings, keys, bodies)
         # Each insert may push out the document whose key a later one takes.
@@ -129,7 +138,7 @@ class Writer:
     def replace(self, row: int, old_body: bytes, body: bytes) -> None:
         """Give a row a new body, which must have the same `_id`."""
         table = self.ensure()
-        settings = settings_of(table)
+        settings = current_settings(table)
         if settings.reads_documents:
             self._reindex(table, settings, row, old_body, body)
         table.replace(row, body)
@@ -159,7 +168,7 @@ class Writer:
 
     def delete(self, row: int, body: bytes) -> None:
         table = self.ensure()
-        settings, document = settings_of(table), codec.decode(body)
+        settings, document = current_settings(table), codec.decode(body)
         for index in settings.indexes:
             remove_entries(table, index, row, index.keys(document).values)
         table.delete(row, sort_key(document["_id"]))

@@ -1,7 +1,6 @@
 """Documents as a pandas DataFrame."""
 
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from dataclasses import replace
 from datetime import date, datetime, time
 from types import NoneType
@@ -11,8 +10,9 @@ from bson import CodecOptions, Decimal128, Int64, ObjectId
 from bson.tz_util import utc
 
 from docstore.columns.reads import on_columns
-from docstore.crud.read import Query, candidates
-from docstore.crud.settings import IsView
+from docstore.crud.query import Query, prepared
+from docstore.crud.read import candidates
+from docstore.crud.settings import settings_of
 from docstore.display.extras import import_extra
 from docstore.formats import flatten
 from docstore.plans.filters import plain_projection
@@ -45,7 +45,12 @@ def stored_data_frame(store: Store, namespace: Namespace, query: Query, options:
     pandas, keeps = import_extra("pandas", "notebook", "to_pandas()"), plain_projection(query.projection)
     if keeps is None or query.sort or query.skip or query.limit or options.type_registry.codecs:
         return None
-    with suppress(IsView), candidates(store, namespace, query.parsed, query.hint) as snapshot:
+    with store.read() as transaction:
+        table = transaction.table(namespace)
+        if settings_of(table).kind == "view":
+            return None
+        query = prepared(query, transaction, table)
+    with candidates(store, namespace, query.parsed, query.hint) as snapshot:
         zone = (options.tzinfo or utc) if options.tz_aware else None
         columns = on_columns(store, snapshot, query, lambda scan: scan.table(keeps, zone), _FLATTENING_COST)
         if columns and all(map(_is_decoded_alike, columns.values())):

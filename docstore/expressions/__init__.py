@@ -5,9 +5,11 @@ from docstore.expressions.compiler import (
     EXPRESSIONS,
     Evaluate,
     Variables,
+    collation_of,
     compile_expression,
     evaluate_let,
     is_true,
+    with_collation,
 )
 from docstore.expressions.reshaping import compile_reshaping
 
@@ -15,8 +17,10 @@ __all__ = [
     "EXPRESSIONS",
     "Evaluate",
     "Variables",
+    "collation_of",
     "compile_expression",
     "compile_reshaping",
     "evaluate_let",
     "is_true",
+    "with_collation",
 ]

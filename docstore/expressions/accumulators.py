@@ -4,6 +4,7 @@ import math
 from bisect import insort
 from collections import deque
 from collections.abc import Callable, Iterable
+from functools import partial
 from operator import itemgetter
 from typing import Any, Protocol
 
@@ -12,8 +13,9 @@ from docstore.expressions.arguments import as_int, as_long, read_fields, wrong
 from docstore.expressions.compiler import Variables, compile_expression, is_constant
 from docstore.expressions.sums import Total
 from docstore.values.codec import Document
+from docstore.values.collation import SIMPLE, Collation
 from docstore.values.numbers import is_number, to_float
-from docstore.values.order import descending, sort_key
+from docstore.values.order import descending
 from docstore.values.types import INT64, MISSING, as_document, is_null, or_null
 
 
@@ -65,14 +67,15 @@ class Deviation:
 class ExtremeAccumulator:
     """The least or greatest value that is not null."""
 
-    def __init__(self, beats: Callable[[bytes, bytes], bool]) -> None:
+    def __init__(self, beats: Callable[[bytes, bytes], bool], collation: Collation = SIMPLE) -> None:
         self.beats = beats
+        self.key_of = collation.key
         self.key = b""
         self.value = None
 
     def add(self, value: Any) -> None:
         if value is not None and value is not MISSING:
-            key = sort_key(value)
+            key = self.key_of(value)
             if not self.key or self.beats(key, self.key):
                 self.key, self.value = key, value
 
@@ -109,12 +112,13 @@ class Push:
 
 
 class AddToSet:
-    def __init__(self) -> None:
+    def __init__(self, collation: Collation = SIMPLE) -> None:
+        self.key_of = collation.key
         self.members: dict[bytes, Any] = {}
 
     def add(self, value: Any) -> None:
         if value is not MISSING:
-            self.members.setdefault(sort_key(value), value)
+            self.members.setdefault(self.key_of(value), value)
 
     def result(self) -> list[Any]:
         return list(self.members.values())
@@ -172,15 +176,19 @@ class Ranking:
 
 
 class MinN(Ranking):
+    def __init__(self, count: int, collation: Collation = SIMPLE) -> None:
+        super().__init__(count)
+        self.key_of = collation.key
+
     def add(self, value: Any) -> None:
         if not is_null(value):
-            super().add((sort_key(value), value))
+            super().add((self.key_of(value), value))
 
 
-class MaxN(Ranking):
-    def add(self, value: Any) -> None:
-        if not is_null(value):
-            super().add((descending(sort_key(value)), value))
+class MaxN(MinN):
+    def __init__(self, count: int, collation: Collation = SIMPLE) -> None:
+        super().__init__(count)
+        self.key_of = lambda value: descending(collation.key(value))
 
 
 class Percentiles:
@@ -208,8 +216,8 @@ class Percentiles:
 NUMERIC_SUMMARIES: dict[str, Callable[[], Summary]] = {
     "$sum": SumAccumulator,
     "$avg": Average,
-    "$min": lambda: ExtremeAccumulator(bytes.__lt__),
-    "$max": lambda: ExtremeAccumulator(bytes.__gt__),
+    "$min": partial(ExtremeAccumulator, bytes.__lt__),
+    "$max": partial(ExtremeAccumulator, bytes.__gt__),
     "$stdDevPop": lambda: Deviation(is_sample=False),
     "$stdDevSamp": lambda: Deviation(is_sample=True),
 }

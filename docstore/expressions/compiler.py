@@ -13,6 +13,7 @@ from docstore.errors import Code, failure, unsupported
 from docstore.expressions.fields import follow, split_path
 from docstore.values import clock
 from docstore.values.codec import Document
+from docstore.values.collation import SIMPLE, Collation
 from docstore.values.numbers import NUMBER_TYPES
 from docstore.values.types import MISSING, as_document
 
@@ -25,6 +26,7 @@ EXPRESSIONS: dict[str, Builder] = {}
 
 UNSUPPORTED_EXPRESSIONS = frozenset({"$meta", "$toHashedIndexKey"})
 _UNSUPPORTED_VARIABLES = frozenset({"CLUSTER_TIME", "SEARCH_META", "USER_ROLES"})
+_COLLATION = "$collation"  # No variable can have this name.
 
 _FIRST_LETTER = re.compile(r"[a-z\x80-\U0010ffff]")
 _NAME = re.compile(r"[a-zA-Z0-9_\x80-\U0010ffff]+")
@@ -111,6 +113,16 @@ def evaluate_let(let: Document | None) -> Variables:
         check_variable_name(name)
         variables[name] = compile_expression(spec, {**variables, "ROOT": _NO_DOCUMENT})({})
     return variables
+
+
+def with_collation(variables: Variables | None, collation: Collation) -> Variables:
+    """The collation travels with the variables, so it reaches every operator that they reach."""
+    return {**(variables or {}), _COLLATION: collation}
+
+
+def collation_of(variables: Variables | None) -> Collation:
+    collation: Collation = variables.get(_COLLATION, SIMPLE) if variables else SIMPLE
+    return collation
 
 
 def check_variable_name(name: str) -> None:

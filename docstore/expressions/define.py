@@ -12,6 +12,7 @@ from docstore.expressions.compiler import (
     Builder,
     Evaluate,
     Variables,
+    collation_of,
     compile_expression,
     constant,
     folded,
@@ -36,13 +37,16 @@ def special_form(name: str) -> Callable[[Builder], Builder]:
 
 
 def operator(name: str) -> Callable[[Implementation], Implementation]:
-    """A function of the values of `{name: [a, b, ...]}`. Its signature says how many it takes."""
+    """A function of the values of `{name: [a, b, ...]}`. Its signature says how many it takes.
+
+    One that compares values also takes the keyword `collation`.
+    """
 
     def register(function: Implementation) -> Implementation:
         def build(spec: Any, variables: Variables) -> Evaluate:
             operands = compile_operands(spec, variables)
             _check_count(name, function, len(operands))
-            return apply(function, operands)
+            return apply(collation_of(variables).bind(function), operands)
 
         EXPRESSIONS[name] = build
         return function
@@ -55,7 +59,7 @@ def series_operator(name: str) -> Callable[[Implementation], Implementation]:
 
     def register(function: Implementation) -> Implementation:
         def build(spec: Any, variables: Variables) -> Evaluate:
-            operands = compile_operands(spec, variables)
+            operands, bound = compile_operands(spec, variables), collation_of(variables).bind(function)
 
             def evaluate(document: Document) -> Any:
                 values: list[Any] = []
@@ -64,7 +68,7 @@ def series_operator(name: str) -> Callable[[Implementation], Implementation]:
                         function(*values)  # An earlier value may be of the wrong type.
                         return None
                     values.append(value)
-                return function(*values)
+                return bound(*values)
 
             return folded(evaluate, operands)
 
@@ -132,7 +136,7 @@ def _call(function: Callable[..., Any], operands: list[Evaluate]) -> Evaluate:
 
 
 def _check_count(name: str, function: Callable[..., Any], count: int) -> None:
-    parameters = inspect.signature(function).parameters.values()
+    parameters = [it for it in inspect.signature(function).parameters.values() if it.name != "collation"]
     if any(parameter.kind is parameter.VAR_POSITIONAL for parameter in parameters):
         return
     least = sum(parameter.default is parameter.empty for parameter in parameters)

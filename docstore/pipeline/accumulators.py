@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from docstore.errors import Code, failure
-from docstore.expressions import Evaluate, Variables, compile_expression
+from docstore.expressions import Evaluate, Variables, collation_of, compile_expression
 from docstore.expressions.accumulators import (
     COUNTED_SUMMARIES,
     NUMERIC_SUMMARIES,
@@ -44,7 +44,11 @@ AccumulatorBuilder = Callable[[Any, Variables], Accumulator]
 
 
 def _plain(start: Callable[[], Summary]) -> AccumulatorBuilder:
-    return lambda spec, variables: Accumulator(lambda key: start(), compile_expression(spec, variables))
+    def build(spec: Any, variables: Variables) -> Accumulator:
+        begin = collation_of(variables).bind(start)
+        return Accumulator(lambda key: begin(), compile_expression(spec, variables))
+
+    return build
 
 
 def _count(spec: Any, variables: Variables) -> Accumulator:
@@ -54,7 +58,7 @@ def _count(spec: Any, variables: Variables) -> Accumulator:
 
 
 def _counted(name: str, start: Callable[[int], Summary], spec: Any, variables: Variables) -> Accumulator:
-    fields = read_counted(name, spec)
+    fields, start = read_counted(name, spec), collation_of(variables).bind(start)
     count = _compile_count(name, fields["n"], variables)
     return Accumulator(lambda key: start(count(key)), compile_expression(fields["input"], variables))
 
@@ -75,7 +79,7 @@ def _ranked(name: str, spec: Any, variables: Variables) -> Accumulator:
     fields = read_fields(name, spec, required, not_document=5788001, unknown=5788002)
     if not isinstance(fields["sortBy"], dict) or not fields["sortBy"]:
         raise wrong(10065, f"sortBy of {name}", "a document of at least one field", fields["sortBy"])
-    order, output = compile_sort(fields["sortBy"]), compile_expression(fields["output"], variables)
+    order, output = compile_sort(fields["sortBy"], variables), compile_expression(fields["output"], variables)
     count = _compile_count(name, fields.get("n", 1), variables)
     ranking = partial(Ranking if has_count else _Winner, keeps_lowest=name.startswith("$top"))
     return Accumulator(lambda key: ranking(count(key)), lambda document: (order(document), output(document)))
@@ -150,8 +154,8 @@ ACCUMULATORS: dict[str, AccumulatorBuilder] = {
     "$count": _count,
     "$first": _plain(First),
     "$last": _plain(Last),
-    "$max": _plain(lambda: ExtremeAccumulator(bytes.__ge__)),  # In a group, the last of equals wins.
-    "$min": _plain(lambda: ExtremeAccumulator(bytes.__le__)),
+    "$max": _plain(partial(ExtremeAccumulator, bytes.__ge__)),  # In a group, the last of equals wins.
+    "$min": _plain(partial(ExtremeAccumulator, bytes.__le__)),
     "$mergeObjects": _plain(MergeObjects),
     "$push": _plain(Push),
     "$sum": _plain(partial(SumAccumulator, exact=True)),

@@ -1,23 +1,22 @@
 """From a list of stages to a running pipeline."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from docstore.crud.plan import Hint
-from docstore.crud.read import Query
-from docstore.crud.settings import IsView
+from docstore.crud.query import Query
 from docstore.errors import Code, failure, unsupported
-from docstore.expressions import Variables, evaluate_let
+from docstore.expressions import Variables
 from docstore.expressions.arguments import as_array
 from docstore.expressions.reshaping import read_stage
 from docstore.pipeline.columnar import group_on_columns
-from docstore.pipeline.source import leading_query, read
+from docstore.pipeline.source import context_for, leading_query, query_stages, read, view_definition
 from docstore.pipeline.stage import STAGES, Context, Documents, Stage
 from docstore.pipeline.targets import WRITING_STAGES
 from docstore.storage import Namespace, Store
 from docstore.values.codec import Document
+from docstore.values.collation import Collation
 
 NO_COLLECTION = "$cmd.aggregate"
 """The name that MongoDB gives to the source of a pipeline that starts with `$documents`."""
@@ -35,12 +34,13 @@ def aggregate(
     variables: Variables | None = None,
     hint: Hint = None,
     validate: bool = True,
+    collation: Collation | None = None,
 ) -> Iterator[Document]:
     """Run a pipeline.
 
     Its results may share parts with each other. `$out` and `$merge` have written when this returns.
     """
-    context = Context(store, namespace, variables or evaluate_let(None), validate)
+    context = replace(context_for(store, namespace, variables, collation), validate=validate)
     return iter(Pipeline(stages, context).run(hint))
 
 
@@ -64,7 +64,11 @@ class Pipeline:
         if self._context.namespace.name == NO_COLLECTION:
             return self.apply(())
         query, done = leading_query(self._specs)
-        query = replace(query, hint=hint, variables=self._context.variables)
+        context = self._context
+        if view := view_definition(context):
+            source = replace(context, namespace=context.namespace._replace(name=view["viewOn"]), needed=None)
+            return self.apply(Pipeline([*view["pipeline"], *query_stages(query)], source).run(hint), done)
+        query = replace(query, hint=hint, variables=context.variables, collation=context.collation)
         if (groups := self._group_on_columns(query, done)) is not None:
             return self.apply(groups, done + 1)
         return self.apply(read(self._context, query), done)
@@ -80,10 +84,7 @@ class Pipeline:
         if position == len(self._specs) or query.sort or query.skip or query.limit or query.hint:
             return None
         name, spec = self._specs[position]
-        if name == "$group":
-            with suppress(IsView):
-                return group_on_columns(self._context, query.parsed, spec)
-        return None
+        return group_on_columns(self._context, query.parsed, spec) if name == "$group" else None
 
 
 def _check_placement(names: list[str], context: Context) -> None:

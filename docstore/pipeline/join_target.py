@@ -6,16 +6,16 @@ from typing import Any
 
 from pymongo.errors import OperationFailure
 
-from docstore.crud.read import Query, candidates, documents
+from docstore.crud.query import Query
+from docstore.crud.read import candidates, documents
 from docstore.expressions import compile_expression
 from docstore.expressions.arguments import as_array
 from docstore.expressions.references import References
-from docstore.pipeline.source import read
+from docstore.pipeline.compiler import Pipeline
 from docstore.pipeline.stage import Context, Documents
 from docstore.query import Filter, Scope
 from docstore.values import order
 from docstore.values.codec import Document
-from docstore.values.order import sort_key
 from docstore.values.paths import values_at
 from docstore.values.types import or_null
 
@@ -57,7 +57,7 @@ class JoinTarget:
 
     def find(self, values: list[Any]) -> list[Document]:
         """The documents that have any of the values, in natural order."""
-        keys = set(map(sort_key, values))
+        keys = set(map(self._context.collation.key, values))
         if self._table is None:
             if self._spent < self._size:
                 return self._query(values, keys)
@@ -69,20 +69,21 @@ class JoinTarget:
 
     def _query(self, values: list[Any], keys: set[bytes]) -> list[Document]:
         is_plain = not any(key.startswith(_NOT_IN_FILTERS) for key in keys)
-        query = Query({self._path: {"$in": values}} if self._path and is_plain else {})
+        filter = {self._path: {"$in": values}} if self._path and is_plain else {}
+        query = Query(filter, collation=self._context.collation)
         with candidates(self._context.store, self._context.namespace, query.parsed) as snapshot:
             self._spent += _QUERY_COST + snapshot.count // (_LARGE_SCANS if self._is_large else 1)
             return [each for each in documents(snapshot, query) if not keys.isdisjoint(self._keys(each))]
 
     def _hashed(self) -> dict[bytes, dict[int, Document]]:
         table: dict[bytes, dict[int, Document]] = defaultdict(dict)
-        for position, document in enumerate(read(self._context, Query())):
+        for position, document in enumerate(Pipeline([], self._context).run()):
             for key in self._keys(document):
                 table[key][position] = document
         return table
 
     def _keys(self, document: Document) -> Iterator[bytes]:
-        return map(sort_key, self._values_of(document))
+        return map(self._context.collation.key, self._values_of(document))
 
 
 def is_repeatable(stages: list[Document], context: Context) -> bool:
@@ -142,6 +143,6 @@ def _candidates(
         try:
             return index.find(wanted({}))
         except OperationFailure:  # The pipeline raises it too, unless an earlier test guards against it.
-            return read(context, Query())
+            return Pipeline([], context).run()
 
     return find

@@ -4,15 +4,47 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from docstore.columns import reads
-from docstore.crud.read import Query, candidates, documents
-from docstore.crud.settings import IsView
+from docstore.columns import reads as columns
+from docstore.crud import read as rows
+from docstore.crud.query import Query, in_hinted_order
+from docstore.crud.settings import settings_of
+from docstore.errors import Code, failure
+from docstore.expressions import Variables, evaluate_let, with_collation
 from docstore.pipeline.stage import Context, Documents
-from docstore.storage import Snapshot, Store
+from docstore.storage import Namespace, Snapshot, Store
 from docstore.values import codec
 from docstore.values.codec import Document
+from docstore.values.collation import Collation
 from docstore.values.numbers import whole_number
 from docstore.values.types import INT64
+
+
+def context_for(
+    store: Store, namespace: Namespace, variables: Variables | None, collation: Collation | None
+) -> Context:
+    """The context of a command. With no collation, it takes that of the collection or view."""
+    if collation is None:
+        with store.read() as transaction:
+            collation = settings_of(transaction.table(namespace)).collation
+    return Context(store, namespace, with_collation(variables or evaluate_let(None), collation))
+
+
+def view_definition(context: Context) -> Document | None:
+    """The `viewOn` and `pipeline` of the context's collection, if it is a view."""
+    with context.store.read() as transaction:
+        settings = settings_of(transaction.table(context.namespace))
+    if settings.kind != "view":
+        return None
+    if settings.collation != context.collation:
+        message = f"the view {context.namespace} can be read only with its own collation"
+        raise failure(Code.OptionNotSupportedOnView, message)
+    return settings.options
+
+
+def query_stages(query: Query) -> list[Document]:
+    """The stages that choose what the query does."""
+    steps = {"$match": query.filter, "$sort": query.sort, "$skip": query.skip, "$limit": query.limit}
+    return [{name: spec} for name, spec in steps.items() if spec]
 
 
 def leading_query(specs: list[tuple[str, Any]]) -> tuple[Query, int]:
@@ -43,18 +75,23 @@ def _only_chooses_fields(spec: Any) -> bool:
 
 
 def read(context: Context, query: Query) -> Documents:
-    try:
-        if query.sort or query.skip or query.limit or query.hint:
-            return map(codec.decode, reads.find(context.store, context.namespace, query))
-        # Here no document needs to be kept as bytes, so whole chunks are decoded, and only once.
-        return _scan(context.store, candidates(context.store, context.namespace, query.parsed), query)
-    except IsView as view:
-        from docstore.pipeline import views  # A view's pipeline comes back here for its own input.
-
-        return views.documents(context, view.definition, query)
+    """The documents that the query chooses from a collection that is not a view."""
+    store, namespace = context.store, context.namespace
+    is_arranged = query.sort or query.skip or query.limit or query.hint
+    if is_arranged:
+        with store.read() as transaction:
+            table = transaction.table(namespace)
+            query = in_hinted_order(query, table)
+            if (few := rows.read_at_once(table, query)) is not None:
+                return map(codec.decode, rows.trimmed(few, query))
+    snapshot = rows.candidates(store, namespace, query.parsed, query.hint)
+    if is_arranged:
+        return map(codec.decode, columns.find(store, snapshot, query) or rows.select(snapshot, query))
+    return _scan(store, snapshot, query)
 
 
 def _scan(store: Store, snapshot: Snapshot, query: Query) -> Iterator[Document]:
+    """Here no document needs to be kept as bytes, so whole chunks are decoded, and only once."""
     with snapshot:
-        bodies = reads.find_on_columns(store, snapshot, query)
-        yield from map(codec.decode, bodies) if bodies else documents(snapshot, query)
+        bodies = columns.find(store, snapshot, query)
+        yield from map(codec.decode, bodies) if bodies else rows.documents(snapshot, query)

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from docstore.expressions import Variables
+from docstore.expressions import Variables, collation_of
 from docstore.runtime import deadline
 from docstore.storage import Namespace, Store
 from docstore.values.codec import Document
+from docstore.values.collation import Collation
 
 Documents = Iterable[Document]
 Stage = Callable[[Documents], Documents]
@@ -25,6 +26,10 @@ class Context:
     validate: bool = True  # Whether written documents must pass the target's validator.
     parents: tuple[str, ...] = ()  # The stages that this pipeline is inside, outermost first.
     needed: int | None = None  # A later `$limit` needs only this many of the stage's documents.
+
+    @property
+    def collation(self) -> Collation:
+        return collation_of(self.variables)
 
 
 StageBuilder = Callable[[Any, Context], Stage]

@@ -11,6 +11,8 @@ from docstore.values.codec import Document
 
 def lower_filter(filter: Filter) -> Expression | None:
     """None matches every document."""
+    if not filter.collation.is_simple:
+        raise Declined("columns compare text by its bytes, and not by a collation")
     return _all_of(map(_lower, filter.clauses)) if filter.clauses else None
 
 

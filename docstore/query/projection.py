@@ -6,12 +6,13 @@ from functools import partial
 from typing import Any
 
 from docstore.errors import failure
-from docstore.expressions import Variables, is_true, projection
+from docstore.expressions import collation_of, is_true, projection
 from docstore.expressions.projection import Claim, Reshape
 from docstore.query.filters import EVERYTHING, Filter
 from docstore.query.filters.parser import element_match
 from docstore.query.filters.positional import compile_position
 from docstore.values.codec import Document
+from docstore.values.collation import Collation
 from docstore.values.numbers import is_number, to_float
 from docstore.values.paths import Parts
 from docstore.values.types import INT32, MISSING, as_document
@@ -19,11 +20,10 @@ from docstore.values.types import INT32, MISSING, as_document
 PROJECTION_OPERATORS = ("$", "$elemMatch", "$slice")
 
 
-def compile_projection(
-    spec: Document, filter: Filter | None = None, variables: Variables | None = None
-) -> Reshape:
-    """`filter` is the one that found the documents, which the positional `$` refers to."""
-    operators = _FindOperators(spec)
+def compile_projection(spec: Document, filter: Filter | None = None) -> Reshape:
+    """`filter` is the one that found the documents. It gives the variables, and the positional `$`."""
+    variables = filter.variables if filter else None
+    operators = _FindOperators(spec, collation_of(variables))
     reshape = projection.compile_projection(spec, variables, operators.claim)
     slices, positional = operators.slices, operators.positional
     if not slices and not positional:
@@ -46,7 +46,8 @@ def compile_projection(
 class _FindOperators:
     """Collects find's own operators while the rest of the projection is parsed."""
 
-    def __init__(self, spec: Document) -> None:
+    def __init__(self, spec: Document, collation: Collation) -> None:
+        self.collation = collation
         # With no plain field to decide, `$elemMatch` leaves the other fields out unless `$slice` keeps them.
         self.has_slice = any(type(value) is dict and "$slice" in value for value in spec.values())
         self.slices: list[tuple[Parts, Callable[[list[Any]], list[Any]]]] = []
@@ -88,7 +89,7 @@ class _FindOperators:
         if self.positional:
             raise failure(31255, "a projection cannot have both the positional $ and $elemMatch")
         self.has_element_match = True
-        condition = element_match(operand)
+        condition = element_match(operand, self.collation)
 
         def first_match(document: Document) -> Any:
             position = condition.position(document, [path])

@@ -6,24 +6,30 @@ from typing import Any
 from pymongo.errors import OperationFailure
 
 from docstore.errors import Code, failure, unsupported
+from docstore.expressions import Variables, collation_of
 from docstore.expressions.fields import split_path
 from docstore.query.filters.numeric import truncated
 from docstore.values.codec import Document
 from docstore.values.numbers import is_number
-from docstore.values.order import NULL, UNDEFINED, descending, sort_key
+from docstore.values.order import NULL, UNDEFINED, descending
 from docstore.values.paths import EMPTY, descend, key_tuples
 from docstore.values.types import MISSING, as_document
 
 MAX_SORT_FIELDS = 32
 
 
-def compile_sort(spec: Document) -> Callable[[Document], bytes]:
+def compile_sort(spec: Document, variables: Variables | None = None) -> Callable[[Document], bytes]:
     """Documents in ascending order of this key are in the order asked for."""
     fields = [(_is_descending(path, direction), split_path(path)) for path, direction in spec.items()]
     if len(fields) > MAX_SORT_FIELDS:
         raise failure(13103, f"a sort has more than {MAX_SORT_FIELDS} fields")
     directions = [reverse for reverse, _ in fields]
     paths = [parts for _, parts in fields]
+    key_of = collation_of(variables).key
+
+    def part(value: Any, reverse: bool) -> bytes:
+        key = NULL if value is MISSING else UNDEFINED if value is EMPTY else key_of(value)
+        return descending(key) if reverse else key
 
     def key(document: Document) -> bytes:
         joined = b""
@@ -31,24 +37,19 @@ def compile_sort(spec: Document) -> Callable[[Document], bytes]:
             value, _ = descend(document, parts)
             if type(value) is list:
                 return first_key(document)
-            joined += _part(value, reverse)
+            joined += part(value, reverse)
         return joined
 
     def first_key(document: Document) -> bytes:
         """Of the keys that its arrays give a document, the one that comes first."""
         try:
-            return min(b"".join(map(_part, values, directions)) for values in key_tuples(document, paths))
+            return min(b"".join(map(part, values, directions)) for values in key_tuples(document, paths))
         except OperationFailure as error:
             if error.code == Code.CannotIndexParallelArrays:
                 raise failure(Code.BadValue, "cannot sort by fields in two parallel arrays") from None
             raise
 
     return key
-
-
-def _part(value: Any, reverse: bool) -> bytes:
-    key = NULL if value is MISSING else UNDEFINED if value is EMPTY else sort_key(value)
-    return descending(key) if reverse else key
 
 
 def _is_descending(path: str, direction: Any) -> bool:

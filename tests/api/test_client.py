@@ -12,7 +12,6 @@ from bson import CodecOptions, DBRef, Decimal128
 from bson.codec_options import TypeCodec, TypeRegistry
 from bson.raw_bson import RawBSONDocument
 from pymongo import CursorType, WriteConcern
-from pymongo.collation import Collation
 from pymongo.errors import (
     CollectionInvalid,
     ConfigurationError,
@@ -177,17 +176,10 @@ def test_sessions_work_until_ended(memory_db):
     [
         lambda db: db.client.start_session(snapshot=True),
         lambda db: db.c.watch(),
-        lambda db: db.c.find_one(collation=Collation("fr")),
-        lambda db: db.c.update_one({}, {"$set": {"a": 1}}, collation={"locale": "fr"}),
-        lambda db: db.c.count_documents({}, collation={"locale": "fr"}),
-        lambda db: db.c.create_index("a", collation=Collation("fr"), unique=True),
-        lambda db: db.c.find_one({"$text": {"$search": "a"}}),
-        lambda db: db.c.find_one({"a": {"$near": [0, 0]}}),
         lambda db: db.system.buckets.c.count_documents({}),
         lambda db: db.c.list_search_indexes(),
         lambda db: db.c.find(cursor_type=CursorType.TAILABLE),
         lambda db: db.c.find().min([("a", 1)]).next(),
-        lambda db: db.create_collection("c", collation=Collation("fr")),
     ],
 )
 def test_what_is_missing_says_so(memory_db, use):

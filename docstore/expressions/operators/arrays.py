@@ -11,6 +11,7 @@ from docstore.expressions.compiler import (
     Slot,
     Variables,
     check_variable_name,
+    collation_of,
     compile_expression,
     is_true,
 )
@@ -26,8 +27,9 @@ from docstore.expressions.operators.arithmetic import as_number
 from docstore.expressions.operators.strings import search_range
 from docstore.runtime import deadline
 from docstore.values.codec import Document, check_depth
+from docstore.values.collation import SIMPLE, Collation
 from docstore.values.numbers import whole_number
-from docstore.values.order import descending, sort_key
+from docstore.values.order import descending
 from docstore.values.types import INT32, MISSING, as_document, is_null
 
 _POSITIVE = range(1, INT32.stop)
@@ -69,17 +71,19 @@ operator("$last")(lambda array: _element_at(array, -1))
 
 
 @operator("$in")
-def _in(value: Any, array: Any) -> bool:
-    return sort_key(value) in map(sort_key, as_array(array, 40081, "the second argument of $in"))
+def _in(value: Any, array: Any, collation: Collation = SIMPLE) -> bool:
+    return collation.key(value) in map(collation.key, as_array(array, 40081, "the second argument of $in"))
 
 
 @operator("$indexOfArray")
-def _index_of(array: Any, value: Any, start: Any = 0, end: Any = ABSENT) -> int | None:
+def _index_of(
+    array: Any, value: Any, start: Any = 0, end: Any = ABSENT, collation: Collation = SIMPLE
+) -> int | None:
     if is_null(array):
         return None
-    items, key = as_array(array, 40090, "the first argument of $indexOfArray"), sort_key(value)
+    items, key = as_array(array, 40090, "the first argument of $indexOfArray"), collation.key(value)
     indexes = range(*search_range("$indexOfArray", start, end, len(items)))
-    return next((index for index in indexes if sort_key(items[index]) == key), -1)
+    return next((index for index in indexes if collation.key(items[index]) == key), -1)
 
 
 @series_operator("$concatArrays")
@@ -152,7 +156,7 @@ def _zip(spec: Any, variables: Variables) -> Evaluate:
 def _sort_array(spec: Any, variables: Variables) -> Evaluate:
     required = {"input": 2942502, "sortBy": 2942503}
     fields = read_fields("$sortArray", spec, required, not_document=2942500, unknown=2942501)
-    key = _element_order(fields["sortBy"])
+    key = _element_order(fields["sortBy"], collation_of(variables))
 
     def sort(array: Any) -> list[Any] | None:
         return (
@@ -162,7 +166,7 @@ def _sort_array(spec: Any, variables: Variables) -> Evaluate:
     return apply(sort, [compile_expression(fields["input"], variables)])
 
 
-def _element_order(spec: Any) -> Callable[[Any], bytes]:
+def _element_order(spec: Any, collation: Collation) -> Callable[[Any], bytes]:
     """Unlike `$sort`, it compares an array as a whole."""
     pattern = spec if isinstance(spec, dict) else {None: spec}
     if not pattern or any(whole_number(way) not in (1, -1) for way in pattern.values()):
@@ -173,7 +177,7 @@ def _element_order(spec: Any) -> Callable[[Any], bytes]:
         raise failure(2942505, f"a path in sortBy of $sortArray has an empty part: {spec}")
 
     def key(element: Any) -> bytes:
-        keys = ((sort_key(_element_field(element, parts)), way) for parts, way in orders)
+        keys = ((collation.key(_element_field(element, parts)), way) for parts, way in orders)
         return b"".join(part if way == 1 else descending(part) for part, way in keys)
 
     return key

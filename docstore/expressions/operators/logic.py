@@ -20,16 +20,17 @@ from docstore.expressions.compiler import (
 )
 from docstore.expressions.define import compile_operands, operator, special_form
 from docstore.values.codec import Document
-from docstore.values.order import sort_key
+from docstore.values.collation import SIMPLE, Collation
 from docstore.values.types import is_null
 
 
 def _comparison(test: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:
-    def compare(left: Any, right: Any) -> bool:
+    def compare(left: Any, right: Any, collation: Collation = SIMPLE) -> bool:
         kind = type(left)
-        if kind is type(right) and (kind is int or kind is str):  # Python orders these as MongoDB does.
+        # Python orders these as MongoDB does.
+        if kind is type(right) and (kind is int or (kind is str and collation.is_simple)):
             return test(left, right)
-        return test(sort_key(left), sort_key(right))
+        return test(collation.key(left), collation.key(right))
 
     return compare
 
@@ -46,8 +47,8 @@ for _name, _test in {
 
 
 @operator("$cmp")
-def _cmp(left: Any, right: Any) -> int:
-    first, second = sort_key(left), sort_key(right)
+def _cmp(left: Any, right: Any, collation: Collation = SIMPLE) -> int:
+    first, second = collation.key(left), collation.key(right)
     return (first > second) - (first < second)
 
 

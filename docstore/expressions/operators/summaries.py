@@ -14,8 +14,8 @@ from docstore.expressions.accumulators import (
     summarise,
 )
 from docstore.expressions.arguments import as_array
-from docstore.expressions.compiler import Evaluate, Variables, compile_expression
-from docstore.expressions.define import apply, operator, special_form
+from docstore.expressions.compiler import Evaluate, Variables, collation_of, compile_expression
+from docstore.expressions.define import apply, compile_operands, special_form
 
 
 def _of_arguments(start: Callable[[], Summary]) -> Callable[..., Any]:
@@ -25,13 +25,20 @@ def _of_arguments(start: Callable[[], Summary]) -> Callable[..., Any]:
     return evaluate
 
 
-def _counted(name: str, start: Callable[[int], Summary]) -> None:
-    def evaluate(count: Any, array: Any) -> Any:
-        return summarise(start(as_count(count, name)), as_array(array, 5788200, f"the input of {name}"))
-
+def _plain(name: str, start: Callable[[], Summary]) -> None:
     @special_form(name)
     def build(spec: Any, variables: Variables) -> Evaluate:
-        fields = read_counted(name, spec)
+        return apply(_of_arguments(collation_of(variables).bind(start)), compile_operands(spec, variables))
+
+
+def _counted(name: str, start: Callable[[int], Summary]) -> None:
+    @special_form(name)
+    def build(spec: Any, variables: Variables) -> Evaluate:
+        fields, begin = read_counted(name, spec), collation_of(variables).bind(start)
+
+        def evaluate(count: Any, array: Any) -> Any:
+            return summarise(begin(as_count(count, name)), as_array(array, 5788200, f"the input of {name}"))
+
         return apply(evaluate, [compile_expression(fields[field], variables) for field in ("n", "input")])
 
 
@@ -43,7 +50,7 @@ def _percentiles(name: str) -> None:
 
 
 for _name, _start in {**NUMERIC_SUMMARIES, "$mergeObjects": MergeObjects}.items():
-    operator(_name)(_of_arguments(_start))
+    _plain(_name, _start)
 for _name, _start_counted in COUNTED_SUMMARIES.items():
     _counted(_name, _start_counted)
 _percentiles("$median")

@@ -7,7 +7,7 @@ from operator import itemgetter
 from typing import Any
 
 from docstore.errors import failure, unsupported
-from docstore.expressions import Evaluate, Variables, compile_expression
+from docstore.expressions import Evaluate, Variables, collation_of, compile_expression
 from docstore.expressions.accumulators import Summary
 from docstore.expressions.arguments import as_array, as_int, read_fields, wrong
 from docstore.expressions.compiler import is_constant, is_operator
@@ -15,14 +15,15 @@ from docstore.expressions.operators.arithmetic import as_number
 from docstore.pipeline.accumulators import Outputs, group_key
 from docstore.pipeline.stage import STAGES, Context, Documents, Stage, stage, watched
 from docstore.values.codec import Document
-from docstore.values.order import sort_key
+from docstore.values.collation import Collation
 from docstore.values.types import INT32, MISSING, or_null
 
 _COUNT = {"count": {"$sum": 1}}
 
 
-def _grouped(key_of: Evaluate, outputs: Outputs) -> Stage:
+def _grouped(key_of: Evaluate, outputs: Outputs, collation: Collation) -> Stage:
     """Groups come out in key order. Of equal keys, such as 1 and 1.0, the first stands for all."""
+    sort_key = collation.key
 
     def run(documents: Documents) -> Iterator[Document]:
         groups: dict[bytes, tuple[Any, list[tuple[Summary, Evaluate]]]] = {}
@@ -46,7 +47,7 @@ def _group(spec: Any, context: Context) -> Stage:
     outputs = Outputs({name: field for name, field in spec.items() if name != "_id"}, context.variables)
     if "_id" not in spec:
         raise failure(15955, "$group needs an _id; use None to make one group of everything")
-    return _grouped(compile_expression(group_key(spec["_id"]), context.variables), outputs)
+    return _grouped(compile_expression(group_key(spec["_id"]), context.variables), outputs, context.collation)
 
 
 @stage("$count")
@@ -104,7 +105,7 @@ def _boundaries(spec: Any, variables: Variables) -> list[Any]:
     ]
     if len(bounds) < 2:
         raise wrong(40192, subject, "at least two", bounds)
-    for low, high in pairwise(map(sort_key, bounds)):
+    for low, high in pairwise(map(collation_of(variables).key, bounds)):
         if low[0] != high[0]:
             raise wrong(40193, subject, "of one type", bounds)
         if low >= high:
@@ -122,6 +123,7 @@ def _bucket(spec: Any, context: Context) -> Stage:
         compile_expression(fields["groupBy"], variables),
         _boundaries(fields["boundaries"], variables),
     )
+    sort_key = context.collation.key
     keys = [sort_key(bound) for bound in bounds]
     default = _constant(fields.get("default", "$$REMOVE"), variables, 40195, "the default of $bucket")
     if keys[0] <= sort_key(default) < keys[-1]:
@@ -135,7 +137,7 @@ def _bucket(spec: Any, context: Context) -> Stage:
             raise wrong(40066, "with no default, a value of $bucket", "within its boundaries", value)
         return default
 
-    return _grouped(bucket_of, _bucket_outputs("$bucket", fields, variables, 40196))
+    return _grouped(bucket_of, _bucket_outputs("$bucket", fields, variables, 40196), context.collation)
 
 
 @stage("$bucketAuto")
@@ -151,6 +153,7 @@ def _bucket_auto(spec: Any, context: Context) -> Stage:
     as_int(count, 40243, subject, range(1, INT32.stop))
     fields = {**fields, "output": _COUNT} if fields.get("output") == {} else fields
     outputs = _bucket_outputs("$bucketAuto", fields, context.variables, 40244)
+    sort_key = context.collation.key
 
     def run(documents: Documents) -> Iterator[Document]:
         values = ((or_null(value_of(document)), document) for document in documents)

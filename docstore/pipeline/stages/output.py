@@ -6,7 +6,8 @@ from typing import Any
 from bson import ObjectId
 
 from docstore.crud.names import check_namespace
-from docstore.crud.read import Query, search
+from docstore.crud.query import Query
+from docstore.crud.read import search
 from docstore.crud.settings import settings_of
 from docstore.crud.write import Writer, replace_all
 from docstore.errors import Code, failure, unsupported
@@ -19,6 +20,7 @@ from docstore.query import Filter, Update
 from docstore.storage import Namespace, Table
 from docstore.values import codec
 from docstore.values.codec import Document, encode_in_order
+from docstore.values.collation import Collation
 from docstore.values.order import equal, sort_key
 from docstore.values.types import is_null
 
@@ -88,6 +90,7 @@ def _merge(spec: Any, context: Context) -> Stage:
 class _Merger:
     def __init__(self, fields: Document, context: Context) -> None:
         self.paths = _as_paths(fields.get("on", "_id"))
+        self.collation = context.collation
         self.when_not_matched = fields.get("whenNotMatched", "insert")
         if as_string(self.when_not_matched, Code.TypeMismatch, "whenNotMatched") not in _WHEN_NOT_MATCHED:
             raise wrong(Code.BadValue, "whenNotMatched", "insert, discard or fail", self.when_not_matched)
@@ -98,22 +101,22 @@ class _Merger:
         self.upsert = _UPSERTS.get(action) if isinstance(action, str) else None
 
     def check_index(self, table: Table | None) -> None:
-        indexes = settings_of(table).indexes if table else ()
         keys = [
             set(index.paths)
-            for index in indexes
-            if index.spec.get("unique") and "partialFilterExpression" not in index.spec
+            for index in settings_of(table).listed_indexes
+            if index.is_unique and not index.partial and index.collation == self.collation
         ]
-        if set(self.paths) not in (*keys, {"_id"}):
+        if set(self.paths) not in keys and set(self.paths) != {"_id"}:
+            paths = ", ".join(self.paths)
             raise failure(
-                51183, f"$merge needs a unique index on exactly {', '.join(self.paths)} in its target"
+                51183, f"$merge needs a unique index on exactly {paths}, with the pipeline's collation"
             )
 
     def write(self, writer: Writer, new: Document) -> None:
         if "_id" in self.paths and "_id" not in new:
             new["_id"] = ObjectId()
         filter = {path: {"$eq": _match_value(new, path, parts)} for path, parts in self.paths.items()}
-        stored = _find_one(writer, filter)
+        stored = _find_one(writer, filter, self.collation)
         if stored is not None and self.combine:
             identity = stored["_id"]
             combined = {"_id": identity, **self.combine(stored, new)}
@@ -134,10 +137,10 @@ def _match_value(document: Document, path: str, parts: list[str]) -> Any:
     return value
 
 
-def _find_one(writer: Writer, filter: Document) -> Document | None:
-    if list(filter) == ["_id"]:
+def _find_one(writer: Writer, filter: Document, collation: Collation) -> Document | None:
+    if list(filter) == ["_id"] and collation.is_simple:
         return writer.get(sort_key(filter["_id"]["$eq"]))
-    found = search(writer.table, Query(filter, limit=1))
+    found = search(writer.table, Query(filter, limit=1, collation=collation))
     return next((document for document, *_ in found), None)
 
 

@@ -43,7 +43,7 @@ def _sort(spec: Any, context: Context) -> Stage:
         raise wrong(15973, "the argument of $sort", "a document", spec)
     if not spec:
         raise failure(15976, "$sort needs at least one field")
-    key, needed = compile_sort(spec), context.needed
+    key, needed = compile_sort(spec, context.variables), context.needed
 
     def run(documents: Documents) -> Iterator[Document]:
         yield from watched(heapq.nsmallest(needed, documents, key) if needed else sorted(documents, key=key))

@@ -5,7 +5,7 @@ from operator import attrgetter
 from typing import Any
 
 from docstore.errors import Code
-from docstore.expressions import Variables
+from docstore.expressions import Variables, collation_of
 from docstore.query.filters.clauses import Clause, predicate, walk
 from docstore.query.filters.parser import Scope, parse
 from docstore.values.codec import Document
@@ -17,11 +17,13 @@ _RUNS_CODE = attrgetter("runs_code")
 class Filter:
     """A document matches if it meets all of `clauses`. `$and` is flattened into that list."""
 
-    __slots__ = ("_scope", "clauses", "matches", "runs_code", "spec")
+    __slots__ = ("_scope", "clauses", "collation", "matches", "runs_code", "spec", "variables")
 
     def __init__(self, spec: Document, scope: Scope = _ANYWHERE) -> None:
         self.spec, self._scope = spec, scope
+        self.collation = collation_of(scope.variables)
         self.clauses = parse(spec, scope)
+        self.variables = scope.variables  # Those of the projection and the sort that follow the filter.
         self.matches = predicate(self.clauses)
         self.runs_code = any(map(_RUNS_CODE, self.clauses))
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from docstore.query.filters.comparison import equals_any
 from docstore.query.filters.conditions import Condition, Test, all_of, any_of
+from docstore.values.collation import Collation
 
 
 class Clause(NamedTuple):
@@ -45,7 +46,7 @@ def predicate(clauses: list[Clause]) -> Test:
     return all_of([clause.matches for clause in sorted(clauses, key=attrgetter("runs_code"))])
 
 
-def as_membership(branches: list[list[Clause]]) -> Clause | None:
+def as_membership(branches: list[list[Clause]], collation: Collation) -> Clause | None:
     """Equalities on one path are `$in`, which unlike `$or` gives the positional `$` a position."""
     if any(len(branch) != 1 or branch[0].path != branches[0][0].path for branch in branches):
         return None
@@ -53,7 +54,7 @@ def as_membership(branches: list[list[Clause]]) -> Clause | None:
     if len(members) < len(branches):
         return None
     path = branches[0][0].path
-    return on_field(path, path.split("."), equals_any(members))
+    return on_field(path, path.split("."), equals_any(members, collation))
 
 
 def any_branch(branches: list[list[Clause]]) -> Test:

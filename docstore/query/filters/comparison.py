@@ -10,6 +10,7 @@ from bson import DatetimeMS, Decimal128, Int64, MaxKey, MinKey, ObjectId, Regex
 from docstore.errors import Code, failure
 from docstore.query.filters.conditions import Condition, Negation, Test, any_of, never
 from docstore.query.filters.strings import matches_regex
+from docstore.values.collation import Collation
 from docstore.values.order import NAN, sort_key
 from docstore.values.types import MISSING, is_null
 
@@ -29,15 +30,16 @@ _NATIVE: dict[type, tuple[frozenset[type], type | None]] = {
 _HASHED_AS_IN_MONGODB = frozenset({str, int, Int64})
 
 
-def _comparing(compare: Compare, operand: Any) -> Test:
+def _comparing(compare: Compare, operand: Any, collation: Collation) -> Test:
     kind = type(operand)
-    if kind in _NATIVE and operand == operand:  # NaN has rules of its own.
+    # NaN has rules of its own.
+    if kind in _NATIVE and operand == operand and (kind is not str or collation.is_simple):
         natives, other = _NATIVE[kind]
 
         def test(value: Any) -> bool:
             if type(value) in natives:
                 return compare(value, operand)
-            return type(value) is other and _comparing_keys(compare, operand)(value)
+            return type(value) is other and _comparing_keys(compare, operand, collation.key)(value)
 
         return test
     if operand is None:
@@ -45,37 +47,37 @@ def _comparing(compare: Compare, operand: Any) -> Test:
     if kind is MinKey or kind is MaxKey:
         bound = sort_key(operand)
         return lambda value: compare(sort_key(value), bound)
-    return _comparing_keys(compare, operand)
+    return _comparing_keys(compare, operand, collation.key)
 
 
-def _comparing_keys(compare: Compare, operand: Any) -> Test:
-    bound = sort_key(operand)
+def _comparing_keys(compare: Compare, operand: Any, key_of: Callable[[Any], bytes]) -> Test:
+    bound = key_of(operand)
 
     def test(value: Any) -> bool:
-        key = sort_key(value)
+        key = key_of(value)
         return key[0] == bound[0] and (key == NAN) == (bound == NAN) and compare(key, bound)
 
     return test
 
 
-def equals(operand: Any) -> Condition:
-    return Condition("$eq", _comparing(operator.eq, operand), operand)
+def equals(operand: Any, collation: Collation) -> Condition:
+    return Condition("$eq", _comparing(operator.eq, operand, collation), operand)
 
 
-def matches_value(operand: Any) -> Condition:
+def matches_value(operand: Any, collation: Collation) -> Condition:
     """What a bare value means in a filter: equality, or for a regular expression a search."""
-    return matches_regex(operand) if type(operand) is Regex else equals(operand)
+    return matches_regex(operand) if type(operand) is Regex else equals(operand, collation)
 
 
-def differs(operand: Any) -> Condition:
+def differs(operand: Any, collation: Collation) -> Condition:
     _refuse_regex("$ne", operand)
-    return Negation(equals(operand))
+    return Negation(equals(operand, collation))
 
 
-def ordering(name: str, compare: Compare) -> Callable[[Any], Condition]:
-    def condition(operand: Any) -> Condition:
+def ordering(name: str, compare: Compare) -> Callable[[Any, Collation], Condition]:
+    def condition(operand: Any, collation: Collation) -> Condition:
         _refuse_regex(name, operand)
-        return Condition(name, _comparing(compare, operand), operand)
+        return Condition(name, _comparing(compare, operand, collation), operand)
 
     return condition
 
@@ -85,27 +87,29 @@ def _refuse_regex(name: str, operand: Any) -> None:
         raise failure(Code.BadValue, f"{name} cannot take a regular expression")
 
 
-def is_among(operand: Any) -> Condition:
+def is_among(operand: Any, collation: Collation) -> Condition:
     if type(operand) is not list:
         raise failure(Code.BadValue, "$in and $nin take an array")
     if any(map(is_operator_document, operand)):
         raise failure(Code.BadValue, "$in and $nin take values, not operators")
     searches = [matches_regex(item).test for item in operand if type(item) is Regex]
-    equality = equals_any([item for item in operand if type(item) is not Regex])
+    equality = equals_any([item for item in operand if type(item) is not Regex], collation)
     return Condition("$in", any_of([equality.test, *searches]), operand) if searches else equality
 
 
-def equals_any(members: list[Any]) -> Condition:
-    keys = set(map(sort_key, members))
+def equals_any(members: list[Any], collation: Collation) -> Condition:
+    key_of = collation.key
+    keys = set(map(key_of, members))
     if len(keys) == 1:
-        return equals(members[0])
+        return equals(members[0], collation)
     if None in members:
         keys.add(sort_key(MISSING))
     # Where every member is text or an integer, Python's own set gives the answer for those types.
-    hashed = _HASHED_AS_IN_MONGODB if _HASHED_AS_IN_MONGODB.issuperset(map(type, members)) else frozenset()
+    is_hashed = collation.is_simple and _HASHED_AS_IN_MONGODB.issuperset(map(type, members))
+    hashed = _HASHED_AS_IN_MONGODB if is_hashed else frozenset()
     plain = set(members if hashed else ())
     return Condition(
-        "$in", lambda value: value in plain if type(value) in hashed else sort_key(value) in keys, members
+        "$in", lambda value: value in plain if type(value) in hashed else key_of(value) in keys, members
     )
 
 

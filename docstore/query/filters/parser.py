@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from bson import Regex
 
 from docstore.errors import Code, failure, unsupported
-from docstore.expressions import Variables, compile_expression, is_true
+from docstore.expressions import Variables, collation_of, compile_expression, is_true, with_collation
 from docstore.query.filters import comparison, elements, numeric, strings
 from docstore.query.filters.clauses import Clause, any_branch, as_membership, on_field, predicate
 from docstore.query.filters.comparison import is_operator_document, matches_value
@@ -25,10 +25,14 @@ from docstore.query.filters.conditions import (
 )
 from docstore.query.filters.schema import compile_schema
 from docstore.values.codec import Document
+from docstore.values.collation import Collation
 from docstore.values.numbers import is_number, to_float, whole_number
 from docstore.values.types import DBREF_FIELDS, INT32, as_document
 
 MAX_PATH_PARTS = 180
+
+FieldOperator = Callable[[Any, Document, Collation], list[Condition]]
+"""Given its operand, the document of operators that it stands in, and the collation."""
 
 
 class Scope(NamedTuple):
@@ -41,6 +45,13 @@ class Scope(NamedTuple):
     saved_functions: Document | None = None
     """The globals of `$where`, from `system.js`."""
 
+    def comparing_by(self, collation: Collation) -> "Scope":
+        return (
+            self
+            if collation.is_simple
+            else self._replace(variables=with_collation(self.variables, collation))
+        )
+
 
 _ELEMENT_MATCH_SCOPE = Scope(None, "$elemMatch", dict.fromkeys(["$expr", "$where", "$text"], Code.BadValue))
 ELEMENT_SCOPE = Scope(
@@ -51,7 +62,7 @@ ELEMENT_SCOPE = Scope(
 
 
 def parse(spec: Document, scope: Scope) -> list[Clause]:
-    clauses = []
+    clauses, collation = [], collation_of(scope.variables)
     for name, operand in spec.items():
         if name[:1] == "$" and name not in DBREF_FIELDS:
             if name in scope.refused:
@@ -61,13 +72,15 @@ def parse(spec: Document, scope: Scope) -> list[Clause]:
         parts = name.split(".")
         if len(parts) > MAX_PATH_PARTS:
             raise failure(5729100, f"a path has more than {MAX_PATH_PARTS} parts")
-        for condition in _parse_field(operand):
+        for condition in _parse_field(operand, collation):
             clauses.append(on_field(name, parts, condition))
     return clauses
 
 
-def _parse_field(operand: Any) -> list[Condition]:
-    return _parse_operators(operand) if is_operator_document(operand) else [matches_value(operand)]
+def _parse_field(operand: Any, collation: Collation) -> list[Condition]:
+    if is_operator_document(operand):
+        return _parse_operators(operand, collation)
+    return [matches_value(operand, collation)]
 
 
 def starts_with_field_operator(value: Any) -> bool:
@@ -76,10 +89,10 @@ def starts_with_field_operator(value: Any) -> bool:
     return name != "$not" and (name in FIELD_OPERATORS or name in UNSUPPORTED_OPERATORS)
 
 
-def _parse_operators(spec: Document) -> list[Condition]:
+def _parse_operators(spec: Document, collation: Collation) -> list[Condition]:
     conditions = []
     for name, operand in spec.items():
-        conditions += _look_up(FIELD_OPERATORS, name, "for a field")(operand, spec)
+        conditions += _look_up(FIELD_OPERATORS, name, "for a field")(operand, spec, collation)
     return conditions
 
 
@@ -105,7 +118,8 @@ def _or(operand: Any, scope: Scope) -> list[Clause]:
     branches = _branches("$or", operand, scope)
     if len(branches) == 1:
         return branches[0]
-    return [as_membership(branches) or Clause(any_branch(branches), "$or", operand, branches=branches)]
+    membership = as_membership(branches, collation_of(scope.variables))
+    return [membership or Clause(any_branch(branches), "$or", operand, branches=branches)]
 
 
 def _nor(operand: Any, scope: Scope) -> list[Clause]:
@@ -141,12 +155,12 @@ def _constant(name: str, test: Test) -> Callable[[Any, Scope], list[Clause]]:
     return clauses
 
 
-def _not(operand: Any) -> Condition:
+def _not(operand: Any, collation: Collation) -> Condition:
     if type(operand) is Regex:
-        return Negation(matches_value(operand))
+        return Negation(matches_value(operand, collation))
     if type(operand) is not dict or not operand:
         raise failure(Code.BadValue, "$not takes operators or a regular expression")
-    return Negation(*_parse_operators(operand))
+    return Negation(*_parse_operators(operand, collation))
 
 
 def _size(operand: Any) -> Condition:
@@ -156,23 +170,24 @@ def _size(operand: Any) -> Condition:
     return ArrayCondition("$size", lambda value: type(value) is list and len(value) == size, size)
 
 
-def _all(operand: Any, siblings: Document) -> list[Condition]:
+def _all(operand: Any, siblings: Document, collation: Collation) -> list[Condition]:
     if type(operand) is not list:
         raise failure(Code.BadValue, "$all takes an array")
     if operand and all(type(item) is dict and next(iter(item), "") == "$elemMatch" for item in operand):
-        return [element_match(item["$elemMatch"]) for item in operand]
+        return [element_match(item["$elemMatch"], collation) for item in operand]
     if any(map(starts_with_field_operator, operand)):
         raise failure(Code.BadValue, "$all takes either values or $elemMatch conditions")
-    return [*map(matches_value, operand)] or [Condition("$all", never, operand)]
+    return [matches_value(item, collation) for item in operand] or [Condition("$all", never, operand)]
 
 
-def element_match(operand: Any) -> ElementCondition:
+def element_match(operand: Any, collation: Collation) -> ElementCondition:
     spec = as_document(operand)
     if spec is None:
         raise failure(Code.BadValue, "$elemMatch takes a document")
     if is_operator_document(spec) and next(iter(spec)) not in {*FILTER_OPERATORS, *DBREF_FIELDS}:
-        return ElementCondition(all_of([c.test for c in _parse_operators(spec)]), spec, is_on_values=True)
-    matches = predicate(parse(spec, _ELEMENT_MATCH_SCOPE))
+        tests = [condition.test for condition in _parse_operators(spec, collation)]
+        return ElementCondition(all_of(tests), spec, is_on_values=True)
+    matches = predicate(parse(spec, _ELEMENT_MATCH_SCOPE.comparing_by(collation)))
 
     def passes(item: Any) -> bool:
         fields = {str(n): value for n, value in enumerate(item)} if type(item) is list else as_document(item)
@@ -181,8 +196,12 @@ def element_match(operand: Any) -> ElementCondition:
     return ElementCondition(passes, spec, is_on_values=False)
 
 
-def _single(build: Callable[[Any], Condition]) -> Callable[[Any, Document], list[Condition]]:
-    return lambda operand, siblings: [build(operand)]
+def _single(build: Callable[[Any], Condition]) -> FieldOperator:
+    return lambda operand, siblings, collation: [build(operand)]
+
+
+def _comparing(build: Callable[[Any, Collation], Condition]) -> FieldOperator:
+    return lambda operand, siblings, collation: [build(operand, collation)]
 
 
 FILTER_OPERATORS: dict[str, Callable[[Any, Scope], list[Clause]]] = {
@@ -198,21 +217,21 @@ FILTER_OPERATORS: dict[str, Callable[[Any, Scope], list[Clause]]] = {
     "$alwaysFalse": _constant("$alwaysFalse", never),
 }
 
-FIELD_OPERATORS: dict[str, Callable[[Any, Document], list[Condition]]] = {
-    "$eq": _single(comparison.equals),
-    "$ne": _single(comparison.differs),
-    "$gt": _single(comparison.ordering("$gt", operator.gt)),
-    "$gte": _single(comparison.ordering("$gte", operator.ge)),
-    "$lt": _single(comparison.ordering("$lt", operator.lt)),
-    "$lte": _single(comparison.ordering("$lte", operator.le)),
-    "$in": _single(comparison.is_among),
-    "$nin": _single(lambda operand: Negation(comparison.is_among(operand))),
-    "$not": _single(_not),
+FIELD_OPERATORS: dict[str, FieldOperator] = {
+    "$eq": _comparing(comparison.equals),
+    "$ne": _comparing(comparison.differs),
+    "$gt": _comparing(comparison.ordering("$gt", operator.gt)),
+    "$gte": _comparing(comparison.ordering("$gte", operator.ge)),
+    "$lt": _comparing(comparison.ordering("$lt", operator.lt)),
+    "$lte": _comparing(comparison.ordering("$lte", operator.le)),
+    "$in": _comparing(comparison.is_among),
+    "$nin": _comparing(lambda operand, collation: Negation(comparison.is_among(operand, collation))),
+    "$not": _comparing(_not),
     "$exists": _single(elements.exists),
     "$type": _single(elements.has_type),
     "$all": _all,
     "$size": _single(_size),
-    "$elemMatch": _single(element_match),
+    "$elemMatch": _comparing(element_match),
     "$regex": strings.regex_operator,
     "$options": strings.options_operator,
     "$mod": _single(numeric.has_remainder),

@@ -11,6 +11,7 @@ from docstore.query.filters.conditions import ArrayCondition, Test, all_of, alwa
 from docstore.query.filters.elements import exists, type_names
 from docstore.query.filters.strings import regex_operator
 from docstore.values.codec import Document
+from docstore.values.collation import SIMPLE
 from docstore.values.numbers import DECIMAL_CONTEXT, is_number, to_decimal, whole_number
 from docstore.values.order import sort_key
 from docstore.values.types import MISSING, as_document, type_name
@@ -120,7 +121,9 @@ def _one_of(tests: list[Test]) -> Test:
 def _bound(
     flag: str, inclusive: Callable[[Any, Any], bool], exclusive: Callable[[Any, Any], bool]
 ) -> Keyword:
-    return lambda operand, schema: ordering(flag, exclusive if schema.get(flag) else inclusive)(operand).test
+    return lambda operand, schema: (
+        ordering(flag, exclusive if schema.get(flag) else inclusive)(operand, SIMPLE).test
+    )
 
 
 def _flag_of(keyword: str) -> Keyword:
@@ -156,7 +159,7 @@ def _length(compare: Callable[[int, int], bool]) -> Keyword:
 
 
 def _pattern(operand: Any, schema: Document) -> Test:
-    return regex_operator(operand, {})[0].test
+    return regex_operator(operand, {}, SIMPLE)[0].test
 
 
 def _schema_or_flag(operand: Any) -> Test:

@@ -7,6 +7,7 @@ from bson import Regex
 from docstore.errors import Code, failure
 from docstore.query.filters.conditions import Condition
 from docstore.values.codec import Document
+from docstore.values.collation import Collation
 from docstore.values.order import regex_flags
 from docstore.values.patterns import compile_pattern
 
@@ -18,7 +19,7 @@ def matches_regex(regex: Regex[str]) -> Condition:
     return _search(regex.pattern, regex_flags(regex))
 
 
-def regex_operator(operand: Any, siblings: Document) -> list[Condition]:
+def regex_operator(operand: Any, siblings: Document, collation: Collation) -> list[Condition]:
     options = siblings.get("$options", "")
     if type(options) is not str:
         raise failure(Code.BadValue, "$options takes a string")
@@ -33,7 +34,7 @@ def regex_operator(operand: Any, siblings: Document) -> list[Condition]:
     return [_search(operand.pattern, options or regex_flags(operand))]
 
 
-def options_operator(operand: Any, siblings: Document) -> list[Condition]:
+def options_operator(operand: Any, siblings: Document, collation: Collation) -> list[Condition]:
     if "$regex" not in siblings:
         raise failure(Code.BadValue, "$options goes with $regex")
     return []

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from docstore.errors import Code, failure
-from docstore.expressions import Variables, compile_reshaping
+from docstore.expressions import Variables, collation_of, compile_reshaping
 from docstore.expressions.projection import Reshape
 from docstore.query.filters import EVERYTHING, Filter
 from docstore.query.updates.operators import compile_operators
@@ -47,7 +47,9 @@ class Update:
             return _keeping_id(compile_reshaping(spec, self._variables), inserting)
         if self.is_replacement:
             return _keeping_id(lambda document: spec if inserting else _checked_replacement(spec), inserting)
-        return compile_operators(spec, self._filter, self._array_filters, inserting)
+        return compile_operators(
+            spec, self._filter, self._array_filters, collation_of(self._variables), inserting
+        )
 
 
 def _checked_replacement(spec: Document) -> Document:

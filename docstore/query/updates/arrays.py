@@ -12,8 +12,9 @@ from docstore.query.filters.conditions import Test
 from docstore.query.filters.parser import ELEMENT_SCOPE, parse, starts_with_field_operator
 from docstore.query.updates.fields import FieldChange
 from docstore.query.updates.place import FieldPlace
+from docstore.values.collation import SIMPLE, Collation
 from docstore.values.numbers import is_number, to_float, whole_number
-from docstore.values.order import descending, sort_key
+from docstore.values.order import descending
 from docstore.values.paths import child
 from docstore.values.types import INT64, MISSING, as_document, type_name
 
@@ -28,7 +29,7 @@ def _array_at(place: FieldPlace, name: str, code: int = Code.BadValue) -> list[A
     return place.value
 
 
-def push(operand: Any) -> FieldChange:
+def push(operand: Any, collation: Collation = SIMPLE) -> FieldChange:
     modifiers = operand if type(operand) is dict and "$each" in operand else {"$each": [operand]}
     if unknown := modifiers.keys() - PUSH_MODIFIERS:
         raise failure(Code.BadValue, f"{min(unknown)} is not a modifier of $push")
@@ -36,7 +37,7 @@ def push(operand: Any) -> FieldChange:
     if type(items) is not list:
         raise failure(Code.BadValue, f"$each takes an array, not {type_name(items)}")
     position, limit = _whole_modifier(modifiers, "$position"), _whole_modifier(modifiers, "$slice")
-    key = _element_key(modifiers["$sort"]) if "$sort" in modifiers else None
+    key = _element_key(modifiers["$sort"], collation) if "$sort" in modifiers else None
 
     def change(place: FieldPlace) -> None:
         array = _array_at(place, "$push")
@@ -58,7 +59,7 @@ def _whole_modifier(modifiers: dict[str, Any], name: str) -> int | None:
     return number
 
 
-def _element_key(spec: Any) -> Callable[[Any], bytes]:
+def _element_key(spec: Any, collation: Collation) -> Callable[[Any], bytes]:
     """The sort key for `$push`'s `$sort`. Unlike a query's sort, it compares an array as a whole."""
     if type(spec) is not dict:
         fields: list[tuple[list[str], Any]] = [([], spec)]
@@ -69,13 +70,13 @@ def _element_key(spec: Any) -> Callable[[Any], bytes]:
 
     def part(item: Any, parts: list[str], direction: Any) -> bytes:
         value = reduce(child, parts, as_document(item) if parts else item)
-        key = sort_key(None if value is MISSING else value)
+        key = collation.key(None if value is MISSING else value)
         return key if to_float(direction) > 0 else descending(key)
 
     return lambda item: b"".join(part(item, *field) for field in fields)
 
 
-def add_to_set(operand: Any) -> FieldChange:
+def add_to_set(operand: Any, collation: Collation = SIMPLE) -> FieldChange:
     items = [operand]
     if type(operand) is dict and next(iter(operand), None) == "$each":
         items = operand["$each"]
@@ -85,11 +86,11 @@ def add_to_set(operand: Any) -> FieldChange:
             raise failure(Code.BadValue, "$addToSet takes no modifier but $each")
     distinct: dict[bytes, Any] = {}
     for item in items:
-        distinct.setdefault(sort_key(item), item)
+        distinct.setdefault(collation.key(item), item)
 
     def change(place: FieldPlace) -> None:
         array = _array_at(place, "$addToSet")
-        present = set(map(sort_key, array))
+        present = set(map(collation.key, array))
         place.set(array + [item for key, item in distinct.items() if key not in present])
 
     return change
@@ -112,25 +113,25 @@ def pop(operand: Any) -> FieldChange:
     return _shrinking("$pop", lambda array: array[:-1] if end == 1 else array[1:], Code.TypeMismatch)
 
 
-def pull(operand: Any) -> FieldChange:
-    unwanted = _pull_test(operand)
+def pull(operand: Any, collation: Collation = SIMPLE) -> FieldChange:
+    unwanted = _pull_test(operand, collation)
     return _shrinking("$pull", lambda array: [item for item in array if not unwanted(item)])
 
 
-def _pull_test(operand: Any) -> Test:
-    spec = as_document(operand)
+def _pull_test(operand: Any, collation: Collation) -> Test:
+    spec, scope = as_document(operand), ELEMENT_SCOPE.comparing_by(collation)
     if spec is None and type(operand) is not Regex:
-        key = sort_key(operand)
-        return lambda item: sort_key(item) == key
+        key = collation.key(operand)
+        return lambda item: collation.key(item) == key
     if spec is None or starts_with_field_operator(spec):
-        matches = predicate(parse({"element": operand}, ELEMENT_SCOPE))
+        matches = predicate(parse({"element": operand}, scope))
         return lambda item: matches({"element": item})
-    matches = predicate(parse(spec, ELEMENT_SCOPE))
+    matches = predicate(parse(spec, scope))
     return lambda item: (fields := as_document(item)) is not None and matches(fields)
 
 
-def pull_all(operand: Any) -> FieldChange:
+def pull_all(operand: Any, collation: Collation = SIMPLE) -> FieldChange:
     if type(operand) is not list:
         raise failure(Code.BadValue, f"$pullAll takes an array, not {type_name(operand)}")
-    keys = set(map(sort_key, operand))
-    return _shrinking("$pullAll", lambda array: [item for item in array if sort_key(item) not in keys])
+    keys = set(map(collation.key, operand))
+    return _shrinking("$pullAll", lambda array: [item for item in array if collation.key(item) not in keys])

@@ -8,6 +8,7 @@ from typing import Any
 from docstore.errors import Code, failure
 from docstore.query.updates.place import FieldPlace
 from docstore.values import clock
+from docstore.values.collation import SIMPLE, Collation
 from docstore.values.numbers import calculate, is_number
 from docstore.values.order import NAN, sort_key
 from docstore.values.types import MISSING, type_name
@@ -51,11 +52,11 @@ def arithmetic(name: str, operation: Callable[[Any, Any], Any]) -> Callable[[Any
 
 
 def extreme(beats: Callable[[bytes, bytes], bool]) -> Callable[[Any], FieldChange]:
-    def build(operand: Any) -> FieldChange:
-        key = sort_key(operand)
+    def build(operand: Any, collation: Collation = SIMPLE) -> FieldChange:
+        key = collation.key(operand)
 
         def change(place: FieldPlace) -> None:
-            if place.value is MISSING or beats(key, sort_key(place.value)):
+            if place.value is MISSING or beats(key, collation.key(place.value)):
                 place.set(operand)
 
         return change

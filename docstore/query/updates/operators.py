@@ -14,6 +14,7 @@ from docstore.query.updates import arrays, fields, guards, tree
 from docstore.query.updates.fields import FieldChange
 from docstore.query.updates.place import FieldPlace, UpdateEffect
 from docstore.values.codec import Document
+from docstore.values.collation import Collation
 from docstore.values.types import as_document, type_name
 
 
@@ -44,9 +45,10 @@ def compile_operators(
     spec: Document,
     filter: Filter,
     array_filters: list[Document] | None,
-    inserting: bool = False,
+    collation: Collation,
+    inserting: bool,
 ) -> Callable[[Document], UpdateEffect]:
-    filters = _element_filters(array_filters or [])
+    filters = _element_filters(array_filters or [], collation)
     changes: tree.ChangeTree = {}
     used: set[str] = set()
     for name, path, operand in _entries(spec):
@@ -54,7 +56,7 @@ def compile_operators(
         if "$" in path:
             _check_positional_parts(path, parts, filters)
             used.update(parts)
-        tree.add(changes, parts, _change(name, parts[0], operand, inserting))
+        tree.add(changes, parts, _change(name, parts[0], operand, collation, inserting))
     if array_filters and (unused := filters.keys() - used - {"$[]"}):
         raise failure(Code.FailedToParse, f"no path of the update uses the array filter {min(unused)}")
     position = compile_position(filter) if "$" in used and not inserting else None
@@ -67,11 +69,11 @@ def compile_operators(
     return apply
 
 
-def _change(name: str | None, field: str, operand: Any, inserting: bool) -> FieldChange:
+def _change(name: str | None, field: str, operand: Any, collation: Collation, inserting: bool) -> FieldChange:
     """The change that an operator makes. `field` is the top-level field that its path starts with."""
     if name is None or (name == "$setOnInsert" and not inserting):
         return _no_change
-    change = UPDATE_OPERATORS[name](operand)
+    change = collation.bind(UPDATE_OPERATORS[name])(operand)
     if field == "_id" or name == "$rename":
         change = guards.keeping_id(change)
     return guards.refusing_field(field, change) if field[0] == "$" and not inserting else change
@@ -127,17 +129,16 @@ def _check_positional_parts(path: str, parts: list[str], filters: dict[str, Test
             raise failure(Code.BadValue, f"arrayFilters has no filter for the {part} in {path!r}")
 
 
-def _element_filters(array_filters: list[Document]) -> dict[str, Test]:
+def _element_filters(array_filters: list[Document], collation: Collation) -> dict[str, Test]:
     filters: dict[str, Test] = {"$[]": always}
     for spec in array_filters:
-        name, test = _element_filter(spec)
+        name, test = _element_filter(Filter(spec, ELEMENT_SCOPE.comparing_by(collation)))
         if filters.setdefault(f"$[{name}]", test) is not test:
             raise failure(Code.FailedToParse, f"arrayFilters has two filters for {name!r}")
     return filters
 
 
-def _element_filter(spec: Document) -> tuple[str, Test]:
-    filter = Filter(spec, ELEMENT_SCOPE)
+def _element_filter(filter: Filter) -> tuple[str, Test]:
     matches, names = (
         filter.matches,
         {clause.path.partition(".")[0] for clause in filter.walk() if clause.condition},

@@ -1,0 +1,83 @@
+"""A query, and the step that completes it with what its collection says."""
+
+from dataclasses import dataclass, field, replace
+
+from docstore.crud.documents import is_own_key
+from docstore.crud.plan import Hint, hinted_index
+from docstore.crud.saved_functions import saved_functions
+from docstore.crud.settings import settings_of
+from docstore.expressions import Variables, with_collation
+from docstore.query import EVERYTHING, Filter, Scope
+from docstore.storage import Table, Transaction
+from docstore.values.codec import Document
+from docstore.values.collation import Collation
+
+_ANYWHERE = Scope()
+
+
+@dataclass(slots=True)  # Never changed, though not frozen: that triples the cost of making one.
+class Query:
+    filter: Document = field(default_factory=dict)
+    projection: Document | None = None
+    sort: Document | None = None
+    skip: int = 0
+    limit: int = 0
+    hint: Hint = None
+    variables: Variables | None = None
+    collation: Collation | None = None  # None asks for the collection's own, which `prepared` fills in.
+    saved_functions: Document | None = None
+    needed_fields: Document | None = None  # A projection that a sort may apply to save memory, but need not.
+    _parsed: Filter | None = field(default=None, init=False, repr=False, compare=False)
+
+    @property
+    def scope(self) -> Scope:
+        if self.variables is None and self.collation is None and self.saved_functions is None:
+            return _ANYWHERE
+        variables = with_collation(self.variables, self.collation) if self.collation else self.variables
+        return Scope(variables, saved_functions=self.saved_functions)
+
+    @property
+    def parsed(self) -> Filter:
+        """The filter's tree. The first use parses it, and raises if it is malformed."""
+        if self._parsed is None:
+            scope = self.scope
+            self._parsed = Filter(self.filter, scope) if self.filter or scope is not _ANYWHERE else EVERYTHING
+        return self._parsed
+
+    @property
+    def is_by_id(self) -> bool:
+        """Whether it asks for one `_id` and no more. This commonest query needs no tree and no plan."""
+        filter = self.filter
+        return (
+            len(filter) == 1
+            and is_own_key(filter.get("_id"), self.collation)
+            and not (self.sort or self.hint)
+        )
+
+    @property
+    def end(self) -> int | None:
+        """How many matches are needed, skipped ones included."""
+        return min(self.skip + self.limit, 2**63 - 1) if self.limit else None
+
+
+def prepared(query: Query, transaction: Transaction, table: Table | None) -> Query:
+    """The query with the collection's default collation, and the saved functions that `$where` may call."""
+    settings = settings_of(table)
+    if query.collation is None and not settings.collation.is_simple:
+        query = replace(query, collation=settings.collation)
+    if query.is_by_id:
+        return query
+    if query.parsed.runs_code and table and query.parsed.uses("$where"):
+        query = replace(query, saved_functions=saved_functions(transaction, table.namespace.db))
+    return query
+
+
+def in_hinted_order(query: Query, table: Table | None) -> Query:
+    """With no sort, a hint asks for the order of its index, if that compares text as the query does."""
+    hint = query.hint
+    if not hint or query.sort:
+        return query
+    if isinstance(hint, dict) and "$natural" in hint:
+        return replace(query, sort=hint)
+    index = hinted_index(table, hint) if table else None
+    return replace(query, sort=index.sort) if index and index.collation == query.parsed.collation else query

@@ -1,0 +1,72 @@
+"""`find`, `count` and `distinct`. Each goes one way down: a view's pipeline, else columns, else rows."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from docstore.columns import reads as columns
+from docstore.crud import read as rows
+from docstore.crud.query import Query, in_hinted_order, prepared
+from docstore.crud.settings import settings_of
+from docstore.pipeline.compiler import Pipeline
+from docstore.pipeline.source import context_for, query_stages
+from docstore.pipeline.stage import Documents
+from docstore.query import compile_projection
+from docstore.storage import Namespace, Store
+from docstore.values.codec import encode_in_order
+
+
+def find(store: Store, namespace: Namespace, query: Query) -> Iterator[bytes]:
+    """BSON bodies, from the collection as it is at this call."""
+    with store.read() as transaction:
+        table = transaction.table(namespace)
+        query, is_view = prepared(query, transaction, table), settings_of(table).kind == "view"
+        if not is_view:
+            query = in_hinted_order(query, table)
+            if (few := rows.read_at_once(table, query)) is not None:
+                return rows.trimmed(few, query)
+    if is_view:
+        found = _from_view(store, namespace, query)
+        project = compile_projection(query.projection, query.parsed) if query.projection else dict
+        return (encode_in_order(project(document)) for document in found)
+    # The snapshot closes once its reader is finished or dropped.
+    snapshot = rows.candidates(store, namespace, query.parsed, query.hint)
+    return columns.find(store, snapshot, query) or rows.select(snapshot, query)
+
+
+def count(store: Store, namespace: Namespace, query: Query) -> int:
+    query, is_view = _looked_up(store, namespace, query)
+    if is_view:
+        return sum(1 for _ in _from_view(store, namespace, query))
+    with rows.candidates(store, namespace, query.parsed, query.hint) as snapshot:
+        total = columns.count(store, snapshot, query)
+        return rows.count(snapshot, query) if total is None else total
+
+
+def distinct(store: Store, namespace: Namespace, path: str, query: Query) -> list[Any]:
+    query, is_view = _looked_up(store, namespace, query)
+    collation = query.parsed.collation
+    if is_view:
+        return rows.distinct_among(_from_view(store, namespace, query), path, collation)
+    with rows.candidates(store, namespace, query.parsed, query.hint) as snapshot:
+        values = columns.distinct(store, snapshot, path, query)
+        return (
+            rows.distinct_among(rows.documents(snapshot, query), path, collation)
+            if values is None
+            else values
+        )
+
+
+def _looked_up(store: Store, namespace: Namespace, query: Query) -> tuple[Query, bool]:
+    """The prepared query, and whether it is on a view."""
+    with store.read() as transaction:
+        table = transaction.table(namespace)
+        return prepared(query, transaction, table), settings_of(table).kind == "view"
+
+
+def _from_view(store: Store, namespace: Namespace, query: Query) -> Documents:
+    """The view's documents that the query chooses, without its projection."""
+    if "$natural" in (query.sort or ()):
+        query = replace(query, sort=None, hint=query.sort)
+    context = context_for(store, namespace, query.variables, query.collation)
+    return Pipeline(query_stages(query), context).run(query.hint)
