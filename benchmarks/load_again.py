@@ -11,7 +11,7 @@ from unittest import mock
 
 import docstore
 from benchmarks.harness import HITS, Timing, heading, report_cost
-from docstore.transfer.memory import LoadMemory
+from docstore.transfer.history import LoadHistory
 from examples.hit_log import write_log
 
 NIGHTLY = "import docstore, sys; print(docstore.connect(sys.argv[1]).hits.load(sys.argv[2]).inserted)"
@@ -53,7 +53,8 @@ def load(db: Any, log: Path) -> tuple[Timing, Timing]:
 
     start = time.process_time()
     with mock.patch.multiple(
-        LoadMemory, **{name: timed(getattr(LoadMemory, name)) for name in ("__init__", "recall", "remember")}
+        LoadHistory,
+        **{name: timed(getattr(LoadHistory, name)) for name in ("__init__", "recall", "remember")},
     ):
         check_count(db.hits.load(log, workers=1, progress=False).inserted, HITS)
     return Timing(sum(spent), None), Timing(time.process_time() - start - sum(spent), None)

@@ -6,7 +6,7 @@ from tempfile import SpooledTemporaryFile
 
 from pymongo.errors import OperationFailure
 
-from docstore.crud import capped
+from docstore.crud import capped, rewrites
 from docstore.crud.documents import prepare
 from docstore.crud.entries import (
     Claims,
@@ -176,15 +176,22 @@ class Writer:
             capped.note_growth(table, -len(body))
 
     def clear(self) -> None:
-        """Delete every row, and keep the definitions of the indexes."""
+        """Delete every row and forget what was loaded, but keep the definitions of the indexes."""
         if table := self.table:
             table.clear()
+            rewrites.note_emptied(table)
+
+    def begin_merging(self) -> None:
+        """Call this before `$merge` or a job writes its output among the collection's documents."""
+        if table := self.table:
+            rewrites.note_merged(table)
 
     def begin_replacing(self) -> None:
         """Create or empty the target of `$out` or a job. A capped one would keep only some of the output."""
         if settings_of(table := self.ensure()).is_capped:
             raise failure(17152, f"{table.namespace} is capped, so it cannot be replaced")
         table.clear()
+        rewrites.note_replaced(table)
 
     def _check_valid(self, settings: Settings, document: Document, old: Document | None = None) -> None:
         if settings.time_field and type_name(document.get(settings.time_field)) != "date":

@@ -34,6 +34,9 @@ class Notes:
         found = fetch(self._connection, f"SELECT name, {SEALED_BODY} {self._all} ORDER BY name", self._place)
         return {name: codec.decode(body) for name, body in found}
 
+    def exist(self) -> bool:
+        return bool(self._connection.execute(f"SELECT 1 {self._all} LIMIT 1", self._place).get)
+
     def put(self, name: str, note: Document) -> None:
         query = f"REPLACE INTO {self._table} (collection, topic, segment, name, body) VALUES (?, ?, 0, ?, ?)"
         self._connection.execute(query, (*self._place, name, codec.encode(note)))
@@ -93,6 +96,10 @@ class DerivedData:
             else:
                 for name, _ in run:
                     self.delete(name, _NO_SEGMENT)
+
+    def clear_all(self) -> None:
+        query = f"DELETE FROM {self._table} WHERE collection = {self._collection} AND segment > 0"
+        self._connection.execute(query)
 
     def clear(self, segment: int) -> None:
         self._connection.execute(f"DELETE {self._of_segment}", (segment,))

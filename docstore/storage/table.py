@@ -300,19 +300,26 @@ class Table:
         self._rewritten.add(segment)
 
     def clear(self) -> None:
-        """Remove every row and index entry, and the notes and derived data, which speak of the rows."""
+        """Remove every row and index entry, and the data derived from them. The notes stay."""
         self._change()
         is_alone = schema.tenants(self.connection, self.shelf) == 1
         for name in schema.shelf_tables(self.shelf):
-            if is_alone:  # Without a test, SQLite frees whole pages.
+            if name == f"notes_{self.shelf}":
+                self.derived.clear_all()
+            elif is_alone:  # Without a test, SQLite frees whole pages.
                 self.connection.execute(f"DELETE FROM {name}")
             elif name == self.documents():
                 self.connection.execute(f"DELETE FROM {name} WHERE row >= ? AND row < ?", self.bounds(None))
             else:
                 self.connection.execute(f"DELETE FROM {name} WHERE collection = ?", (self.id,))
-        self.connection.execute("DELETE FROM anchors WHERE collection = ?", (self.id,))
         self._segments, self._growth, self._rewritten = b"", {}, set()
         self.count = self.largest = 0
+
+    def forget(self) -> None:
+        """Remove the notes and anchors, such as the record of what the collection has loaded."""
+        self._change()
+        self.connection.execute(f"DELETE FROM notes_{self.shelf} WHERE collection = ?", (self.id,))
+        self.connection.execute("DELETE FROM anchors WHERE collection = ?", (self.id,))
 
     def add_entries(self, index: int, entries: Iterable[tuple[bytes, int]]) -> None:
         """Entries are (key, row) pairs."""

@@ -55,6 +55,7 @@ class Transaction:
 
     def drop(self, table: Table) -> None:
         table.clear()
+        table.forget()
         self.connection.execute("DELETE FROM collections WHERE id = ?", (table.id,))
         del self._tables[table.namespace]
         self.erased.update(schema.shelf_tables(table.shelf))

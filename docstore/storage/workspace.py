@@ -43,6 +43,7 @@ class Workspace(Store):
         with Access(connections, connections.lock):
             self._catalog = connections.transaction = _Catalog(connections, base)
             self.log = self._catalog.log
+            self.emptied = self._catalog.emptied
             weakref.finalize(self, self._catalog.moment.close).atexit = False
             base._track(self._catalog.moment)
 
@@ -94,6 +95,7 @@ class _Catalog(Transaction):
         self.connection.execute("INSERT INTO sqlite_sequence VALUES ('collections', ?)", (_FIRST_NEW_ID,))
         self._has_every_table = False
         self.log: list[LoggedWrite] = []
+        self.emptied: set[Namespace] = set()  # The collections that must forget their notes at the commit.
         self.used: dict[Namespace, Table | None] = {}
         self.copied: dict[int, _Copied] = {}
         self._settled: set[int] = set()  # The other store's tables that can change freely.
@@ -188,6 +190,7 @@ class _LoggedTable(Table):
     def __init__(self, catalog: _Catalog, record: Sequence[Any]) -> None:
         super().__init__(catalog.connection, record, catalog._changing)
         self._log = catalog.log
+        self._emptied = catalog.emptied
         self._copied = catalog.copied.get(self.id)
 
     def documents(self, numbers: Iterable[int] | None = None) -> str:
@@ -230,6 +233,10 @@ class _LoggedTable(Table):
             self._copied.everything()
         self._log_rewrite(None, None)
         super().clear()
+
+    def forget(self) -> None:
+        self._emptied.add(self.namespace)
+        super().forget()
 
     def _log_rewrite(self, rows: list[int] | None, new: bytes | None) -> None:
         for _, old in self.rows(rows):

@@ -10,7 +10,7 @@ from docstore.formats.readers import batches_after
 from docstore.runtime import polars
 from docstore.runtime.pool import lease_pool, worker_count
 from docstore.runtime.threads import map_on_threads
-from docstore.transfer.memory import RecalledFile
+from docstore.transfer.history import ScannedFile
 from docstore.transfer.new_records import new_blocks
 from docstore.transfer.rows import EncodedRows, encode_rows, first_id, parse_rows, with_columns
 
@@ -28,46 +28,46 @@ class Encoder:
         self._is_worth_polars = False
 
     def rows(
-        self, reading: Reading, recalled: RecalledFile, later_bytes: int
+        self, reading: Reading, scanned: ScannedFile, later_bytes: int
     ) -> Generator[EncodedRows, None, None]:
         """`later_bytes` is the size of the files to come, which tells early that a load is large."""
-        file = recalled.file
-        self._new_lines += (new_lines := recalled.is_loaded.count(0))
+        file = scanned.file
+        self._new_lines += (new_lines := scanned.is_loaded.count(0))
         expected = self._new_lines + new_lines * later_bytes // max(file.size, 1)
         # A load gains from Polars at half the size that a job does, since it has more work for each record.
         self._is_worth_polars |= is_worthwhile(2 * expected)
         uses_polars = self._is_worth_polars and not polars.why_unusable()
-        first_new = recalled.is_loaded.index(0)
+        first_new = scanned.is_loaded.index(0)
         if uses_polars and new_lines >= FRAME_LINES:
             from docstore.formats.frames.record_frames import prepare_frames
 
             if prepare_frames(reading, first_new):
-                yield from self._by_polars(reading, recalled)
+                yield from self._by_polars(reading, scanned)
                 return
         if file.format.parse_block:
             is_large = self._new_lines >= PARALLEL_LINES and new_lines >= PARALLEL_LINES // 20
-            yield from self._by_python(reading, recalled, uses_polars, worker_count(self._workers, is_large))
+            yield from self._by_python(reading, scanned, uses_polars, worker_count(self._workers, is_large))
             return
         for batch in batches_after(reading, first_new):
             rows = encode_rows(file, batch, count(first_id()))
             yield with_columns(rows) if uses_polars else rows
 
     def _by_python(
-        self, reading: Reading, recalled: RecalledFile, has_columns: bool, workers: int
+        self, reading: Reading, scanned: ScannedFile, has_columns: bool, workers: int
     ) -> Iterator[EncodedRows]:
-        tasks = ((block, first_id()) for block in new_blocks(reading, recalled))
-        parse = partial(parse_rows, recalled.file, has_columns)
+        tasks = ((block, first_id()) for block in new_blocks(reading, scanned))
+        parse = partial(parse_rows, scanned.file, has_columns)
         if workers == 1:
             yield from map(parse, tasks)
             return
         with lease_pool(workers) as pool:
             yield from pool.map(parse, tasks)
 
-    def _by_polars(self, reading: Reading, recalled: RecalledFile) -> Iterator[EncodedRows]:
+    def _by_polars(self, reading: Reading, scanned: ScannedFile) -> Iterator[EncodedRows]:
         from docstore.transfer.frame_rows import parse_frame_rows
 
         if reading.file.format.parse_block:
-            blocks = new_blocks(reading, recalled, FRAME_BLOCK_LENGTH)
+            blocks = new_blocks(reading, scanned, FRAME_BLOCK_LENGTH)
         else:
             blocks = reading.blocks(length=FRAME_BLOCK_LENGTH)
         tasks = ((block, first_id()) for block in blocks)

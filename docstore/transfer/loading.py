@@ -18,7 +18,7 @@ from docstore.runtime import deadline
 from docstore.runtime.progress import progress_bar
 from docstore.storage import Namespace, Store
 from docstore.transfer.encoder import Encoder
-from docstore.transfer.memory import LoadMemory, RecalledFile
+from docstore.transfer.history import LoadHistory, ScannedFile
 from docstore.transfer.new_records import completed_document
 from docstore.transfer.rows import EncodedRows
 from docstore.values import codec
@@ -74,29 +74,29 @@ class _Loader:
         self.result = LoadResult()
 
     def load(self, files: list[InputFile], again: bool) -> None:
-        memory = LoadMemory(self._writer.ensure(), files, again)
-        later_bytes = sum(recalled.file.size for recalled in memory.files)
-        for recalled in memory.files:
-            later_bytes -= recalled.file.size
-            memory.recall(recalled)
-            file, shown, skipped_before = recalled.file, 0, len(self.result.skipped)
-            if 0 in recalled.is_loaded or recalled.completed:
-                with file.open(recalled.offset) as reading:
-                    self._complete_half_lines(reading, recalled)
-                    shown = self._load_new(reading, recalled, later_bytes) if 0 in recalled.is_loaded else 0
+        memory = LoadHistory(self._writer.ensure(), files, again)
+        later_bytes = sum(scanned.file.size for scanned in memory.files)
+        for scanned in memory.files:
+            later_bytes -= scanned.file.size
+            memory.recall(scanned)
+            file, shown, skipped_before = scanned.file, 0, len(self.result.skipped)
+            if 0 in scanned.is_loaded or scanned.completed:
+                with file.open(scanned.offset) as reading:
+                    self._complete_half_lines(reading, scanned)
+                    shown = self._load_new(reading, scanned, later_bytes) if 0 in scanned.is_loaded else 0
                 self._warnings += reading.warnings
             else:
-                (self._repeated if recalled.was_seen else self._empty).append(file.name)
-            self._warnings += recalled.warnings
+                (self._repeated if scanned.was_seen else self._empty).append(file.name)
+            self._warnings += scanned.warnings
             self._advance(file.size - shown)
-            memory.remember(recalled, self.result.skipped[skipped_before:])
+            memory.remember(scanned, self.result.skipped[skipped_before:])
         self._store_columns()
 
-    def _complete_half_lines(self, reading: Reading, recalled: RecalledFile) -> None:
+    def _complete_half_lines(self, reading: Reading, scanned: ScannedFile) -> None:
         """The whole line's document takes the row of the half's, so that it is not a second insert."""
-        for index, key in recalled.completed.items():
+        for index, key in scanned.completed.items():
             half = self._writer.ensure().get(key)
-            if half and (found := completed_document(reading, recalled, index)):
+            if half and (found := completed_document(reading, scanned, index)):
                 line, document = found
                 self._store_columns()  # The half line's columns must be stored before its row changes.
                 try:
@@ -108,15 +108,15 @@ class _Loader:
                         self._writer.delete(*half)
                     self.result.inserted += 1
                 except OperationFailure as error:
-                    self.result.skipped.append(_refused(error, recalled.file, line))
-            if index == len(recalled.is_loaded) - 1:
-                recalled.unfinished_key = key
+                    self.result.skipped.append(_refused(error, scanned.file, line))
+            if index == len(scanned.is_loaded) - 1:
+                scanned.unfinished_key = key
 
-    def _load_new(self, reading: Reading, recalled: RecalledFile, later_bytes: int) -> int:
+    def _load_new(self, reading: Reading, scanned: ScannedFile, later_bytes: int) -> int:
         """Gives the bytes of progress that it has shown."""
-        file, skipped = recalled.file, []
+        file, skipped = scanned.file, []
         last_line, last_key, shown = 0, None, 0
-        with closing(self._encoder.rows(reading, recalled, later_bytes)) as all_rows:
+        with closing(self._encoder.rows(reading, scanned, later_bytes)) as all_rows:
             for rows in all_rows:
                 deadline.check()
                 skipped += sorted(rows.skipped + self._insert(file, rows))
@@ -125,16 +125,16 @@ class _Loader:
                 self._advance(reading.position - shown)
                 shown = reading.position
         self.result.skipped += skipped
-        if not recalled.is_loaded[-1]:
-            recalled.unfinished_key = None if skipped and skipped[-1] >= last_line else last_key
+        if not scanned.is_loaded[-1]:
+            scanned.unfinished_key = None if skipped and skipped[-1] >= last_line else last_key
         is_half_a_line = (
-            len(recalled.is_loaded) == 1
-            and recalled.unfinished_length
+            len(scanned.is_loaded) == 1
+            and scanned.unfinished_length
             and (file.format.is_log or file.is_named_log)
         )
-        if not (last_key or skipped or recalled.completed):
-            (self._repeated if recalled.was_seen else self._empty).append(file.name)
-        elif not (last_key or recalled.was_seen or is_half_a_line):
+        if not (last_key or skipped or scanned.completed):
+            (self._repeated if scanned.was_seen else self._empty).append(file.name)
+        elif not (last_key or scanned.was_seen or is_half_a_line):
             raise no_records(file, skipped[0])
         return shown
 

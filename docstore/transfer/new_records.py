@@ -5,27 +5,25 @@ from itertools import chain
 
 from docstore.formats.input_file import BLOCK_LENGTH, LineBlock, Reading
 from docstore.formats.readers import batches_after, parse_block
-from docstore.transfer.memory import RecalledFile
+from docstore.transfer.history import ScannedFile
 from docstore.values.codec import Document
 
 
-def new_blocks(reading: Reading, recalled: RecalledFile, length: int = BLOCK_LENGTH) -> Iterator[LineBlock]:
+def new_blocks(reading: Reading, scanned: ScannedFile, length: int = BLOCK_LENGTH) -> Iterator[LineBlock]:
     """The blocks of new lines, for a format with one record a line."""
-    for block, start, end in _placed_blocks(reading, recalled, length):
-        runs = list(recalled.new_runs(start, end))
+    for block, start, end in _placed_blocks(reading, scanned, length):
+        runs = list(scanned.new_runs(start, end))
         if runs == [(start, end)]:
             yield block
         elif runs:
             yield from _cut(reading, block, ((first - start, stop - start) for first, stop in runs))
 
 
-def completed_document(reading: Reading, recalled: RecalledFile, index: int) -> tuple[int, Document] | None:
+def completed_document(reading: Reading, scanned: ScannedFile, index: int) -> tuple[int, Document] | None:
     """The line and the document of a record, unless it is a bad one."""
     file = reading.file
     if file.format.parse_block:
-        block, start = next(
-            (it, start) for it, start, end in _placed_blocks(reading, recalled) if index < end
-        )
+        block, start = next((it, start) for it, start, end in _placed_blocks(reading, scanned) if index < end)
         found = (
             parse_block(file, line) for line in _cut(reading, block, [(index - start, index - start + 1)])
         )
@@ -39,11 +37,11 @@ def completed_document(reading: Reading, recalled: RecalledFile, index: int) -> 
 
 
 def _placed_blocks(
-    reading: Reading, recalled: RecalledFile, length: int = BLOCK_LENGTH
+    reading: Reading, scanned: ScannedFile, length: int = BLOCK_LENGTH
 ) -> Iterator[tuple[LineBlock, int, int]]:
-    """Each block, with where its lines start and end among the recalled records."""
-    start = recalled.context
-    for block in reading.blocks(recalled.records_before + start + 1, recalled.header, length):
+    """Each block, with where its lines start and end among the scanned records."""
+    start = scanned.context
+    for block in reading.blocks(scanned.records_before + start + 1, scanned.header, length):
         end = start + reading.next_line - block.first_line
         yield block, start, end
         start = end

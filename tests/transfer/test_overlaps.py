@@ -11,8 +11,8 @@ import pytest
 
 import docstore
 from docstore import FileError, LoadWarning
-from docstore.transfer.memory import lineages, recalled
-from docstore.transfer.memory.fingerprints import fingerprint, fingerprints
+from docstore.transfer.history import lineages, scanned_file
+from docstore.transfer.history.fingerprints import fingerprint, fingerprints
 
 pytestmark = pytest.mark.filterwarnings("ignore::docstore.LoadWarning")
 
@@ -32,7 +32,7 @@ def loads(request, memory_db, write, monkeypatch):
     if request.param == "many records":
         monkeypatch.setattr(lineages, "_ALL_ANCHORS", 0)
         monkeypatch.setattr(lineages, "PAGE", 64)
-        monkeypatch.setattr("docstore.transfer.memory.recall.PAGE", 64)
+        monkeypatch.setattr("docstore.transfer.history.recall.PAGE", 64)
 
     def loads(*groups, **options):
         for files in groups:
@@ -198,7 +198,7 @@ def test_a_nightly_load_reads_only_what_is_new(memory_db, write, tmp_path, monke
     live = write("a.log", hits(r(3000, 9000)))
     memory_db.c.load(tmp_path / "a.log*")
     read = []
-    monkeypatch.setattr(recalled, "fingerprints", lambda lines: read.extend(lines) or fingerprints(lines))
+    monkeypatch.setattr(scanned_file, "fingerprints", lambda lines: read.extend(lines) or fingerprints(lines))
     with live.open("a") as file:
         file.write(hits(r(9000, 9005)) + "junk\n")
     live.rename(tmp_path / "a.log.1")

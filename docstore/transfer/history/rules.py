@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from itertools import chain, islice, pairwise
 
 from docstore.formats.file_format import FileFormat
-from docstore.transfer.memory.alignment import SharedRun, filled, seeded_runs, windows
-from docstore.transfer.memory.fingerprints import LONG_RUN, fingerprint
-from docstore.transfer.memory.lineages import Lineage
+from docstore.transfer.history.alignment import SharedRun, filled, seeded_runs, windows
+from docstore.transfer.history.fingerprints import LONG_RUN, fingerprint
+from docstore.transfer.history.lineages import Lineage
 
 _BLANK = fingerprint(b"")
 _NEARBY = 1000

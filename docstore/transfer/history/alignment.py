@@ -7,7 +7,7 @@ from itertools import compress, count, islice
 from operator import and_
 from typing import NamedTuple
 
-from docstore.transfer.memory.fingerprints import LONG_RUN
+from docstore.transfer.history.fingerprints import LONG_RUN
 
 # Where a record repeats very often, only this many of its places are tried.
 _TRIES = 200

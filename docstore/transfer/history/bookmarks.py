@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass
 
 from docstore.formats.input_file import InputFile
 from docstore.storage import Table
-from docstore.transfer.memory.fingerprints import fingerprint
+from docstore.transfer.history.fingerprints import fingerprint
 
 _BLOCK = 2**16
 

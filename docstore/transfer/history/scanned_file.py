@@ -6,12 +6,12 @@ from itertools import chain, islice, permutations
 
 from docstore.formats.input_file import InputFile
 from docstore.runtime import deadline
-from docstore.transfer.memory.bookmarks import Bookmark
-from docstore.transfer.memory.fingerprints import LONG_RUN, family_of, fingerprints, raw_records
-from docstore.transfer.memory.lineages import Lineage
+from docstore.transfer.history.bookmarks import Bookmark
+from docstore.transfer.history.fingerprints import LONG_RUN, family_of, fingerprints, raw_records
+from docstore.transfer.history.lineages import Lineage
 
 
-class RecalledFile:
+class ScannedFile:
     """It covers the records from the file's bookmark on, after some from before it, which are its context."""
 
     def __init__(self, file: InputFile, bookmark: Bookmark | None, context: "array[int]") -> None:
@@ -55,7 +55,7 @@ class RecalledFile:
         with self.file.open(self.offset) as reading:
             return next(islice(chain.from_iterable(raw_records(reading)), index - self.context, None), b"")
 
-    def overlaps(self, other: "RecalledFile") -> bool:
+    def overlaps(self, other: "ScannedFile") -> bool:
         """Whether one starts with a long run of the other's records. A remembered file has none left."""
         return any(
             len(one) >= LONG_RUN and one[:LONG_RUN].tobytes() in whole.tobytes()

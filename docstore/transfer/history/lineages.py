@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from docstore.storage import Table
-from docstore.transfer.memory.fingerprints import LONG_RUN
+from docstore.transfer.history.fingerprints import LONG_RUN
 
 PAGE = 4096  # The fingerprints in one note.
 # A record that many files hold, such as a health check, points to no more pages than this.

@@ -6,7 +6,7 @@ rotation, are a lineage (`lineages.py`). A new file is lined up with the lineage
 A bookmark (`bookmarks.py`) saves reading the part of a file that has been read before.
 """
 
-from docstore.transfer.memory.recall import LoadMemory
-from docstore.transfer.memory.recalled import RecalledFile
+from docstore.transfer.history.recall import LoadHistory
+from docstore.transfer.history.scanned_file import ScannedFile
 
-__all__ = ["LoadMemory", "RecalledFile"]
+__all__ = ["LoadHistory", "ScannedFile"]
