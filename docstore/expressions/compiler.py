@@ -24,6 +24,9 @@ Builder = Callable[[Any, Variables], Evaluate]
 EXPRESSIONS: dict[str, Builder] = {}
 """Every operator by name. The modules of `docstore.expressions.operators` fill it."""
 
+PURE_EXPRESSIONS: set[str] = set()
+"""The operators that are declared to depend only on their arguments."""
+
 UNSUPPORTED_EXPRESSIONS = frozenset({"$meta", "$toHashedIndexKey"})
 _UNSUPPORTED_VARIABLES = frozenset({"CLUSTER_TIME", "SEARCH_META", "USER_ROLES"})
 _COLLATION = "$collation"  # No variable can have this name.

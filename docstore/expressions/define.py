@@ -1,4 +1,8 @@
-"""Decorators that enter a function into the table of expressions."""
+"""Decorators that enter a function into the table of expressions.
+
+`pure=True` declares that an operator depends only on its arguments and has no effect. It may then run once
+for all the documents that give it the same arguments. Any other operator runs for each document.
+"""
 
 import inspect
 from collections.abc import Callable, Collection, Mapping
@@ -9,6 +13,7 @@ from docstore.errors import failure
 from docstore.expressions.arguments import read_fields
 from docstore.expressions.compiler import (
     EXPRESSIONS,
+    PURE_EXPRESSIONS,
     Builder,
     Evaluate,
     Variables,
@@ -26,17 +31,18 @@ ABSENT: Final[Any] = object()
 """An optional argument that was not given. One that was given may still evaluate to null or MISSING."""
 
 
-def special_form(name: str) -> Callable[[Builder], Builder]:
+def special_form(name: str, *, pure: bool = False) -> Callable[[Builder], Builder]:
     """An operator that compiles its own argument, to bind variables or to leave a part unevaluated."""
 
     def register(build: Builder) -> Builder:
         EXPRESSIONS[name] = build
+        (PURE_EXPRESSIONS.add if pure else PURE_EXPRESSIONS.discard)(name)
         return build
 
     return register
 
 
-def operator(name: str) -> Callable[[Implementation], Implementation]:
+def operator(name: str, *, pure: bool = False) -> Callable[[Implementation], Implementation]:
     """A function of the values of `{name: [a, b, ...]}`. Its signature says how many it takes.
 
     One that compares values also takes the keyword `collation`.
@@ -46,15 +52,15 @@ def operator(name: str) -> Callable[[Implementation], Implementation]:
         def build(spec: Any, variables: Variables) -> Evaluate:
             operands = compile_operands(spec, variables)
             _check_count(name, function, len(operands))
-            return apply(collation_of(variables).bind(function), operands)
+            return (apply if pure else _call)(collation_of(variables).bind(function), operands)
 
-        EXPRESSIONS[name] = build
+        special_form(name, pure=pure)(build)
         return function
 
     return register
 
 
-def series_operator(name: str) -> Callable[[Implementation], Implementation]:
+def series_operator(name: str, *, pure: bool = False) -> Callable[[Implementation], Implementation]:
     """A function of any number of values. At the first null it gives null, and the rest go unevaluated."""
 
     def register(function: Implementation) -> Implementation:
@@ -70,9 +76,9 @@ def series_operator(name: str) -> Callable[[Implementation], Implementation]:
                     values.append(value)
                 return bound(*values)
 
-            return folded(evaluate, operands)
+            return folded(evaluate, operands) if pure else evaluate
 
-        EXPRESSIONS[name] = build
+        special_form(name, pure=pure)(build)
         return function
 
     return register
@@ -83,6 +89,8 @@ def named_operator(
     required: Mapping[str, int],
     optional: Mapping[str, Any] | None = None,
     lazy: Collection[str] = (),
+    *,
+    pure: bool = False,
     **codes: int,
 ) -> Callable[[Implementation], Implementation]:
     """A function of the values of `{name: {field: a, ...}}`, in the order that they are declared in.
@@ -101,11 +109,11 @@ def named_operator(
                 else constant(defaults[field])
                 for field in (*required, *defaults)
             }
-            return apply(
+            return (apply if pure else _call)(
                 function, [_deferred(each) if field in lazy else each for field, each in operands.items()]
             )
 
-        EXPRESSIONS[name] = build
+        special_form(name, pure=pure)(build)
         return function
 
     return register

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from docstore.expressions.compiler import Slot, Variables
+from docstore.expressions.compiler import EXPRESSIONS, PURE_EXPRESSIONS, Slot, Variables
 
-_VOLATILE = frozenset({"$rand", "$sample", "$sampleRate", "$function", "$accumulator"})
+_VOLATILE = frozenset({"$sample", "$sampleRate", "$accumulator"})  # Besides expressions that are not pure.
 
 
 class References:
@@ -13,7 +13,11 @@ class References:
         self.variables: set[str] = set()
         self.operators: set[str] = set()
         self._visit(spec)
-        self.is_volatile = not self.operators.isdisjoint(_VOLATILE)  # It may give another answer each time.
+        # It may give another answer each time.
+        self.is_volatile = any(
+            name in _VOLATILE or (name in EXPRESSIONS and name not in PURE_EXPRESSIONS)
+            for name in self.operators
+        )
 
     def reads_slots(self, variables: Variables) -> bool:
         """Whether it reads a variable that changes as the pipeline runs."""

@@ -13,15 +13,16 @@ def lower_filter(filter: Filter) -> Expression | None:
     """None matches every document."""
     if not filter.collation.is_simple:
         raise Declined("columns compare text by its bytes, and not by a collation")
-    return _all_of(map(_lower, filter.clauses)) if filter.clauses else None
+    return _all_of(map(lower_clause, filter.clauses)) if filter.clauses else None
 
 
-def _lower(clause: Clause) -> Expression:
+def lower_clause(clause: Clause) -> Expression:
+    """The caller has checked that the clause's collation is the simple one."""
     if clause.condition:
         return _test(Field(tuple(clause.path.split(".")), "any"), clause.condition)
     if clause.operator not in ("$or", "$nor"):
         raise Declined(f"the query uses {clause.operator}: say it with conditions on fields")
-    any_branch = Call("or", tuple(_all_of(map(_lower, branch)) for branch in clause.branches))
+    any_branch = Call("or", tuple(_all_of(map(lower_clause, branch)) for branch in clause.branches))
     return call("not", any_branch) if clause.operator == "$nor" else any_branch
 
 

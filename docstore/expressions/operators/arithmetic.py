@@ -72,7 +72,7 @@ def _whole_milliseconds(number: Number) -> int:
     return int(exact.to_integral_value(ROUND_HALF_EVEN if is_decimal else ROUND_HALF_UP))
 
 
-@series_operator("$add")
+@series_operator("$add", pure=True)
 def _add(*values: Any) -> Any:
     total: Any = 0
     is_date = False
@@ -88,7 +88,7 @@ def _add(*values: Any) -> Any:
     return to_date(total) if is_date else _narrowed(total, values)
 
 
-@operator("$subtract")
+@operator("$subtract", pure=True)
 def _subtract(left: Any, right: Any) -> Any:
     if is_number(left) and is_number(right):
         return _combine(python.sub, left, right)
@@ -103,7 +103,7 @@ def _subtract(left: Any, right: Any) -> Any:
     raise failure(Code.TypeMismatch, f"$subtract cannot take {type_name(right)} from {type_name(left)}")
 
 
-@series_operator("$multiply")
+@series_operator("$multiply", pure=True)
 def _multiply(*values: Any) -> Any:
     product: Number = 1
     for value in values:
@@ -123,7 +123,7 @@ def _can_divide(name: str, left: Any, right: Any, not_number: int, by_zero: int)
     return True
 
 
-@operator("$divide")
+@operator("$divide", pure=True)
 def _divide(left: Any, right: Any) -> Any:
     if not _can_divide("$divide", left, right, Code.TypeMismatch, Code.BadValue):
         return None
@@ -132,7 +132,7 @@ def _divide(left: Any, right: Any) -> Any:
     return float(left) / float(right)
 
 
-@operator("$mod")
+@operator("$mod", pure=True)
 def _mod(left: Any, right: Any) -> Any:
     is_decimal = Decimal128 in (type(left), type(right))
     if not _can_divide("$mod", left, right, 16611, 5733415 if is_decimal else 16610):
@@ -147,7 +147,7 @@ def _mod(left: Any, right: Any) -> Any:
     return integer(-remainder if left < 0 else remainder, left, right)
 
 
-@operator("$abs")
+@operator("$abs", pure=True)
 def _abs(value: Any) -> Any:
     if is_null(value):
         return None
@@ -162,7 +162,7 @@ def _abs(value: Any) -> Any:
 
 
 def _to_whole(name: str, of_double: Callable[[float], int], rounding: str) -> None:
-    @operator(name)
+    @operator(name, pure=True)
     def to_whole(value: Any) -> Any:
         if is_null(value):
             return None
@@ -179,7 +179,7 @@ _to_whole("$floor", math.floor, ROUND_FLOOR)
 
 
 def _to_place(name: str, rounding: str) -> None:
-    @operator(name)
+    @operator(name, pure=True)
     def to_place(value: Any, place: Any = 0) -> Any:
         if is_null(value):
             return None
@@ -209,7 +209,7 @@ _to_place("$trunc", ROUND_DOWN)
 
 
 def _bitwise(name: str, operation: Callable[[int, int], int], identity: int) -> None:
-    @series_operator(name)
+    @series_operator(name, pure=True)
     def bitwise(*values: Any) -> Any:
         for value in values:
             if type(value) not in (int, Int64):
@@ -222,7 +222,7 @@ _bitwise("$bitOr", python.or_, 0)
 _bitwise("$bitXor", python.xor, 0)
 
 
-@operator("$bitNot")
+@operator("$bitNot", pure=True)
 def _bit_not(value: Any) -> Any:
     if is_null(value):
         return None

@@ -47,17 +47,17 @@ def _position(value: Any, codes: tuple[int, int], subject: str) -> int:
     return as_int(as_number(value, codes[0], subject), codes[1], subject)
 
 
-@operator("$isArray")
+@operator("$isArray", pure=True)
 def _is_array(value: Any) -> bool:
     return type(value) is list
 
 
-@operator("$size")
+@operator("$size", pure=True)
 def _size(array: Any) -> int:
     return len(as_array(array, 17124, "the argument of $size"))
 
 
-@operator("$arrayElemAt")
+@operator("$arrayElemAt", pure=True)
 def _element_at(array: Any, index: Any, /) -> Any:
     if is_null(array) or is_null(index):
         return None
@@ -66,16 +66,16 @@ def _element_at(array: Any, index: Any, /) -> Any:
     return items[index] if -len(items) <= index < len(items) else MISSING
 
 
-operator("$first")(lambda array: _element_at(array, 0))
-operator("$last")(lambda array: _element_at(array, -1))
+operator("$first", pure=True)(lambda array: _element_at(array, 0))
+operator("$last", pure=True)(lambda array: _element_at(array, -1))
 
 
-@operator("$in")
+@operator("$in", pure=True)
 def _in(value: Any, array: Any, collation: Collation = SIMPLE) -> bool:
     return collation.key(value) in map(collation.key, as_array(array, 40081, "the second argument of $in"))
 
 
-@operator("$indexOfArray")
+@operator("$indexOfArray", pure=True)
 def _index_of(
     array: Any, value: Any, start: Any = 0, end: Any = ABSENT, collation: Collation = SIMPLE
 ) -> int | None:
@@ -86,7 +86,7 @@ def _index_of(
     return next((index for index in indexes if collation.key(items[index]) == key), -1)
 
 
-@series_operator("$concatArrays")
+@series_operator("$concatArrays", pure=True)
 def _concat_arrays(*arrays: Any) -> list[Any]:
     for array in arrays:
         as_array(array, 28664, "an argument of $concatArrays")
@@ -94,12 +94,12 @@ def _concat_arrays(*arrays: Any) -> list[Any]:
     return list(chain.from_iterable(arrays))
 
 
-@operator("$reverseArray")
+@operator("$reverseArray", pure=True)
 def _reverse(array: Any) -> list[Any] | None:
     return None if is_null(array) else as_array(array, 34435, "the argument of $reverseArray")[::-1]
 
 
-@operator("$slice")
+@operator("$slice", pure=True)
 def _slice(array: Any, position: Any, count: Any = ABSENT) -> list[Any] | None:
     if is_null(array) or is_null(position):
         return None
@@ -113,7 +113,7 @@ def _slice(array: Any, position: Any, count: Any = ABSENT) -> list[Any] | None:
     return items[start:][: as_int(_position(count, (28727, 28728), subject), 28729, subject, _POSITIVE)]
 
 
-@operator("$range")
+@operator("$range", pure=True)
 def _range(start: Any, end: Any, step: Any = 1) -> list[int]:
     start = _position(start, (34443, 34444), "the start of $range")
     end = _position(end, (34445, 34446), "the end of $range")
@@ -124,7 +124,7 @@ def _range(start: Any, end: Any, step: Any = 1) -> list[int]:
     return list(numbers)
 
 
-@special_form("$zip")
+@special_form("$zip", pure=True)
 def _zip(spec: Any, variables: Variables) -> Evaluate:
     optional = ["useLongestLength", "defaults"]
     fields = read_fields("$zip", spec, {"inputs": 34465}, optional, not_document=34460, unknown=34464)
@@ -152,7 +152,7 @@ def _zip(spec: Any, variables: Variables) -> Evaluate:
     return apply(zipped, [compile_expression(defaults or [None] * len(inputs), variables), *inputs])
 
 
-@special_form("$sortArray")
+@special_form("$sortArray", pure=True)
 def _sort_array(spec: Any, variables: Variables) -> Evaluate:
     required = {"input": 2942502, "sortBy": 2942503}
     fields = read_fields("$sortArray", spec, required, not_document=2942500, unknown=2942501)
@@ -215,7 +215,7 @@ def _over_input(
     return evaluate
 
 
-@special_form("$map")
+@special_form("$map", pure=True)
 def _map(spec: Any, variables: Variables) -> Evaluate:
     fields = read_fields(
         "$map", spec, {"input": 16880, "in": 16882}, ["as"], not_document=16878, unknown=16879
@@ -228,7 +228,7 @@ def _map(spec: Any, variables: Variables) -> Evaluate:
     return _over_input("$map", 16883, source, loop)
 
 
-@special_form("$filter")
+@special_form("$filter", pure=True)
 def _filter(spec: Any, variables: Variables) -> Evaluate:
     required = {"input": 28648, "cond": 28650}
     fields = read_fields("$filter", spec, required, ["as", "limit"], not_document=28646, unknown=28647)
@@ -243,7 +243,7 @@ def _filter(spec: Any, variables: Variables) -> Evaluate:
     return _over_input("$filter", 28651, source, loop)
 
 
-@special_form("$reduce")
+@special_form("$reduce", pure=True)
 def _reduce(spec: Any, variables: Variables) -> Evaluate:
     required = {"input": 40077, "initialValue": 40078, "in": 40079}
     fields = read_fields("$reduce", spec, required, not_document=40075, unknown=40076)

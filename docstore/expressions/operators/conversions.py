@@ -31,8 +31,8 @@ _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _TRUNCATING = DECIMAL_CONTEXT.copy()
 _TRUNCATING.rounding = ROUND_DOWN
 
-operator("$type")(type_name)
-operator("$isNumber")(is_number)
+operator("$type", pure=True)(type_name)
+operator("$isNumber", pure=True)(is_number)
 
 
 def _matching(pattern: re.Pattern[str], text: Any) -> str:
@@ -171,12 +171,12 @@ def _converted(value: Any, target: str, form: str | None = "auto", subtype: int 
 
 
 def _shorthand(target: str) -> None:
-    operator(f"$to{target[0].upper()}{target[1:]}")(lambda value: _converted(value, target))
+    operator(f"$to{target[0].upper()}{target[1:]}", pure=True)(lambda value: _converted(value, target))
 
 
 for _target in _CONVERTERS:
     _shorthand(_target)
-operator("$toUUID")(lambda value: _converted(value, "binData", "uuid", UUID_SUBTYPE))
+operator("$toUUID", pure=True)(lambda value: _converted(value, "binData", "uuid", UUID_SUBTYPE))
 
 
 def _as_target(to: Any) -> str:
@@ -195,6 +195,7 @@ def _as_target(to: Any) -> str:
     {"format": None, "onNull": None, "onError": ABSENT},
     unknown=Code.FailedToParse,
     lazy=["onNull", "onError"],
+    pure=True,
 )
 def _convert(value: Any, to: Any, form: Any, on_null: Callable[[], Any], on_error: Callable[[], Any]) -> Any:
     subtype = 0

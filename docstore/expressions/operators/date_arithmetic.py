@@ -78,7 +78,7 @@ def _moved(instant: int, unit: str, amount: int, zone: Zone) -> int:
 def _mover(name: str, sign: int) -> None:
     required = dict.fromkeys(("startDate", "unit", "amount"), 5166402)
 
-    @named_operator(name, required, {"timezone": "UTC"}, not_document=5166400, unknown=5166401)
+    @named_operator(name, required, {"timezone": "UTC"}, not_document=5166400, unknown=5166401, pure=True)
     def move(date: Any, unit: Any, amount: Any, zone: Any) -> Any:
         unit, zone = _unit_and_zone(name, unit, zone)
         if any(map(is_null, (date, unit, amount, zone))):
@@ -100,6 +100,7 @@ _mover("$dateSubtract", -1)
     {"timezone": "UTC", "startOfWeek": "sunday"},
     not_document=5166301,
     unknown=5166302,
+    pure=True,
 )
 def _difference(start: Any, end: Any, unit: Any, zone: Any, week_start: Any) -> Int64 | None:
     """The number of boundaries crossed, not of whole units."""
@@ -122,6 +123,7 @@ def _difference(start: Any, end: Any, unit: Any, zone: Any, week_start: Any) -> 
     {"binSize": 1, "timezone": "UTC", "startOfWeek": "sunday"},
     not_document=5439007,
     unknown=5439008,
+    pure=True,
 )
 def _truncate(date: Any, unit: Any, size: Any, zone: Any, week_start: Any) -> Any:
     unit, zone = _unit_and_zone("$dateTrunc", unit, zone)

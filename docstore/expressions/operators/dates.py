@@ -50,7 +50,7 @@ def _part_operator(name: str, part: Callable[[Wall], int]) -> None:
     def extract_long(date: Any, zone: Any) -> Int64 | None:
         return None if (number := extract(date, zone)) is None else Int64(number)
 
-    @special_form(name)
+    @special_form(name, pure=True)
     def build(spec: Any, variables: Variables) -> Evaluate:
         if isinstance(spec, list):
             if len(spec) != 1:
@@ -71,7 +71,12 @@ for _name, _part in PARTS.items():
 
 
 @named_operator(
-    "$dateToParts", {"date": 40522}, {"timezone": "UTC", "iso8601": False}, not_document=40524, unknown=40520
+    "$dateToParts",
+    {"date": 40522},
+    {"timezone": "UTC", "iso8601": False},
+    not_document=40524,
+    unknown=40520,
+    pure=True,
 )
 def _to_parts(date: Any, zone: Any, is_iso: Any) -> Document | None:
     if is_null(zone):
@@ -88,7 +93,7 @@ def _to_parts(date: Any, zone: Any, is_iso: Any) -> Document | None:
     return {name: PARTS["dayOfMonth" if name == "day" else name](wall) for name in names}
 
 
-@special_form("$dateFromParts")
+@special_form("$dateFromParts", pure=True)
 def _from_parts(spec: Any, variables: Variables) -> Evaluate:
     known = (*_CALENDAR_PARTS, *_ISO_PARTS, *_TIME_PARTS, "timezone")
     fields = read_fields("$dateFromParts", spec, {}, known, not_document=40519, unknown=40518)
@@ -137,6 +142,7 @@ def _as_part(name: str, value: Any) -> Any:
     not_document=18629,
     unknown=18534,
     lazy=["onNull"],
+    pure=True,
 )
 def _to_string(date: Any, pattern: Any, zone: Any, on_null: Callable[[], Any]) -> Any:
     place = None if is_null(zone) else as_zone(zone)
@@ -155,6 +161,7 @@ def _to_string(date: Any, pattern: Any, zone: Any, on_null: Callable[[], Any]) -
     not_document=40540,
     unknown=40541,
     lazy=["onNull", "onError"],
+    pure=True,
 )
 def _from_string(
     text: Any, pattern: Any, zone: Any, on_null: Callable[[], Any], on_error: Callable[[], Any]
@@ -176,7 +183,7 @@ def _from_string(
 
 
 def _timestamp_part(name: str, code: int, attribute: str) -> None:
-    @operator(name)
+    @operator(name, pure=True)
     def extract(value: Any) -> Int64 | None:
         if is_null(value):
             return None

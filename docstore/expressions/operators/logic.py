@@ -43,16 +43,16 @@ for _name, _test in {
     "$lt": python.lt,
     "$lte": python.le,
 }.items():
-    operator(_name)(_comparison(_test))
+    operator(_name, pure=True)(_comparison(_test))
 
 
-@operator("$cmp")
+@operator("$cmp", pure=True)
 def _cmp(left: Any, right: Any, collation: Collation = SIMPLE) -> int:
     first, second = collation.key(left), collation.key(right)
     return (first > second) - (first < second)
 
 
-@operator("$not")
+@operator("$not", pure=True)
 def _not(value: Any) -> bool:
     return not is_true(value)
 
@@ -71,17 +71,17 @@ def _until(decisive: bool, spec: Any, variables: Variables) -> Evaluate:
     return folded(evaluate, operands)
 
 
-@special_form("$and")
+@special_form("$and", pure=True)
 def _and(spec: Any, variables: Variables) -> Evaluate:
     return _until(False, spec, variables)
 
 
-@special_form("$or")
+@special_form("$or", pure=True)
 def _or(spec: Any, variables: Variables) -> Evaluate:
     return _until(True, spec, variables)
 
 
-@special_form("$cond")
+@special_form("$cond", pure=True)
 def _cond(spec: Any, variables: Variables) -> Evaluate:
     if isinstance(spec, dict):
         required = {"if": 17080, "then": 17081, "else": 17082}
@@ -96,7 +96,7 @@ def _cond(spec: Any, variables: Variables) -> Evaluate:
     )
 
 
-@special_form("$ifNull")
+@special_form("$ifNull", pure=True)
 def _if_null(spec: Any, variables: Variables) -> Evaluate:
     operands = compile_operands(spec, variables)
     if len(operands) < 2:
@@ -111,7 +111,7 @@ def _if_null(spec: Any, variables: Variables) -> Evaluate:
     return folded(evaluate, operands)
 
 
-@special_form("$switch")
+@special_form("$switch", pure=True)
 def _switch(spec: Any, variables: Variables) -> Evaluate:
     fields = read_fields("$switch", spec, {"branches": 40068}, ["default"], not_document=40060, unknown=40067)
     branches = []
@@ -134,7 +134,7 @@ def _switch(spec: Any, variables: Variables) -> Evaluate:
     return evaluate
 
 
-@special_form("$let")
+@special_form("$let", pure=True)
 def _let(spec: Any, variables: Variables) -> Evaluate:
     fields = read_fields("$let", spec, {"vars": 16876, "in": 16877}, not_document=16874, unknown=16875)
     if not isinstance(fields["vars"], dict):
@@ -163,7 +163,7 @@ def compile_bindings(spec: Document, variables: Variables) -> tuple[Variables, C
     return {**variables, **slots}, bind
 
 
-@special_form("$literal")
+@special_form("$literal", pure=True)
 def _literal(spec: Any, variables: Variables) -> Evaluate:
     return constant(spec)
 

@@ -25,14 +25,14 @@ def _field_name(name: str, code: int) -> str:
     return name
 
 
-@operator("$objectToArray")
+@operator("$objectToArray", pure=True)
 def _object_to_array(value: Any) -> list[Document] | None:
     if is_null(value):
         return None
     return [{"k": k, "v": v} for k, v in _fields(value, 40390, "the argument of $objectToArray").items()]
 
 
-@operator("$arrayToObject")
+@operator("$arrayToObject", pure=True)
 def _array_to_object(array: Any) -> Document | None:
     if is_null(array):
         return None
@@ -58,7 +58,7 @@ def _named_pair(item: Any) -> tuple[str, Any]:
     return _field_name(as_string(item["k"], 40394, "a name in $arrayToObject"), 4940401), item["v"]
 
 
-@special_form("$getField")
+@special_form("$getField", pure=True)
 def _get_field(spec: Any, variables: Variables) -> Evaluate:
     if not isinstance(spec, dict) or is_operator(spec):
         spec = {"field": spec, "input": "$$CURRENT"}
@@ -73,7 +73,7 @@ def _field_of(name: Any, value: Any) -> Any:
 
 
 def _field_setter(operator_name: str, required: dict[str, int]) -> None:
-    @special_form(operator_name)
+    @special_form(operator_name, pure=True)
     def build(spec: Any, variables: Variables) -> Evaluate:
         fields = read_fields(operator_name, spec, required, not_document=4161100, unknown=4161101)
         field, subject = compile_expression(fields["field"], variables), f"the field of {operator_name}"
@@ -95,12 +95,12 @@ _field_setter("$setField", {"field": 4161102, "value": 4161103, "input": 4161109
 _field_setter("$unsetField", {"field": 4161102, "input": 4161109})
 
 
-@operator("$bsonSize")
+@operator("$bsonSize", pure=True)
 def _bson_size(value: Any) -> int | None:
     return None if is_null(value) else len(bson.encode(_fields(value, 31393, "the argument of $bsonSize")))
 
 
-@operator("$binarySize")
+@operator("$binarySize", pure=True)
 def _binary_size(value: Any) -> int | None:
     if is_null(value):
         return None

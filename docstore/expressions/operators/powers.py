@@ -41,7 +41,7 @@ def _function(
     domain: str = "",
     code: int = 50989,
 ) -> None:
-    @operator(name)
+    @operator(name, pure=True)
     def evaluate(value: Any) -> Any:
         if is_null(value):
             return None
@@ -87,7 +87,7 @@ def _are_numbers(name: str, left: Any, right: Any, codes: tuple[int, int]) -> bo
     return True
 
 
-@operator("$atan2")
+@operator("$atan2", pure=True)
 def _atan2(y: Any, x: Any) -> Any:
     if not _are_numbers("$atan2", y, x, (51044, 51045)):
         return None
@@ -96,7 +96,7 @@ def _atan2(y: Any, x: Any) -> Any:
     return math.atan2(y, x)
 
 
-@operator("$log")
+@operator("$log", pure=True)
 def _log(number: Any, base: Any) -> Any:
     if not _are_numbers("$log", number, base, (28756, 28757)):
         return None
@@ -110,7 +110,7 @@ def _log(number: Any, base: Any) -> Any:
     return Decimal128(DECIMAL_CONTEXT.divide(*logarithms))
 
 
-@operator("$pow")
+@operator("$pow", pure=True)
 def _pow(base: Any, exponent: Any) -> Any:
     if not _are_numbers("$pow", base, exponent, (28762, 28763)):
         return None

@@ -47,7 +47,7 @@ def _searcher(name: str, summarise: Callable[[Iterator[Document]], Any]) -> None
             as_string(text, 51104, f"the input of {name}")
         return summarise(iter(()) if is_null(text) or pattern is None else _matches(pattern, text))
 
-    @special_form(name)
+    @special_form(name, pure=True)
     def build(spec: Any, variables: Variables) -> Evaluate:
         required = {"input": 31022, "regex": 31023}
         fields = read_fields(name, spec, required, ["options"], not_document=51103, unknown=31024)

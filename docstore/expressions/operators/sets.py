@@ -22,7 +22,7 @@ def _keys(array: Any, code: int, name: str, collation: Collation) -> set[bytes]:
     return set(map(collation.key, as_array(array, code, f"an argument of {name}")))
 
 
-@series_operator("$setUnion")
+@series_operator("$setUnion", pure=True)
 def _union(*arrays: Any, collation: Collation = SIMPLE) -> list[Any]:
     members = _members(
         (item for array in arrays for item in as_array(array, 17043, "an argument of $setUnion")), collation
@@ -30,7 +30,7 @@ def _union(*arrays: Any, collation: Collation = SIMPLE) -> list[Any]:
     return [members[key] for key in sorted(members)]
 
 
-@series_operator("$setIntersection")
+@series_operator("$setIntersection", pure=True)
 def _intersection(*arrays: Any, collation: Collation = SIMPLE) -> list[Any]:
     sets = [
         _members(as_array(array, 17047, "an argument of $setIntersection"), collation) for array in arrays
@@ -39,7 +39,7 @@ def _intersection(*arrays: Any, collation: Collation = SIMPLE) -> list[Any]:
     return [smallest[key] for key in sorted(set(smallest).intersection(*others))]
 
 
-@operator("$setDifference")
+@operator("$setDifference", pure=True)
 def _difference(left: Any, right: Any, collation: Collation = SIMPLE) -> list[Any] | None:
     if is_null(left) or is_null(right):
         return None
@@ -48,12 +48,12 @@ def _difference(left: Any, right: Any, collation: Collation = SIMPLE) -> list[An
     return [member for key, member in members.items() if key not in removed]
 
 
-@operator("$setIsSubset")
+@operator("$setIsSubset", pure=True)
 def _is_subset(left: Any, right: Any, collation: Collation = SIMPLE) -> bool:
     return _keys(left, 17046, "$setIsSubset", collation) <= _keys(right, 17042, "$setIsSubset", collation)
 
 
-@special_form("$setEquals")
+@special_form("$setEquals", pure=True)
 def _set_equals(spec: Any, variables: Variables) -> Evaluate:
     operands = compile_operands(spec, variables)
     if len(operands) < 2:
@@ -66,11 +66,11 @@ def _are_equal(first: Any, *others: Any, collation: Collation = SIMPLE) -> bool:
     return all(_keys(other, 17044, "$setEquals", collation) == keys for other in others)
 
 
-@operator("$anyElementTrue")
+@operator("$anyElementTrue", pure=True)
 def _any_true(array: Any) -> bool:
     return any(map(is_true, as_array(array, 17041, "the argument of $anyElementTrue")))
 
 
-@operator("$allElementsTrue")
+@operator("$allElementsTrue", pure=True)
 def _all_true(array: Any) -> bool:
     return all(map(is_true, as_array(array, 17040, "the argument of $allElementsTrue")))

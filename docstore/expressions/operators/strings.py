@@ -35,7 +35,7 @@ def _coerced(value: Any, name: str) -> str:
     raise wrong(16007, f"the argument of {name}", "a string, a number or a date", value)
 
 
-@series_operator("$concat")
+@series_operator("$concat", pure=True)
 def _concat(*values: Any) -> str:
     for value in values:
         as_string(value, 16702, "an argument of $concat")
@@ -44,33 +44,33 @@ def _concat(*values: Any) -> str:
     return "".join(values)
 
 
-@operator("$toLower")
+@operator("$toLower", pure=True)
 def _to_lower(value: Any) -> str:
     return _coerced(value, "$toLower").encode().lower().decode()
 
 
-@operator("$toUpper")
+@operator("$toUpper", pure=True)
 def _to_upper(value: Any) -> str:
     return _coerced(value, "$toUpper").encode().upper().decode()
 
 
-@operator("$strcasecmp")
+@operator("$strcasecmp", pure=True)
 def _strcasecmp(left: Any, right: Any) -> int:
     first, second = (_coerced(value, "$strcasecmp").encode().upper() for value in (left, right))
     return (first > second) - (first < second)
 
 
-@operator("$strLenCP")
+@operator("$strLenCP", pure=True)
 def _length(text: Any) -> int:
     return len(as_string(text, 34471, "the argument of $strLenCP"))
 
 
-@operator("$strLenBytes")
+@operator("$strLenBytes", pure=True)
 def _length_in_bytes(text: Any) -> int:
     return len(as_string(text, 34473, "the argument of $strLenBytes").encode())
 
 
-@operator("$substrCP")
+@operator("$substrCP", pure=True)
 def _substring(value: Any, start: Any, length: Any) -> str:
     text = _coerced(value, "$substrCP")
     subjects = "the start of $substrCP", "the length of $substrCP"
@@ -81,8 +81,8 @@ def _substring(value: Any, start: Any, length: Any) -> str:
     return text[start : start + length]
 
 
-@operator("$substr")
-@operator("$substrBytes")
+@operator("$substr", pure=True)
+@operator("$substrBytes", pure=True)
 def _substring_in_bytes(value: Any, start: Any, length: Any) -> str:
     data = _coerced(value, "$substrBytes").encode()
     first = _truncated(start, 16034, "the start of $substrBytes")
@@ -112,7 +112,7 @@ def search_range(name: str, start: Any, end: Any, length: int) -> tuple[int, int
     return first, min(last, length)
 
 
-@operator("$indexOfCP")
+@operator("$indexOfCP", pure=True)
 def _index_of(text: Any, part: Any, start: Any = 0, end: Any = ABSENT) -> int | None:
     if is_null(text):
         return None
@@ -122,7 +122,7 @@ def _index_of(text: Any, part: Any, start: Any = 0, end: Any = ABSENT) -> int | 
     return -1 if text and first >= last else int(text.find(part, first, last))
 
 
-@operator("$indexOfBytes")
+@operator("$indexOfBytes", pure=True)
 def _index_of_bytes(text: Any, part: Any, start: Any = 0, end: Any = ABSENT) -> int | None:
     if is_null(text):
         return None
@@ -131,7 +131,7 @@ def _index_of_bytes(text: Any, part: Any, start: Any = 0, end: Any = ABSENT) -> 
     return data.find(part.encode(), *search_range("$indexOfBytes", start, end, len(data)))
 
 
-@operator("$split")
+@operator("$split", pure=True)
 def _split(text: Any, separator: Any) -> list[str] | None:
     if is_null(text) or is_null(separator):
         return None
@@ -142,7 +142,9 @@ def _split(text: Any, separator: Any) -> list[str] | None:
 
 
 def _trimmer(name: str, method: str) -> None:
-    @named_operator(name, {"input": 50695}, {"chars": _WHITESPACE}, not_document=50696, unknown=50694)
+    @named_operator(
+        name, {"input": 50695}, {"chars": _WHITESPACE}, not_document=50696, unknown=50694, pure=True
+    )
     def trim(text: Any, characters: Any) -> Any:
         if is_null(text):
             return None
@@ -158,7 +160,7 @@ _trimmer("$rtrim", "rstrip")
 def _replacer(name: str, count: int) -> None:
     required = {"input": 51749, "find": 51748, "replacement": 51747}
 
-    @named_operator(name, required, not_document=51751, unknown=51750)
+    @named_operator(name, required, not_document=51751, unknown=51750, pure=True)
     def replace(*values: Any) -> Any:
         for field, value, code in zip(required, values, (51746, 51745, 51744), strict=True):
             if not is_null(value):

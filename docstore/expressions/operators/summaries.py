@@ -26,13 +26,13 @@ def _of_arguments(start: Callable[[], Summary]) -> Callable[..., Any]:
 
 
 def _plain(name: str, start: Callable[[], Summary]) -> None:
-    @special_form(name)
+    @special_form(name, pure=True)
     def build(spec: Any, variables: Variables) -> Evaluate:
         return apply(_of_arguments(collation_of(variables).bind(start)), compile_operands(spec, variables))
 
 
 def _counted(name: str, start: Callable[[int], Summary]) -> None:
-    @special_form(name)
+    @special_form(name, pure=True)
     def build(spec: Any, variables: Variables) -> Evaluate:
         fields, begin = read_counted(name, spec), collation_of(variables).bind(start)
 
@@ -43,7 +43,7 @@ def _counted(name: str, start: Callable[[int], Summary]) -> None:
 
 
 def _percentiles(name: str) -> None:
-    @special_form(name)
+    @special_form(name, pure=True)
     def build(spec: Any, variables: Variables) -> Evaluate:
         source, start = read_percentiles(name, spec, variables)
         return apply(_of_arguments(start), [compile_expression(source, variables)])
