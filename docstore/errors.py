@@ -62,6 +62,8 @@ class Code(IntEnum):
     NoSuchTransaction = 251
     TransactionCommitted = 256
     OperationNotSupportedInTransaction = 263
+    APIVersionError = 322
+    APIStrictError = 323
     BSONObjectTooLarge = 10334
     DuplicateKey = 11000
     Interrupted = 11601

@@ -73,6 +73,8 @@ def _looks_like_file(host: str) -> bool:
 def parse_options(options: dict[str, Any]) -> ClientOptions:
     if options.get("auto_encryption_opts"):
         raise unsupported("encrypted fields")
+    if getattr(options.get("server_api"), "strict", False):
+        raise unsupported("a strict server_api on its own client: use docstore.patch() or docstore serve")
     kept = {}
     for name, value in options.items():
         if name.lower() not in common.VALIDATORS:

@@ -91,6 +91,7 @@ class ClientSession:
         self._write_concern = given.write_concern or defaults.write_concern or self.client.write_concern
         if not self._write_concern.acknowledged:
             raise ConfigurationError("transactions do not support unacknowledged write concern")
+        self._read_concern = given.read_concern or defaults.read_concern or self.client.read_concern
         self._commit_time = given.max_commit_time_ms or defaults.max_commit_time_ms or 0
         self._state, self._number, self._has_sent = "open", self._number + 1, False
         return _TransactionBlock(self)
@@ -146,7 +147,9 @@ class ClientSession:
             commands.run(self.client._store, "admin", {verb: 1, **fields, **self._transaction_fields()})
 
     def _transaction_fields(self) -> Document:
-        start = {} if self._has_sent else {"startTransaction": True}
+        start = (
+            {} if self._has_sent else {"startTransaction": True, "readConcern": self._read_concern.document}
+        )
         self._has_sent = True
         return {"lsid": self.session_id, "txnNumber": Int64(self._number), "autocommit": False, **start}
 

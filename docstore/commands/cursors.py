@@ -11,6 +11,7 @@ from weakref import WeakValueDictionary
 from bson import Int64
 
 from docstore.commands.arguments import array, namespace_of, natural, parse, text, wrong_type
+from docstore.commands.roles import Permit
 from docstore.errors import Code, failure
 from docstore.runtime import deadline
 from docstore.storage import Namespace, Store
@@ -31,6 +32,7 @@ class Rows:
         self.namespace = namespace
         self.is_done = False
         self.expires = True
+        self.permit = Permit()
         self.time_left: float | None = None  # What is left of maxTimeMS. Only work on batches uses it up.
         self._bodies = iter(bodies)
         self._held: list[bytes] = []
@@ -140,6 +142,13 @@ def leave_behind() -> None:
 def _forget(cursor_id: int, waiting: _Waiting) -> None:
     del _waiting[cursor_id]
     waiting.store.cursors.discard(waiting)
+
+
+def find(store: Store, cursor_id: object) -> Rows | None:
+    """The cursor that waits under this id, if there is one."""
+    with _lock:
+        waiting = _waiting.get(cursor_id) if type(cursor_id) is Int64 else None
+        return waiting.rows if waiting and waiting.store == store else None
 
 
 def _claim(store: Store, namespace: Namespace, cursor_id: object) -> Rows | None:

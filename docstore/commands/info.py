@@ -9,6 +9,7 @@ import uuid
 from bson import Binary, Int64
 
 from docstore.commands import scram
+from docstore.commands.arguments import require_admin
 from docstore.commands.writes import MOST_STATEMENTS
 from docstore.storage import Store
 from docstore.values import clock, codec
@@ -42,6 +43,7 @@ def hello(store: Store, db: str, command: Document) -> Document:
         "maxWriteBatchSize": MOST_STATEMENTS,
         "localTime": clock.now(),
         "logicalSessionTimeoutMinutes": SESSION_MINUTES,
+        "connectionId": 0,  # The server gives each connection its own.
         "minWireVersion": 0,
         "maxWireVersion": _WIRE_VERSION,
         "readOnly": False,
@@ -88,6 +90,12 @@ def host_info(store: Store, db: str, command: Document) -> Document:
     }
     name = platform.system()
     return {"system": system, "os": {"type": name, "name": name, "version": platform.release()}, "extra": {}}
+
+
+def command_line(store: Store, db: str, command: Document) -> Document:
+    """Test suites read mongod's options to learn how it is deployed. docstore has none of them."""
+    require_admin(db, command)
+    return {"argv": ["docstore"], "parsed": {}}
 
 
 def get_log(store: Store, db: str, command: Document) -> Document:

@@ -18,6 +18,7 @@ def _positive(name: str, value: Any) -> int:
 
 _DEFAULTS: Document = {
     "authSchemaVersion": SCHEMA_VERSION,
+    "enableTestCommands": False,
     "featureCompatibilityVersion": {"version": "{}.{}".format(*MONGODB_VERSION)},
     "transactionLifetimeLimitSeconds": 60,
     "ttlMonitorEnabled": True,

@@ -125,9 +125,15 @@ def _entries(db: str, command: Document, outcome: Document) -> list[Document]:
         target = next(iter(target.values()), None)
     shown = [{**{field: value for field, value in command.items() if field != "documents"}, "$db": db}]
     if name in ("update", "delete") and "errCode" not in outcome:
-        shown = command[f"{name}s"]
+        shown = [_as_noted(statement, command) for statement in command[f"{name}s"]]
     start = {"op": _OPERATIONS[name], "ns": f"{db}.{target}" if isinstance(target, str) else db}
     return [{**start, "command": _brief(each), **(outcome if len(shown) == 1 else {})} for each in shown]
+
+
+def _as_noted(statement: Document, command: Document) -> Document:
+    """A statement as MongoDB notes it: with the command's comment, and a named hint as a document."""
+    hint = {"hint": {"$hint": statement["hint"]}} if isinstance(statement.get("hint"), str) else {}
+    return statement | hint | ({"comment": command["comment"]} if "comment" in command else {})
 
 
 def _brief(command: Document) -> Document:

@@ -1,6 +1,7 @@
 """MongoDB's built-in roles, as the few rights that docstore tells apart."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 from enum import Flag, auto
 
 from docstore.values.codec import Document
@@ -10,17 +11,21 @@ class Right(Flag):
     NONE = 0
     LIST = auto()  # See collections, indexes and their sizes.
     READ = auto()
-    WRITE = auto()
-    DEFINE = auto()  # Create and drop collections and indexes.
-    ADMINISTER = auto()  # Change validators, bypass them, profile, and drop the database.
+    INSERT = auto()
+    CHANGE = auto()  # Update and delete documents.
+    WRITE = INSERT | CHANGE
+    DEFINE = auto()  # Create collections and indexes, and drop collections.
+    REARRANGE = auto()  # Rename collections, and drop indexes.
+    SET_RULES = auto()  # Change a collection's options, and bypass its validator.
+    ADMINISTER = auto()  # Validate, compact, profile, and drop the database.
     MANAGE_USERS = auto()
     MONITOR = auto()  # See the server's status and parameters.
     MANAGE_SERVER = auto()
 
 
 _READ = Right.LIST | Right.READ
-_READ_WRITE = _READ | Right.WRITE | Right.DEFINE
-_DB_ADMIN = Right.LIST | Right.DEFINE | Right.ADMINISTER
+_READ_WRITE = _READ | Right.WRITE | Right.DEFINE | Right.REARRANGE
+_DB_ADMIN = Right.LIST | Right.DEFINE | Right.REARRANGE | Right.SET_RULES | Right.ADMINISTER
 
 _ON_ONE_DATABASE = {
     "read": _READ,
@@ -35,13 +40,21 @@ _ON_EVERY_DATABASE = {  # Only the admin database has these roles.
     "dbAdminAnyDatabase": _DB_ADMIN,
     "userAdminAnyDatabase": Right.MANAGE_USERS,
     "backup": _READ,
-    "restore": _DB_ADMIN | Right.WRITE,
+    "restore": Right.LIST | Right.INSERT | Right.DEFINE | Right.SET_RULES,
     "clusterMonitor": Right.LIST | Right.MONITOR,
     "clusterManager": Right.MONITOR,
     "hostManager": Right.MONITOR | Right.MANAGE_SERVER,
     "clusterAdmin": Right.LIST | Right.MONITOR | Right.MANAGE_SERVER,
     "root": ~Right.NONE,
 }
+
+
+@dataclass
+class Permit:
+    """Who opened a cursor or a transaction, and each right, with its database, that it has used."""
+
+    user: str | None = None  # None for a client that needs no login.
+    rights: set[tuple[Right, str]] = field(default_factory=set)
 
 
 def built_in(db: str) -> list[str]:

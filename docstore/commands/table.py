@@ -84,6 +84,7 @@ COMMANDS: dict[str, Handler] = {
     "serverStatus": info.server_status,
     "connectionStatus": info.connection_status,
     "hostInfo": info.host_info,
+    "getCmdLineOpts": info.command_line,
     "getParameter": parameters.get_parameter,
     "setParameter": parameters.set_parameter,
     "profile": profiler.profile,

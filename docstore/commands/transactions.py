@@ -14,10 +14,12 @@ from docstore.commands.arguments import array, integer, namespace_of, require_ad
 from docstore.commands.cursors import MOST_LEFT_BEHIND, Rows
 from docstore.commands.info import SESSION_MINUTES
 from docstore.commands.parameters import parameters_of
+from docstore.commands.roles import Permit
 from docstore.commands.writes import write_error
 from docstore.crud.settings import Settings, settings_of
 from docstore.crud.write import Writer
 from docstore.errors import Code, failure
+from docstore.pipeline.targets import nested_stages
 from docstore.storage import LoggedWrite, Namespace, Store, Table, Transaction, Workspace
 from docstore.values import clock
 from docstore.values.codec import Document
@@ -30,6 +32,7 @@ _READS = {"find", "aggregate", "distinct"}
 _BATCHES = {"insert", "update", "delete", "bulkWrite"}
 _WRITES = {*_BATCHES, "findAndModify", "findandmodify", "create", "createIndexes"}
 _OF_CURSORS = {"getMore", "killCursors"}
+_BARRED_STAGES = {"$out", "$merge", "$unionWith", "$collStats", "$indexStats"}
 _ENDINGS = {"commitTransaction", "abortTransaction"}
 
 Reply = Document | Rows
@@ -42,6 +45,7 @@ class _SessionTransaction:
     def __init__(self, store: Store, number: int) -> None:
         self.number = number
         self.is_committed = False
+        self.permit = Permit()
         self.claims: set[tuple[Namespace, bytes]] = set()  # The documents that it has written.
         self.began = clock.real_monotonic()
         # The last thread to use it. A connection's thread ends when its client leaves.
@@ -104,6 +108,16 @@ def _check_allowed(name: str, options: Document) -> None:
         raise failure(
             Code.InvalidOptions, "Only the first command in a transaction may specify a readConcern"
         )
+    if (level := options.get("readConcern", {}).get("level")) in ("available", "linearizable"):
+        message = f"the readConcern level of a transaction is local, majority or snapshot, not {level}"
+        raise failure(Code.InvalidOptions, message)
+
+
+def permit_of(store: Store, command: Document) -> Permit:
+    """The permit of the transaction that a command is part of, or an empty one."""
+    is_part = "lsid" in command and "txnNumber" in command
+    latest = _sessions(store).get(sort_key(command["lsid"])) if is_part else None
+    return latest.permit if latest else Permit()
 
 
 def _sessions(store: Store) -> _Sessions:
@@ -171,13 +185,19 @@ def _check_command(workspace: Workspace, db: str, command: Document) -> None:
     name, target = next(iter(command.items()))
     if name in _WRITES and str(target).startswith("system."):
         raise failure(50791, f"Cannot write to system collection {db}.{target} within a transaction")
+    if db in ("config", "local") or target == "system.profile":
+        raise _unsupported(f"Cannot run command against {db}.{target} in a transaction")
     if name == "create":
+        if command.get("viewOn") or command.get("timeseries"):
+            raise _unsupported("Cannot create a view or a time series in a transaction")
         with workspace.read() as transaction:
             if transaction.table(namespace_of(db, command)):
                 raise failure(Code.NamespaceExists, f"Collection {db}.{target} already exists")
-    for stage in array("pipeline", command.get("pipeline", [])) if name == "aggregate" else ():
-        for output in {"$out", "$merge"}.intersection(stage if isinstance(stage, dict) else ()):
-            raise _unsupported(f"{output} cannot be used in a transaction")
+    if command.get("explain"):
+        raise _unsupported("Cannot explain a pipeline in a transaction")
+    for stage, _ in nested_stages(command.get("pipeline")):
+        if stage in _BARRED_STAGES:
+            raise _unsupported(f"{stage} cannot be used in a transaction")
 
 
 def _refusal(workspace: Workspace, writes: list[LoggedWrite]) -> OperationFailure | None:

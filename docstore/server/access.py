@@ -3,10 +3,15 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from docstore.commands import profiler, users
-from docstore.commands.roles import Right, Rights
+from pymongo.errors import OperationFailure
+
+from docstore import commands
+from docstore.commands import cursors, profiler, transactions, users
+from docstore.commands.expiry import sweep_if_due
+from docstore.commands.roles import Permit, Right, Rights
 from docstore.errors import Code, failure
 from docstore.pipeline.targets import targets
+from docstore.storage import Store
 from docstore.values.codec import Document
 from docstore.values.numbers import is_number
 from docstore.values.types import as_document
@@ -14,18 +19,21 @@ from docstore.values.types import as_document
 OPEN_TO_ALL = frozenset(["hello", "isMaster", "ismaster", "ping", "buildInfo", "buildinfo"])
 
 _NAMES = {
-    # The ids of cursors and sessions are secrets, so whoever has one may use it.
+    # What these need depends on the cursor, the transaction or the collections that they name.
     Right.NONE: "getMore killCursors startSession endSessions refreshSessions killSessions "
     "commitTransaction abortTransaction listDatabases explain bulkWrite renameCollection",
     Right.LIST: "listCollections listIndexes collStats collstats dbStats dbstats",
     Right.READ: "find aggregate count distinct mapReduce mapreduce",
-    Right.WRITE: "insert update delete",
+    Right.INSERT: "insert",
+    Right.WRITE: "update delete",
     Right.READ | Right.WRITE: "findAndModify findandmodify",
-    Right.DEFINE: "create drop createIndexes dropIndexes deleteIndexes convertToCapped",
-    Right.ADMINISTER: "collMod dropDatabase validate profile compact",
+    Right.DEFINE: "create drop createIndexes convertToCapped",
+    Right.REARRANGE: "dropIndexes deleteIndexes",
+    Right.SET_RULES: "collMod",
+    Right.ADMINISTER: "dropDatabase validate profile compact",
     Right.MANAGE_USERS: "createUser updateUser dropUser dropAllUsersFromDatabase usersInfo rolesInfo "
     "grantRolesToUser revokeRolesFromUser",
-    Right.MONITOR: "serverStatus hostInfo getParameter getLog",
+    Right.MONITOR: "serverStatus hostInfo getParameter getLog getCmdLineOpts",
     Right.MANAGE_SERVER: "setParameter killAllSessions",
 }
 _NEEDED = {name: right for right, names in _NAMES.items() for name in names.split()}
@@ -37,31 +45,76 @@ class _Need(NamedTuple):
     collection: Any = None
 
 
-def permitted(rights: Rights, db: str, command: Document) -> Document:
-    """The command to run for a user with these rights. Raises if they fall short."""
-    name = next(iter(command), "")
-    for need in _needs(db, command):
-        if _right_for(need) not in rights.on(str(need.db)):
-            raise failure(Code.Unauthorized, f"not authorized on {need.db} to execute command {name}")
+def run_as(user: Document, store: Store, db: str, command: Document) -> Document:
+    """Run the command if the user's roles allow it.
+
+    A cursor or a transaction belongs to the user who opened it, and lasts only while that user keeps the
+    rights that it has used.
+    """
+    name, rights = next(iter(command), ""), Rights(user["roles"])
+    permit = Permit(f"{user['_id']} {user.get('userId')!r}")
+    permit.rights = {(_right_for(need), str(need.db)) for need in _needs(db, command)}
+    command = _in_own_sessions(permit.user, command)
+    for earlier in _permits_of_cursors(store, name, command):
+        if earlier.user != permit.user and rights.everywhere != ~Right.NONE:
+            raise failure(Code.Unauthorized, f"not authorized to execute {name} on another user's cursor")
+        if name == "getMore":
+            _require(rights, earlier, name)
+    _require(rights, permit, name)
+    if name == "commitTransaction":
+        try:
+            _require(rights, transactions.permit_of(store, command), name)
+        except OperationFailure:
+            transactions.end_sessions(store, db, {"endSessions": [command["lsid"]]})
+            raise
     if name == "listDatabases" and not rights.everywhere:
         own = {"name": {"$in": list(rights.by_database)}}
-        return {**command, "filter": {"$and": [own, command.get("filter") or {}]}}
-    return command
+        command = {**command, "filter": {"$and": [own, command.get("filter") or {}]}}
+    sweep_if_due(store)
+    reply = commands.run(store, db, command)
+    transactions.permit_of(store, command).rights |= permit.rights
+    if name != "getMore" and (rows := cursors.find(store, reply.get("cursor", {}).get("id"))):
+        rows.permit = permit
+    return reply
+
+
+def _require(rights: Rights, permit: Permit, name: str) -> None:
+    for right, db in permit.rights:
+        if right not in rights.on(db):
+            raise failure(Code.Unauthorized, f"not authorized on {db} to execute command {name}")
+
+
+def _permits_of_cursors(store: Store, name: str, command: Document) -> list[Permit]:
+    ids = [command[name]] if name == "getMore" else _entries(command.get("cursors"))
+    return [rows.permit for id in ids if (rows := cursors.find(store, id))]
+
+
+def _in_own_sessions(user: str | None, command: Document) -> Document:
+    """The command with the user's name in each session's id, so that it cannot name another's session."""
+    changed = {
+        name: [{"id": id, "user": user} for id in command[name]]
+        for name in ("endSessions", "killSessions")
+        if isinstance(command.get(name), list)
+    }
+    return command | changed | ({"lsid": {"id": command["lsid"], "user": user}} if "lsid" in command else {})
 
 
 def _right_for(need: _Need) -> Right:
     if (need.db, need.collection) == users.USERS:
         return need.right | Right.MANAGE_USERS
-    return Right.ADMINISTER if need.collection == profiler.COLLECTION else need.right
+    if need.collection == profiler.COLLECTION:  # Whoever administers a database reads its profile.
+        return need.right & ~Right.READ | Right.ADMINISTER
+    return need.right
 
 
 def _needs(db: str, command: Document) -> Iterator[_Need]:
     name, target = next(iter(command.items()), ("", None))
     right = _NEEDED.get(name, ~Right.NONE)
     yield _Need(right, db, users.USERS.name if name == "dropDatabase" else target)
-    writing = Right.WRITE | (Right.ADMINISTER if command.get("bypassDocumentValidation") else Right.NONE)
-    if Right.WRITE in right:
-        yield _Need(writing, db, target)
+    bypass = Right.SET_RULES if command.get("bypassDocumentValidation") else Right.NONE
+    writing = Right.WRITE | bypass
+    if Right.INSERT in right:
+        yield _Need(bypass, db, target)
     for other in targets(db, command.get("pipeline")):
         yield _Need(Right.READ | writing if other.is_written else Right.READ, other.db, other.name)
     if "viewOn" in command:
@@ -71,11 +124,14 @@ def _needs(db: str, command: Document) -> Iterator[_Need]:
     elif name == "explain":
         yield from _needs(db, _fields(target))
     elif name == "bulkWrite":
-        yield from (_full(writing, _fields(entry).get("ns")) for entry in _entries(command.get("nsInfo")))
+        only_inserts = all(next(iter(_fields(op)), "") == "insert" for op in _entries(command.get("ops")))
+        right = Right.INSERT | bypass if only_inserts else writing
+        yield from (_full(right, _fields(entry).get("ns")) for entry in _entries(command.get("nsInfo")))
     elif name == "renameCollection":
-        source, renamed = _full(Right.DEFINE, target), _full(Right.DEFINE, command.get("to"))
+        source, renamed = _full(Right.REARRANGE, target), _full(Right.REARRANGE, command.get("to"))
         yield from (source, renamed)
-        if source.db != renamed.db:
+        # Elsewhere, other roles could read the documents.
+        if source.db != renamed.db or renamed.collection == profiler.COLLECTION:
             yield from (source._replace(right=Right.READ), renamed._replace(right=Right.WRITE))
     elif name.lower() == "mapreduce":
         out = as_document(command.get("out")) or {"replace": command.get("out")}

@@ -1,17 +1,20 @@
 """Who is on the other end of a connection, and the commands that ask or change that."""
 
 from collections.abc import Callable
+from itertools import count
+
+from pymongo.errors import OperationFailure
 
 from docstore import commands
-from docstore.commands import scram, users
+from docstore.commands import scram, stable_api, users
 from docstore.commands.expiry import sweep_if_due
-from docstore.commands.roles import Rights
 from docstore.errors import Code, failure
 from docstore.server import access
 from docstore.storage import Store
 from docstore.values.codec import Document
 
 _CONVERSATION = 1  # A connection has one login under way at a time.
+_connection_ids = count(1)
 
 
 class Caller:
@@ -19,29 +22,32 @@ class Caller:
 
     def __init__(self, store: Store, address: str, is_trusted: bool) -> None:
         self.address = address
+        self._id = next(_connection_ids)
         self._store = store
         self._is_trusted = is_trusted
         self._login: Document | None = None
         self._attempt: tuple[scram.Exchange, Document] | None = None
         self._skips_empty_step = False
 
+    @property
+    def is_admitted(self) -> bool:
+        """Whether it may send more than a handshake and a login."""
+        return self._is_trusted or self._login is not None
+
     def run(self, db: str, command: Document) -> Document:
         name = next(iter(command), "")
         if name in _OWN_COMMANDS:
+            stable_api.check(command)
             return {**_OWN_COMMANDS[name](self, db, command), "ok": 1.0}
         if name in access.OPEN_TO_ALL:
+            reply = commands.run(self._store, db, command)
+            return reply | {"connectionId": self._id} if "connectionId" in reply else reply
+        if self._is_trusted:
+            sweep_if_due(self._store)
             return commands.run(self._store, db, command)
-        if not self._is_trusted:
-            user = self._user()
-            if user is None:
-                raise failure(
-                    Code.Unauthorized,
-                    f"Command {name} requires authentication: without a login, docstore admits only "
-                    "the operating-system user who runs the server",
-                )
-            command = access.permitted(Rights(user["roles"]), db, command)
-        sweep_if_due(self._store)
-        return commands.run(self._store, db, command)
+        if (user := self._user()) is None:
+            raise needs_login(f"Command {name}")
+        return access.run_as(user, self._store, db, command)
 
     def _user(self) -> Document | None:
         """The record is read for each command, so that a change of roles or a dropped user acts at once."""
@@ -82,6 +88,11 @@ class Caller:
         names = [{"user": user["user"], "db": user["db"]}] if user else []
         roles = user["roles"] if user else []
         return {"authInfo": {"authenticatedUsers": names, "authenticatedUserRoles": roles}}
+
+
+def needs_login(request: str) -> OperationFailure:
+    rule = "without a login, docstore admits only the operating-system user who runs the server"
+    return failure(Code.Unauthorized, f"{request} requires authentication: {rule}")
 
 
 def _step(payload: bytes, is_done: bool) -> Document:

@@ -39,7 +39,9 @@ class Connection(threading.Thread):
             self._socket.settimeout(None)
             caller = Caller(self._store, self._peer, self._is_trusted(self._socket))
             try:
-                while not self._is_abandoned and (request := wire.read_request(stream.read)):
+                while not self._is_abandoned and (
+                    request := wire.read_request(stream.read, caller.is_admitted)
+                ):
                     self._serve(caller, request)
             except wire.Malformed as error:
                 _log.warning("closed the connection from %s after a bad message: %s", self._peer, error)

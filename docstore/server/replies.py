@@ -6,7 +6,7 @@ from bson.errors import InvalidDocument
 from pymongo.errors import OperationFailure
 
 from docstore.errors import Code, failure
-from docstore.server.caller import Caller
+from docstore.server.caller import Caller, needs_login
 from docstore.values import codec
 from docstore.values.codec import Document, encode_in_order
 
@@ -22,7 +22,9 @@ class Abandoned(Exception):
     """Nobody waits for the reply. Unlike a write's own failure, this undoes the whole command."""
 
 
-def answer(caller: Caller, command: Document) -> bytes:
+def answer(caller: Caller, command: Document | None) -> bytes:
+    if command is None:
+        return _encode_failure(needs_login("A message of this size"))
     try:
         return _encode(_run(caller, command))
     except Abandoned:

@@ -13,6 +13,7 @@ from docstore.values.codec import Document
 
 OP_REPLY, OP_QUERY, OP_MSG = 1, 2004, 2013
 CHECKSUM_PRESENT, MORE_TO_COME = 1, 2
+MAX_BYTES_BEFORE_LOGIN = 64 * 1024  # Decoded, a message can take twenty times its size.
 
 _REQUIRED_FLAGS = 0xFFFF  # A reader must refuse these unless it knows them, and may ignore the others.
 _BODY, _SEQUENCE = 0, 1
@@ -30,11 +31,11 @@ class Malformed(Exception):
 class Request(NamedTuple):
     id: int
     operation: int
-    command: Document  # With its database in `$db`.
+    command: Document | None  # With its database in `$db`. None if it was too large to read before a login.
     wants_reply: bool
 
 
-def read_request(read: Callable[[int], bytes]) -> Request | None:
+def read_request(read: Callable[[int], bytes], is_admitted: bool = True) -> Request | None:
     """Read the next request. Returns None if the stream ends between messages."""
     header = read(_HEADER.size)
     if not header:
@@ -44,11 +45,22 @@ def read_request(read: Callable[[int], bytes]) -> Request | None:
         raise Malformed(f"it claims {length:,} bytes, and the limit is {MAX_MESSAGE_BYTES:,}")
     if operation not in _PARSERS:
         raise Malformed(f"its operation is {operation}, not OP_MSG or OP_QUERY")
+    if length > MAX_BYTES_BEFORE_LOGIN and not is_admitted:
+        return Request(request_id, operation, None, _skip(read, length - _HEADER.size))
     payload = _whole(read(length - _HEADER.size), length - _HEADER.size)
     try:
         return Request(request_id, operation, *_PARSERS[operation](payload))
     except (BSONError, ValueError, struct.error) as error:
         raise Malformed(f"it cannot be decoded: {error!s:.200}") from None
+
+
+def _skip(read: Callable[[int], bytes], length: int) -> bool:
+    """Pass over a payload without holding it. Returns whether its sender waits for a reply."""
+    (flags,) = _INTEGER.unpack(_whole(read(_INTEGER.size), _INTEGER.size))
+    for left in range(length - _INTEGER.size, 0, -MAX_BYTES_BEFORE_LOGIN):
+        size = min(left, MAX_BYTES_BEFORE_LOGIN)
+        _whole(read(size), size)
+    return not flags & MORE_TO_COME
 
 
 def frame_reply(request: Request, body: bytes) -> bytes:

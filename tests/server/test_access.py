@@ -202,3 +202,72 @@ def test_only_salted_keys_are_stored(tmp_path):
         first, second = (user["credentials"] for user in db.client.admin.system.users.find())
     assert first != second
     assert b"correct horse" not in (tmp_path / "store.db").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("command", "is_allowed"),
+    [
+        ({"insert": "restored", "documents": [{}], "bypassDocumentValidation": True}, True),
+        ({"drop": "restored"}, True),
+        ({"update": "c", "updates": [{"q": {}, "u": {"a": 1}}]}, False),
+        ({"delete": "c", "deletes": [{"q": {}, "limit": 0}]}, False),
+        ({"dropIndexes": "c", "index": "*"}, False),
+        ({"dropDatabase": 1}, False),
+    ],
+)
+def test_restore_adds_but_does_not_change(stranger, user_with, command, is_allowed):
+    assert code_of(user_with("restore", "admin").shop.command, command) == (None if is_allowed else 13)
+
+
+@pytest.fixture
+def user_with(local, stranger):
+    def log_in(role, db="shop"):
+        name = f"with {role}"
+        if not local.shop.command("usersInfo", name)["users"]:
+            local.shop.command("createUser", name, pwd="pä ss", roles=[{"role": role, "db": db}])
+        return stranger(name)
+
+    return log_in
+
+
+def test_an_administrator_cannot_read_a_collection_as_the_profile(user_with):
+    client = user_with("dbAdmin")
+    assert code_of(client.shop["system.profile"].find_one) is None
+    assert code_of(client.shop.c.rename, "system.profile") == 13
+    assert code_of(client.shop.command, "create", "system.profile", viewOn="c") == 13
+    assert code_of(client.shop["system.profile"].insert_one, {}) == 13
+
+
+def test_cursors_and_transactions_end_with_the_rights_that_they_used(local, user_with):
+    client = user_with("readWrite")
+    client.shop.cards.insert_many({"_id": n} for n in range(5))
+    cursor = client.shop.cards.find(batch_size=1)
+    assert [next(cursor), next(cursor)] == [{"_id": 0}, {"_id": 1}]
+    with client.start_session() as session:
+        session.start_transaction()
+        client.shop.cards.insert_one({"_id": "late"}, session=session)
+        local.shop.command("revokeRolesFromUser", "with readWrite", roles=["readWrite"])
+        assert code_of(next, cursor) == 13
+        assert code_of(session.commit_transaction) == 13
+    assert local.shop.cards.count_documents({}) == 5
+
+
+def test_cursors_and_transactions_are_their_users_own(local, stranger):
+    owner, other = stranger("writer").shop, stranger("owner").shop
+    owner.notes.insert_many({"_id": n} for n in range(3))
+    id = owner.command("find", "notes", batchSize=1)["cursor"]["id"]
+    assert code_of(other.command, "getMore", id, collection="notes") == 13
+    assert code_of(other.command, "killCursors", "notes", cursors=[id]) == 13
+    assert len(owner.command("getMore", id, collection="notes")["cursor"]["nextBatch"]) == 2
+    with owner.client.start_session() as session, session.start_transaction():
+        owner.notes.insert_one({"_id": 3}, session=session)
+        other.command("killSessions", [session.session_id])
+    assert local.shop.notes.count_documents({}) == 4
+
+
+def test_a_large_message_is_decoded_only_after_a_login(stranger):
+    large = [{"text": "x" * 100_000}]
+    with pytest.raises(OperationFailure, match="message of this size requires authentication"):
+        stranger().shop.large.insert_many(large)
+    assert stranger().admin.command("ping") == {"ok": 1}
+    assert code_of(stranger("writer").shop.large.insert_many, large) is None
