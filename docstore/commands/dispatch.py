@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any
 
-from docstore.commands import transactions
+from docstore.commands import stable_api, transactions
 from docstore.commands.arguments import (
     Check,
     anything,
@@ -46,7 +46,7 @@ _GENERIC: dict[str, Check] = {
     "writeConcern": lambda name, value: parse_fields(name, document(name, value), _WRITE_CONCERN),
     **dict.fromkeys(["lsid", *transactions.FIELDS], anything),
     **dict.fromkeys(["comment", "$db", "$clusterTime", "$readPreference"], anything),
-    **dict.fromkeys(["apiVersion", "apiStrict", "apiDeprecationErrors"], anything),
+    **dict.fromkeys(stable_api.FIELDS, anything),
 }
 
 
@@ -78,6 +78,10 @@ def _handle(store: Store, db: str, command: Document) -> Document | Rows:
     if name not in COMMANDS:
         raise failure(Code.CommandNotFound, f"no such command: {name!r}")
     check_database_name(db)
+    if name == "explain" and isinstance(explained := command[name], dict):
+        # The fields that every command takes belong to the `explain`, wherever the driver put them.
+        own = {field: value for field, value in explained.items() if field not in _GENERIC}
+        command = {**command, **{field: explained[field] for field in explained.keys() - own}, name: own}
     try:
         if _GENERIC.keys().isdisjoint(command):
             return COMMANDS[name](store, db, command)
@@ -87,6 +91,7 @@ def _handle(store: Store, db: str, command: Document) -> Document | Rows:
 
 
 def _handle_generic(store: Store, db: str, name: str, command: Document) -> Document | Rows:
+    stable_api.check(command)
     generic = {field: value for field, value in command.items() if field in _GENERIC}
     own = {field: value for field, value in command.items() if field not in _GENERIC}
     options = parse_fields(name, generic, _GENERIC)
@@ -94,6 +99,8 @@ def _handle_generic(store: Store, db: str, name: str, command: Document) -> Docu
     handler = COMMANDS[name]
     if not transactions.FIELDS.isdisjoint(options):
         handler = partial(transactions.run, handler, options)
+    elif options.get("readConcern", {}).get("level") == "snapshot":
+        raise unsupported("snapshot sessions, or the read concern 'snapshot' outside a transaction")
     with deadline.time_limit(milliseconds):
         reply = handler(store.honouring(options.get("writeConcern")), db, own)
     if isinstance(reply, Rows):

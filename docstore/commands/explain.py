@@ -54,9 +54,7 @@ def explain(store: Store, db: str, command: Document) -> Document:
     if name not in _QUERIES:
         raise failure(Code.CommandNotFound, f"explain takes one of {', '.join(_QUERIES)}, not {name!r}")
     namespace = namespace_of(db, explained)
-    query = _QUERIES[name](
-        {field: value for field, value in explained.items() if field not in ("comment", "maxTimeMS")}
-    )
+    query = _QUERIES[name](explained)
     with store.read() as transaction:
         table = transaction.table(namespace)
         refuse_view(table)

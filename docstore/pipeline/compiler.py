@@ -53,8 +53,6 @@ class Pipeline:
 
     def _compile(self, position: int) -> Stage:
         name, spec = self._specs[position]
-        if name not in STAGES:
-            raise unsupported(f"the stage {name}")
         rest = leading_query(self._specs[position:])[0] if name == "$sort" else Query()
         needed = None if rest.filter else rest.end
         return STAGES[name](spec, replace(self._context, needed=needed))
@@ -100,6 +98,8 @@ def _check_placement(names: list[str], context: Context) -> None:
             raise failure(51047 if parent == "$lookup" else 31441, f"{name} cannot be used inside {parent}")
         if name in WRITING_STAGES and position < len(names) - 1:
             raise failure(40601, f"{name} must be the last stage")
+        if name not in STAGES:
+            raise unsupported(f"the stage {name}")
         if name in _SOURCES and position:
             raise failure(40602, f"{name} must be the first stage")
     has_documents, has_collection = names[:1] == ["$documents"], context.namespace.name != NO_COLLECTION
