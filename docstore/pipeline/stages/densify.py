@@ -42,7 +42,9 @@ def _densify(spec: Any, context: Context) -> Stage:
         raise failure(8993000, f"$densify cannot both fill and partition by {field!r}")
     if bounds == "partition" and not partition_by:
         raise failure(5733408, "the bounds 'partition' of $densify need partitionByFields")
-    order = compile_sort(dict.fromkeys([field] if bounds == "full" else [*partition_by, field], 1))
+    order = compile_sort(
+        dict.fromkeys([field] if bounds == "full" else [*partition_by, field], 1), context.variables
+    )
     partition_paths = list(map(split_path, partition_by))
     advance = compile_expression(
         {"$dateAdd": {"startDate": "$at", "unit": unit, "amount": step}} if unit else {"$add": ["$at", step]}
@@ -74,7 +76,7 @@ def _densify(spec: Any, context: Context) -> Stage:
                 for path in partition_paths:
                     shared = with_nested(shared, path, follow(document, path))
                 partition = partitions.setdefault(
-                    sort_key(shared), _Partition(shared, value if lowest is None else lowest)
+                    context.collation.key(shared), _Partition(shared, value if lowest is None else lowest)
                 )
                 yield from steps_below(partition, min(key, ceiling or key))
                 if sort_key(partition.next_step) == key:

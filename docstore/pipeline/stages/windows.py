@@ -17,7 +17,6 @@ from docstore.pipeline.windows.series import SERIES
 from docstore.pipeline.windows.spec import as_options, read_window_fields
 from docstore.query import compile_sort
 from docstore.values.codec import Document
-from docstore.values.order import sort_key
 from docstore.values.types import or_null
 
 WINDOW_FUNCTIONS = AGGREGATES | SERIES
@@ -33,7 +32,10 @@ def _set_window_fields(spec: Any, context: Context) -> Stage:
         if call.function not in WINDOW_FUNCTIONS:
             raise failure(Code.FailedToParse, f"there is no window function {call.function}")
     functions = [WINDOW_FUNCTIONS[call.function](call, variables) for call in fields.outputs.values()]
-    partition_of, order = compile_expression(fields.partition_by, variables), compile_sort(fields.sort_by)
+    partition_of, order = (
+        compile_expression(fields.partition_by, variables),
+        compile_sort(fields.sort_by, variables),
+    )
     slots = {f"output{number}": Slot() for number in range(len(functions))}
     add = compile_additions(dict(zip(fields.outputs, (f"$${name}" for name in slots), strict=True)), slots)
 
@@ -42,7 +44,7 @@ def _set_window_fields(spec: Any, context: Context) -> Stage:
         for document in documents:
             if type(key := or_null(partition_of(document))) is list:
                 raise wrong(Code.TypeMismatch, "the value of partitionBy", "anything but an array", key)
-            partitions.setdefault(sort_key(key), []).append(document)
+            partitions.setdefault(context.collation.key(key), []).append(document)
         for identity in sorted(partitions):
             partition = sorted(partitions.pop(identity), key=order)
             for document, *values in zip(partition, *(run(partition) for run in functions), strict=True):

@@ -7,7 +7,7 @@ from typing import Any, cast
 
 from docstore.errors import Code, failure
 from docstore.expressions import Variables, compile_expression
-from docstore.expressions.accumulators import FirstN, Percentiles, Ranking, Summary
+from docstore.expressions.accumulators import ExtremeAccumulator, FirstN, MinN, Percentiles, Ranking, Summary
 from docstore.pipeline.accumulators import ACCUMULATORS
 from docstore.pipeline.windows.frames import Frames, Partition, frames
 from docstore.pipeline.windows.sliding import (
@@ -21,7 +21,6 @@ from docstore.pipeline.windows.sliding import (
 )
 from docstore.pipeline.windows.spec import WindowCall
 from docstore.values.numbers import is_number, to_float
-from docstore.values.order import descending, sort_key
 from docstore.values.types import MISSING, is_null, or_null
 
 WindowFunction = Callable[[Partition], Iterable[Any]]
@@ -104,16 +103,17 @@ def _kept(entries: Iterable[tuple[Any, int, Any]]) -> list[Any]:
     return [or_null(value) for _, _, value in entries]
 
 
-def _ascending(value: Any) -> tuple[bytes, Any] | None:
-    return None if is_null(value) else (sort_key(value), value)
+def _keyed(key_of: Callable[[Any], bytes], value: Any) -> tuple[bytes, Any] | None:
+    return None if is_null(value) else (key_of(value), value)
 
 
-def _descending(value: Any) -> tuple[bytes, Any] | None:
-    return None if is_null(value) else (descending(sort_key(value)), value)
+def _extreme(end: slice, extreme: ExtremeAccumulator) -> SortedWindow:
+    return SortedWindow(partial(_keyed, extreme.key_of), lambda entries: _only(_kept(entries[end])))
 
 
-def _lowest(keyed: Callable[[Any], tuple[bytes, Any] | None], ranking: Ranking) -> SortedWindow:
-    return SortedWindow(keyed, lambda entries: _kept(entries[: ranking.count]))
+def _lowest(ranking: MinN) -> SortedWindow:
+    """`$minN`, or `$maxN`, whose keys descend."""
+    return SortedWindow(partial(_keyed, ranking.key_of), lambda entries: _kept(entries[: ranking.count]))
 
 
 def _ranked(ranking: Ranking, finish: Callable[[list[Any]], Any] = list) -> SortedWindow:
@@ -135,7 +135,7 @@ def _covariance(is_sample: bool, call: WindowCall, variables: Variables) -> Wind
 
 
 AGGREGATES: dict[str, WindowBuilder] = {
-    "$addToSet": _accumulated(lambda _: SlidingSet()),
+    "$addToSet": _accumulated(lambda members: SlidingSet(members.key_of)),
     "$avg": _accumulated(lambda _: SlidingMean()),
     "$bottom": _accumulated(partial(_ranked, finish=_only)),
     "$bottomN": _accumulated(_ranked),
@@ -146,11 +146,11 @@ AGGREGATES: dict[str, WindowBuilder] = {
     "$firstN": _sliced(_first_n),
     "$last": _sliced(lambda *window: _only(_last_n(*window))),
     "$lastN": _sliced(_last_n),
-    "$max": _accumulated(lambda _: SortedWindow(_ascending, lambda entries: _only(_kept(entries[-1:])))),
-    "$maxN": _accumulated(partial(_lowest, _descending)),
+    "$max": _accumulated(partial(_extreme, slice(-1, None))),
+    "$maxN": _accumulated(_lowest),
     "$median": _accumulated(_percentiles),
-    "$min": _accumulated(lambda _: SortedWindow(_ascending, lambda entries: _only(_kept(entries[:1])))),
-    "$minN": _accumulated(partial(_lowest, _ascending)),
+    "$min": _accumulated(partial(_extreme, slice(1))),
+    "$minN": _accumulated(_lowest),
     "$percentile": _accumulated(_percentiles),
     "$push": _sliced(_push),
     "$stdDevPop": _accumulated(lambda _: SlidingDeviation(is_sample=False)),

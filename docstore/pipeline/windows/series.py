@@ -55,7 +55,7 @@ def _rank(call: WindowCall, variables: Variables) -> WindowFunction:
     if call.argument != {}:
         raise wrong(5371603, f"the argument of {call.function}", "{}", call.argument)
     _require_sort(call, 5371602)
-    key = compile_sort(call.sort_by)
+    key = compile_sort(call.sort_by, variables)
 
     def run(partition: Partition) -> Iterator[int]:
         rank = 1

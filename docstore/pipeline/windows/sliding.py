@@ -16,7 +16,6 @@ from sortedcontainers import SortedList
 
 from docstore.expressions.accumulators import Summary
 from docstore.values.numbers import DECIMAL_CONTEXT, Number, is_number, to_float
-from docstore.values.order import sort_key
 from docstore.values.types import INT32, INT64, MISSING
 
 _UNROUNDED = Context(prec=MAX_PREC)
@@ -145,16 +144,17 @@ class SlidingDeviation(Covariance):
 
 
 class SlidingSet:
-    def __init__(self) -> None:
+    def __init__(self, key_of: Callable[[Any], bytes]) -> None:
+        self.key_of = key_of
         self.equals: dict[bytes, deque[Any]] = {}
 
     def add(self, value: Any) -> None:
         if value is not MISSING:
-            self.equals.setdefault(sort_key(value), deque()).append(value)
+            self.equals.setdefault(self.key_of(value), deque()).append(value)
 
     def remove(self, value: Any) -> None:
         if value is not MISSING:
-            equals = self.equals[key := sort_key(value)]
+            equals = self.equals[key := self.key_of(value)]
             equals.popleft()
             if not equals:
                 del self.equals[key]
