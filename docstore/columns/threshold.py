@@ -10,6 +10,10 @@ WORTH_AN_IMPORT = 100_000
 WORTH_LOWERING = 20_000
 
 
+class Slower(Declined):
+    """Rows would be faster, so it is no use to offer columns fewer documents at a time."""
+
+
 def is_worthwhile(documents: float) -> bool:
     return documents >= (WORTH_LOWERING if "polars" in sys.modules else WORTH_AN_IMPORT)
 

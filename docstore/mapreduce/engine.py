@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from docstore.crud.saved_functions import saved_functions
 from docstore.errors import Code, MapReduceError, failure
-from docstore.mapreduce.execution import run_in_full
+from docstore.mapreduce.driver import run_in_full
 from docstore.mapreduce.languages.program import Program
 from docstore.mapreduce.monitor import Monitor
 from docstore.mapreduce.outcome import Outcome

@@ -4,14 +4,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
-from docstore.mapreduce.groups import Entry, Row, Tally
+from docstore.mapreduce.groups import DecodedRows, Entry, Row, Tally
 from docstore.mapreduce.languages.program import Program
 from docstore.mapreduce.languages.python.copying import copy_value
-from docstore.mapreduce.languages.python.language import Python
 from docstore.mapreduce.laws import Laws
 from docstore.mapreduce.rows.retrying import retrying
 from docstore.mapreduce.spec import Spec
-from docstore.mapreduce.storable import encode_key
+from docstore.mapreduce.storable import as_stored, encode_key
 
 
 class Finisher:
@@ -39,22 +38,36 @@ class Finisher:
             values = program.reducer.to_python(values)
         return [(order, key, value) for (order, (key, _)), value in zip(entries, values, strict=True)]
 
-    def finish_decoded(self, keys: list[Any], values: list[Any], is_reduced: bool, tally: Tally) -> list[Any]:
-        """The final value for each key, with no BSON on the way. Reduce must be Python.
+    def finish_decoded(
+        self, pages: Iterable[tuple[list[Any], list[Any]]], is_reduced: bool, tally: Tally
+    ) -> Iterator[DecodedRows]:
+        """As `finish`, for pages of keys and values that are Python's, and that nothing else holds.
 
-        Each of `values` is the list of a key's values or, if `is_reduced`, what reduce gives for them."""
-        python = self._program.reducer
-        assert isinstance(python, Python)
+        Each key has the list of its values or, if `is_reduced`, what reduce gives for them."""
+        for keys, values in pages:
+            if self._spec.timezone:
+                keys = as_stored(keys, self._spec.codec_options)
+            finish = partial(self._finish_decoded_page, keys, values, is_reduced)
+            yield DecodedRows(keys, retrying(finish, self._spec.retries, tally))
+
+    def _finish_decoded_page(
+        self, keys: list[Any], values: list[Any], is_reduced: bool, tally: Tally
+    ) -> list[Any]:
+        reducer, finalizer = self._program.reducer, self._program.finalizer if self._finalizes else None
         tally.reduce += len(keys)
+        if self._spec.retries:
+            values = copy_value(values)
+        language = None  # The one in whose form the values are.
         if not is_reduced:
+            lists = list(map(reducer.from_python, values))
             if self._laws.apply:
-                self._laws.enforce([(encode_key(key)[1], it) for key, it in zip(keys, values, strict=True)])
-            values = python.call("reduce", copy_value(keys), values, tally)
-        if not self._finalizes:
-            return values
-        if "finalize" in python.functions:
-            return python.call("finalize", copy_value(keys), values, tally)
-        return self._program.finalize([encode_key(key)[1] for key in keys], values, tally)
+                self._laws.enforce([(encode_key(key)[1], it) for key, it in zip(keys, lists, strict=True)])
+            language, values = reducer, reducer.call("reduce", copy_value(keys), lists, tally)
+        if finalizer:
+            if language is not finalizer:
+                values = finalizer.from_python(language.to_python(values) if language else values)
+            language, values = finalizer, finalizer.call("finalize", copy_value(keys), values, tally)
+        return language.to_python(values) if language else values
 
     def reduce_onto(self, stored: Mapping[bytes, Any], rows: list[Row], tally: Tally) -> list[Row]:
         """The rows for `out={"reduce": ...}`. `stored` has the target's values, by sort key. `rows` stay.

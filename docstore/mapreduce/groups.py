@@ -7,7 +7,7 @@ the language of reduce keeps them.
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import bson
 from bson import CodecOptions
@@ -28,11 +28,23 @@ Row = tuple[bytes, bytes, Any]
 """A sort key, its key, and its one value."""
 
 
+class DecodedRows(NamedTuple):
+    """Keys as Python's values, in order, and the one value of each. Inline output needs no more."""
+
+    keys: list[Any]
+    values: list[Any]
+
+
+Page = list[Row] | DecodedRows
+"""Some finished rows, in order."""
+
+
 @dataclass
 class Tally:
     """The counts of some work. They travel with its result, so work that is repeated counts once."""
 
     input: int = 0
+    input_on_columns: int = 0
     emit: int = 0
     reduce: int = 0
     shuffled: int = 0  # Bytes of partial results that crossed a cluster.
@@ -40,10 +52,11 @@ class Tally:
     errors: list[Document] = field(default_factory=list)  # The errors of attempts that were retried.
     skipped: list[Any] = field(default_factory=list)  # Malformed lines of input files.
     returned_pair: str = ""  # The first key and value that map returned, as if that emitted them.
-    declined: str = ""  # Why some split that was to be mapped as columns was mapped as rows.
+    declined: str = ""  # Why some documents that were to be mapped on columns were mapped on rows.
 
     def add(self, other: "Tally") -> None:
         self.input += other.input
+        self.input_on_columns += other.input_on_columns
         self.emit += other.emit
         self.reduce += other.reduce
         self.shuffled += other.shuffled

@@ -1,11 +1,13 @@
 """How far a job has come."""
 
 from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
 
 from docstore.mapreduce.groups import Tally
 from docstore.mapreduce.outcome import Outcome
-from docstore.mapreduce.sources import Part
 from docstore.runtime import deadline
+
+Part = TypeVar("Part")
 
 
 class Monitor:
@@ -34,6 +36,10 @@ class Monitor:
         self._advance(1)
         self.changed()
 
+    def within_part(self) -> "Monitor":
+        """A monitor for work inside one part. It shares the counts and the turns, but not the progress."""
+        return _WithinPart(self)
+
     def await_turn(self) -> None:
         """Called before each batch. It may wait while other jobs run."""
 
@@ -42,3 +48,15 @@ class Monitor:
 
     def completed(self, outcome: Outcome) -> None:
         """Called at the end, inside the transaction that writes the output, if there is one."""
+
+
+class _WithinPart(Monitor):
+    def __init__(self, outer: Monitor) -> None:
+        super().__init__()
+        self.tally, self._outer = outer.tally, outer
+
+    def await_turn(self) -> None:
+        self._outer.await_turn()
+
+    def changed(self) -> None:
+        self._outer.changed()

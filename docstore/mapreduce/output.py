@@ -19,7 +19,7 @@ from docstore.errors import Code, MapReduceError, failure
 from docstore.mapreduce import storable
 from docstore.mapreduce.failures import describe_key
 from docstore.mapreduce.finish import Finisher
-from docstore.mapreduce.groups import Row, Tally
+from docstore.mapreduce.groups import DecodedRows, Page, Row, Tally
 from docstore.mapreduce.monitor import Monitor
 from docstore.mapreduce.outcome import Outcome
 from docstore.mapreduce.rows.spool import Spool
@@ -77,10 +77,11 @@ class Publisher:
         self.target = spec.out.namespace(destination.db)
         self._started = time.perf_counter()
 
-    def publish(self, pages: Iterable[list[Row]], finisher: Finisher, plan: Record) -> Outcome:
+    def publish(self, finished: Iterable[Page], finisher: Finisher, plan: Record) -> Outcome:
         spec = self._spec
         if spec.out.mode == "inline":
-            return self.deliver(map(_as_documents, pages), plan)
+            return self._deliver(map(_as_documents, finished), plan)
+        pages = map(_as_rows, finished)
         if spec.out.mode != "replace" and spec.is_all_javascript:
             pages = map(_refuse_as_mongodb_does, pages)
         with Spool() as spool:
@@ -94,7 +95,7 @@ class Publisher:
                 written = sum(write_rows(writer, rows, spec.out.mode == "merge") for rows in encoded)
                 return self.complete(None, written, plan)
 
-    def deliver(self, pages: Iterable[list[Document]], plan: Record) -> Outcome:
+    def _deliver(self, pages: Iterable[list[Document]], plan: Record) -> Outcome:
         """Publish inline rows."""
         if self._spec.timezone:
             pages = ([_in_zone(row, self._spec) for row in page] for page in pages)
@@ -184,7 +185,15 @@ def _stored(table: Table | None, updates: list[_PendingRow]) -> list[bytes | Non
     return [found[1] if table and (found := table.get(update.row[0])) else None for update in updates]
 
 
-def _as_documents(rows: list[Row]) -> list[Document]:
+def _as_rows(page: Page) -> list[Row]:
+    if isinstance(page, DecodedRows):
+        return [(*storable.encode_key(key), value) for key, value in zip(*page, strict=True)]
+    return page
+
+
+def _as_documents(rows: Page) -> list[Document]:
+    if isinstance(rows, DecodedRows):
+        return [{"_id": key, "value": value} for key, value in zip(*rows, strict=True)]
     documents = codec.decode_all(b"".join([row[1] for row in rows]))
     for document, row in zip(documents, rows, strict=True):
         document["value"] = row[2]

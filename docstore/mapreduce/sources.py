@@ -1,22 +1,27 @@
 """Where a job's documents come from, cut into parts that any process can read."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import islice
 from math import ceil
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from docstore.crud import read
 from docstore.crud.read import Query, candidates
 from docstore.mapreduce import storable
 from docstore.mapreduce.groups import Batch, Tally
 from docstore.mapreduce.spec import Spec
+from docstore.plans.plan import Declined, Path
 from docstore.query import EVERYTHING, compile_projection, compile_sort
 from docstore.storage import Chunk, Namespace, Snapshot, Store
 from docstore.values import codec
 from docstore.values.codec import Document
+
+if TYPE_CHECKING:
+    from docstore.mapreduce.columnar.parts import ColumnParts
 
 LARGE_INPUT = 100_000
 """For fewer documents than this, starting workers costs more than it saves."""
@@ -34,15 +39,51 @@ class Part(Protocol):
 
 
 @dataclass(frozen=True)
-class Input:
-    """A job's documents, cut into parts. The input alone fixes the cuts, which makes results repeatable."""
+class Parts:
+    """Documents cut up for the row engine. The input alone fixes the cuts, which makes results repeatable."""
 
-    parts: Callable[[], Iterator[Part]]
-    count: int  # The number of parts.
-    is_large: bool
+    read: Callable[[], Iterator[Part]]
+    count: int
+    are_large: bool  # Whether, together, they are worth starting workers for.
     selection: Query = field(default_factory=Query)  # The filter and projection still to apply.
-    holds_documents: bool = True  # False if each part only says where its documents are.
-    skipped: Sequence[Any] = ()  # Malformed lines, met while choosing the documents.
+    hold_documents: bool = True  # False if each part only says where its documents are.
+
+
+class Input(ABC):
+    """An open source. The row engine reads its `parts`, and the columnar engine its `columns`."""
+
+    skipped: Sequence[Any] = ()  # Malformed lines, met while choosing the documents for `parts`.
+
+    @cached_property
+    def parts(self) -> Parts:
+        """With a sort or a limit, this reads the documents."""
+        return self._cut()
+
+    @abstractmethod
+    def _cut(self) -> Parts: ...
+
+    def documents_for_columns(self) -> int:
+        """About how many documents there are. Raises `Declined` if the job cannot have them as columns."""
+        raise Declined("columns are made from a collection or from files")
+
+    def prepare_columns(self) -> None:  # noqa: B027
+        """The planner's last step, which may use Polars. Raises `Declined` if columns would be slower."""
+
+    def columns(
+        self, paths: Collection[Path], pause: Callable[[], None]
+    ) -> AbstractContextManager["ColumnParts"]:
+        """The documents, with a column for each path. A long read calls `pause` now and then."""
+        raise NotImplementedError
+
+
+class CutInput(Input):
+    """Documents that are in parts already, and have no columns."""
+
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+
+    def _cut(self) -> Parts:
+        return self._parts
 
 
 class Source(Protocol):
@@ -50,14 +91,6 @@ class Source(Protocol):
 
     def pinned(self, spec: Spec) -> "Source":
         """The documents as they are now, for a job that starts later."""
-
-
-class ColumnBatch(ABC):
-    """A batch that is mapped as columns, and as documents only if the columnar engine declines it."""
-
-    @abstractmethod
-    def columns(self) -> tuple[int, Any]:
-        """The number of documents, and the column of each path that the job reads."""
 
 
 @dataclass(frozen=True)
@@ -134,13 +167,47 @@ class CollectionSource:
 
     @contextmanager
     def open(self, spec: Spec) -> Iterator[Input]:
-        query = spec.query
         with self.take_snapshot(spec) as snapshot:
-            if query.sort or query.limit:
-                bodies = list(read.select(snapshot, query))
-                yield encoded_input(spec, len(bodies), lambda size: _joined(bodies, size), Query())
-            else:
-                yield encoded_input(spec, snapshot.count, snapshot.chunks, query)
+            yield CollectionInput(spec, self.store, snapshot, is_pinned=self.snapshot is not None)
+
+
+class CollectionInput(Input):
+    def __init__(self, spec: Spec, store: Store, snapshot: Snapshot, is_pinned: bool) -> None:
+        """Unless it `is_pinned`, a later moment than the snapshot's may be read."""
+        self._spec, self._store, self._snapshot, self._is_pinned = spec, store, snapshot, is_pinned
+        self._documents = snapshot.count
+
+    def _cut(self) -> Parts:
+        spec, query, snapshot = self._spec, self._spec.query, self._snapshot
+        if not (query.sort or query.limit):
+            return encoded_parts(spec, snapshot.count, snapshot.chunks, query)
+        bodies = list(read.select(snapshot, query))
+        return encoded_parts(spec, len(bodies), lambda size: _joined(bodies, size), Query())
+
+    def documents_for_columns(self) -> int:
+        if self._spec.executor is not None:
+            raise Declined("a collection's columns are on this machine: leave out executor")
+        if self._spec.query.limit < self._documents:
+            check_no_limit(self._spec)
+        return self._documents
+
+    def columns(self, paths: Collection[Path], pause: Callable[[], None]) -> AbstractContextManager["ColumnParts"]:
+        return self._cheapest_columns(paths)
+
+    @contextmanager
+    def _cheapest_columns(self, paths: Collection[Path]) -> Iterator["ColumnParts"]:
+        from docstore.columns.stored.reader import cheapest_input
+        from docstore.mapreduce.columnar.stored import collection_parts
+
+        store, snapshot = self._store, self._snapshot
+        with nullcontext(snapshot) if self._is_pinned else cheapest_input(store, snapshot, paths) as snapshot:
+            yield collection_parts(self._spec, store, snapshot, paths)
+
+
+def check_no_limit(spec: Spec) -> None:
+    """Raises `Declined` for a limit, unless columns were asked for."""
+    if spec.query.limit and spec.engine == "auto":
+        raise Declined("columns are made for every document: use a query in place of the limit")
 
 
 def _joined(bodies: list[bytes], size: int) -> Iterator[Chunk]:
@@ -149,9 +216,10 @@ def _joined(bodies: list[bytes], size: int) -> Iterator[Chunk]:
         yield Chunk(b"".join(piece), len(piece))
 
 
-def encoded_input(
+def encoded_parts(
     spec: Spec, count: int, chunks: Callable[[int], Iterator[Chunk]], selection: Query
-) -> Input:
+) -> Parts:
+    """Batches of `count` documents, which `chunks(size)` gives `size` at a time."""
     size = batch_size(spec, count)
     # Whole chunks must add up to a batch.
     step = next((step for step in range(CHUNK_DOCUMENTS, 99, -1) if size % step == 0), size)
@@ -169,7 +237,24 @@ def encoded_input(
         if data:
             yield EncodedBatch(data)
 
-    return Input(parts, ceil(count / size), count >= LARGE_INPUT, selection)
+    return Parts(parts, ceil(count / size), count >= LARGE_INPUT, selection)
+
+
+def decoded_parts(spec: Spec, rows: Iterable[Document]) -> Parts:
+    """Batches of the documents that the job's query, sort and limit choose."""
+    query = spec.query
+    chosen: Iterable[Document] = filter(query.parsed.matches, rows)
+    if query.sort:
+        chosen = sorted(chosen, key=compile_sort(query.sort))
+    documents = list(islice(chosen, query.limit or None))
+    size = batch_size(spec, len(documents))
+    starts = range(0, len(documents), size)
+    return Parts(
+        lambda: (DecodedBatch(documents[start : start + size]) for start in starts),
+        len(starts),
+        len(documents) >= LARGE_INPUT,
+        query if query.projection else Query(),
+    )
 
 
 @dataclass(frozen=True)
@@ -181,18 +266,5 @@ class RowsSource:
     def pinned(self, spec: Spec) -> Source:
         return RowsSource(list(self.rows))
 
-    @contextmanager
-    def open(self, spec: Spec) -> Iterator[Input]:
-        query = spec.query
-        chosen: Iterable[Document] = filter(query.parsed.matches, self.rows)
-        if query.sort:
-            chosen = sorted(chosen, key=compile_sort(query.sort))
-        documents = list(islice(chosen, query.limit or None))
-        size = batch_size(spec, len(documents))
-        starts = range(0, len(documents), size)
-        yield Input(
-            lambda: (DecodedBatch(documents[start : start + size]) for start in starts),
-            len(starts),
-            len(documents) >= LARGE_INPUT,
-            query if query.projection else Query(),
-        )
+    def open(self, spec: Spec) -> AbstractContextManager[Input]:
+        return nullcontext(CutInput(decoded_parts(spec, self.rows)))

@@ -3,7 +3,7 @@
 import difflib
 import inspect
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import tzinfo
 from functools import cached_property
 from numbers import Integral
@@ -18,7 +18,7 @@ from docstore.errors import Code, failure, unsupported
 from docstore.query import compile_projection, compile_sort
 from docstore.storage import Namespace
 from docstore.values.equivalents import with_equivalents
-from docstore.values.numbers import whole_number
+from docstore.values.numbers import to_float, whole_number
 
 Function = Callable[..., Any] | str
 """A Python callable, or JavaScript source as a `str` or `bson.Code`."""
@@ -84,6 +84,20 @@ class Spec:
     def codec_options(self) -> CodecOptions[Any]:
         """For keys and values, on their way to BSON and back."""
         return with_equivalents(self.timezone)
+
+    @property
+    def sample_rate(self) -> float | None:
+        """The `$sampleRate` at the top of the query, which columns draw before they test the rest."""
+        rate = self.query.filter.get("$sampleRate")
+        return None if rate is None else to_float(rate)
+
+    @cached_property
+    def selection(self) -> Query:
+        """The filter and projection for documents that are sampled and sorted already."""
+        if self.sample_rate is None and not self.query.sort:
+            return self.query
+        filter = {name: it for name, it in self.query.filter.items() if name != "$sampleRate"}
+        return replace(self.query, filter=filter, sort=None)
 
     @property
     def functions(self) -> dict[str, Function]:

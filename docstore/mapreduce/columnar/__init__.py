@@ -1,1 +1,1 @@
-"""Jobs on the columnar engine: `offer` decides whether one qualifies, and `job` and `on_files` run it."""
+"""A job's map on columns. `stored` and `on_files` cut its input into `parts`, which `mapper` maps."""

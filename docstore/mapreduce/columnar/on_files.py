@@ -1,92 +1,62 @@
-"""A job on the columns of files. Only the fields that its plan reads are cut out of the text."""
+"""Files as parts for the columnar engine. Only the fields that a plan reads are cut out of the text."""
 
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import polars as pl
 
 from docstore.columns.cache import memory_limit
-from docstore.columns.forms.column import Column
 from docstore.columns.stored.reader import ROW_GROUP_DOCUMENTS
 from docstore.columns.stored.shredding import Shredded, join_shreds, shred_chunks, shred_frame, unshred
-from docstore.errors import LoadWarning, warn
-from docstore.formats import Split, describe_skipped, readers
+from docstore.formats import Split, readers
 from docstore.formats.frames.record_frames import RecordFrame, prepare_frames
 from docstore.formats.frames.to_bson import encode_frame
 from docstore.mapreduce import storable
-from docstore.mapreduce.columnar.job import ColumnJob
-from docstore.mapreduce.groups import Tally
-from docstore.mapreduce.monitor import Monitor
-from docstore.mapreduce.outcome import Outcome
-from docstore.mapreduce.output import Publisher
-from docstore.mapreduce.rows.spool import Spool
-from docstore.mapreduce.sources import CHUNK_DOCUMENTS, ColumnBatch, EncodedBatch
-from docstore.mapreduce.spec import Spec
+from docstore.mapreduce.columnar.parts import Bodies, ColumnPart, Columns, joined_bodies
 from docstore.plans.plan import Declined, Path
-from docstore.runtime import deadline
-from docstore.runtime.pool import worker_count
-from docstore.runtime.progress import progress_bar
-from docstore.values.records import Record
-
-_MOST_THREADS = 8  # The one thread that reads the file could not keep up with more.
-
-Columns = tuple[int, dict[Path, Column]]
 
 
-@dataclass(frozen=True)
-class FrameBatch(ColumnBatch):
-    """Its documents may lack the fields that the job does not read."""
+def file_parts(
+    splits: Iterable[Split],
+    paths: Collection[Path],
+    skipped: list[Any],
+    threads: int = 1,
+    pause: Callable[[], None] = lambda: None,
+) -> Iterator[ColumnPart]:
+    """Parts of many blocks, since each part makes Python values for every key that it has.
 
-    records: RecordFrame
-    paths: Collection[Path]
-
-    def shredded(self) -> Shredded:
-        frame, names = self.records.frame, {path[0] for path in self.paths}
-        others = {
-            position: storable.encode({name: it[name] for name in it if name in names}, "an input row")
-            for position, it in self.records.others.items()
-        }
-        if len(others) == frame.height:
-            return shred_chunks(list(self.paths), list(others.values()))
-        piece = shred_frame(frame.drop(set(frame.columns) - names), self.records.optional, others)
-        return Shredded(frame.height, {path: piece.field(path) for path in self.paths})
-
-    def columns(self) -> Columns:
-        return _joined([self.shredded()])
-
-    def chunks(self) -> Iterator[bytes]:
-        return iter(_chunks(self.records))
-
-    def decoded(self) -> None:
-        return None
-
-
-def frame_batches(
-    split: Split, paths: Collection[Path], tally: Tally, threads: int = 1
-) -> Iterator[FrameBatch]:
-    for records in split.frames({path[0] for path in paths}, threads):
-        tally.skipped += records.skipped
-        if len(records.lines):
-            yield FrameBatch(records, paths)
+    Their documents may lack the fields that `paths` do not name. Malformed lines are added to `skipped`, and
+    `pause` is called before each block."""
+    names = {path[0] for path in paths}
+    blocks: list[Shredded] = []
+    bodies: list[Bodies] = []
+    documents, size, is_first = 0, 0.0, True
+    for records in _frames(splits, names, skipped, threads):
+        pause()
+        if documents >= ROW_GROUP_DOCUMENTS or size > memory_limit() / 4:
+            yield _part(blocks, bodies, is_whole_input=False)
+            blocks, bodies, documents, size, is_first = [], [], 0, 0, False
+        others = _encoded_others(records, names)
+        blocks.append(_shredded(records, others, paths))
+        bodies.append(partial(_bodies, records.frame, records.optional, others))
+        documents += blocks[-1].documents
+        size += sum(shreds.estimated_size() for shreds in blocks[-1].fields.values())
+    if blocks:
+        yield _part(blocks, bodies, is_whole_input=is_first)
 
 
-def encoded_batches(split: Split, tally: Tally) -> Iterator[EncodedBatch]:
-    """Whole documents, for a language that takes BSON."""
-    for records in split.frames(None):
-        tally.skipped += records.skipped
-        if len(records.lines):
-            yield EncodedBatch(_chunks(records))
+def encoded_blocks(split: Split, skipped: list[Any]) -> Iterator[list[bytes]]:
+    """The BSON of each block's whole documents, for a language that takes BSON."""
+    for records in _frames([split], None, skipped):
+        others = _encoded_others(records, None)
+        yield _bodies(records.frame, records.optional, others, range(records.frame.height))
 
 
-def _chunks(records: RecordFrame) -> list[bytes]:
-    bodies = encode_frame(records.frame, records.optional)
-    for position, document in records.others.items():
-        bodies[position] = storable.encode(document, "an input row")
-    return [
-        b"".join(bodies[start : start + CHUNK_DOCUMENTS]) for start in range(0, len(bodies), CHUNK_DOCUMENTS)
-    ]
+def surveyed(files: list[Split]) -> list[Split]:
+    """The files, with what a look at the largest has found. Raises `Declined` if rows would be faster.
 
-
-def check_faster(files: list[Split]) -> None:
-    """Python on one core, and then columns, would be slower than the row engine on every core."""
+    They would be where Python has to parse the records, which the row engine does on every core."""
     sizes = [whole.file.text_size for whole in files]
     if 2 * sum(size for size in sizes if size >= readers.WORTH_A_FRAME) < sum(sizes):
         raise Declined("the files are too small for columns to be faster")
@@ -96,50 +66,52 @@ def check_faster(files: list[Split]) -> None:
             raise Declined(
                 "only logs, flat JSON Lines and plain tables are read as columns: load the files first"
             )
-    files[files.index(largest)] = Split(reading.file, 0, largest.size)  # A table need not be surveyed again.
+    return [Split(reading.file, 0, whole.size) if whole is largest else whole for whole in files]
 
 
-def run_here(job: ColumnJob, spec: Spec, files: list[Split], publisher: Publisher) -> Outcome:
-    """Raises `Declined` before any call that could have an effect."""
-    monitor, threads = publisher.monitor, min(worker_count(spec.workers, is_large=True), _MOST_THREADS)
-    with Spool() as spool:
-        with progress_bar(spec.progress, "mapReduce", len(files), " files") as advance:
-            monitor.begin(len(files), advance)
-            mapped, is_combined = job.map_all(
-                _row_groups(files, job.plan.paths(), threads, monitor), monitor.tally, spool
-            )
-        if monitor.tally.skipped:
-            warn(describe_skipped(monitor.tally.skipped), LoadWarning)
-        reason = job.reason("the columns of the files")
-        return job.publish(
-            mapped, Record(engine="columns", workers=threads, combine=is_combined, reason=reason), publisher
+def _frames(
+    splits: Iterable[Split], names: Collection[str] | None, skipped: list[Any], threads: int = 1
+) -> Iterator[RecordFrame]:
+    for split in splits:
+        for records in split.frames(names, threads):
+            skipped += records.skipped
+            if len(records.lines):
+                yield records
+
+
+def _encoded_others(records: RecordFrame, names: Collection[str] | None) -> dict[int, bytes]:
+    """The BSON of the records that do not fit the frame, by position. `names` are the fields to keep."""
+    return {
+        position: storable.encode(
+            it if names is None else {name: it[name] for name in it if name in names}, "an input row"
         )
+        for position, it in records.others.items()
+    }
 
 
-def _row_groups(
-    files: list[Split], paths: Collection[Path], threads: int, monitor: Monitor
-) -> Iterator[Columns]:
-    """Many blocks at a time, since each group makes Python values for every key that it has."""
-    pieces: list[Shredded] = []
-    documents, size = 0, 0.0
-    for whole in files:
-        for batch in frame_batches(whole, paths, monitor.tally, threads):
-            monitor.await_turn()
-            deadline.check()
-            if documents >= ROW_GROUP_DOCUMENTS or size > memory_limit() / 4:
-                yield _joined(pieces)
-                documents, size = 0, 0
-            pieces.append(batch.shredded())
-            documents += pieces[-1].documents
-            size += sum(shreds.estimated_size() for shreds in pieces[-1].fields.values())
-        monitor.part_done()
-    if pieces:
-        yield _joined(pieces)
+def _shredded(records: RecordFrame, others: dict[int, bytes], paths: Collection[Path]) -> Shredded:
+    frame = records.frame
+    if len(others) == frame.height:
+        return shred_chunks(list(paths), list(others.values()))
+    unread = set(frame.columns) - {path[0] for path in paths}
+    piece = shred_frame(frame.drop(unread), records.optional, others)
+    return Shredded(frame.height, {path: piece.field(path) for path in paths})
 
 
-def _joined(pieces: list[Shredded]) -> Columns:
-    """Empties `pieces`, so that their text is freed as soon as it is encoded."""
-    documents = sum(piece.documents for piece in pieces)
-    shreds = {path: join_shreds([piece.fields[path] for piece in pieces]) for path in pieces[0].fields}
-    pieces.clear()
-    return documents, {path: unshred(shreds.pop(path)) for path in list(shreds)}
+def _bodies(
+    frame: pl.DataFrame, optional: Any, others: Mapping[int, bytes], positions: Sequence[int]
+) -> list[bytes]:
+    bodies = encode_frame(frame, optional)
+    return [others.get(position) or bodies[position] for position in positions]
+
+
+def _part(blocks: list[Shredded], bodies: list[Bodies], is_whole_input: bool) -> ColumnPart:
+    sizes = [block.documents for block in blocks]
+    return ColumnPart(sum(sizes), partial(_joined, blocks), joined_bodies(sizes, bodies), is_whole_input)
+
+
+def _joined(blocks: list[Shredded]) -> Columns:
+    """Empties `blocks`, so that each field's shreds are freed as soon as its column is made."""
+    shreds = {path: join_shreds([block.fields[path] for block in blocks]) for path in blocks[0].fields}
+    blocks.clear()
+    return {path: unshred(shreds.pop(path)) for path in list(shreds)}

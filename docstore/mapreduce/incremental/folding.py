@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from docstore.crud.write import Writer
 from docstore.errors import Code, MapReduceError, failure
-from docstore.mapreduce.execution import run_in_full
+from docstore.mapreduce.driver import run_in_full
 from docstore.mapreduce.incremental.overlap import Overtaken
 from docstore.mapreduce.languages.program import Program
 from docstore.mapreduce.outcome import Outcome

@@ -10,10 +10,10 @@ from dataclasses import replace
 from pymongo.errors import DuplicateKeyError
 
 from docstore.crud.write import Writer
-from docstore.mapreduce.execution import run_in_full
+from docstore.mapreduce.driver import drive, run_in_full
 from docstore.mapreduce.incremental.identity import Identity, identify
-from docstore.mapreduce.incremental.ledger import Coverage, Ledger
-from docstore.mapreduce.incremental.mapping import CombiningStopped, SliceMapper
+from docstore.mapreduce.incremental.ledger import Coverage, Ledger, LedgerEntry
+from docstore.mapreduce.incremental.mapping import CombiningStopped, SliceInput
 from docstore.mapreduce.incremental.overlap import Overtaken
 from docstore.mapreduce.incremental.packing import Unstorable
 from docstore.mapreduce.incremental.partials import FEWEST_TO_COMBINE, Page, TouchedKeys
@@ -22,14 +22,15 @@ from docstore.mapreduce.languages.program import Program
 from docstore.mapreduce.languages.protocol import Combiner
 from docstore.mapreduce.outcome import Outcome
 from docstore.mapreduce.output import Publisher, write_rows
-from docstore.mapreduce.planner import choose_combining
+from docstore.mapreduce.planner import Combining, choose_combining, plan_job
 from docstore.mapreduce.rows.spool import Spool
+from docstore.mapreduce.runners.protocol import Runner
 from docstore.mapreduce.sources import CollectionSource
 from docstore.mapreduce.spec import Spec
 from docstore.plans.python.purity import Impure
 from docstore.storage import Segment, Snapshot
 
-_NOT_A_FOLD = "a value was met for which it is not proven a fold"
+_NOT_A_FOLD = Combining(False, "a value was met for which it is not proven a fold")
 
 
 def refresh_rows(spec: Spec, program: Program, source: CollectionSource, publisher: Publisher) -> Outcome:
@@ -74,39 +75,49 @@ def _refresh_or_rebuild(
     identity: Identity,
 ) -> Outcome:
     """Some causes of a rebuild show only during a refresh, which has then written nothing."""
-    is_combined, why = choose_combining(spec, program)
-    if is_combined and ledger.coverage and not ledger.coverage.is_combined:
-        is_combined, why = False, _NOT_A_FOLD
+    combining = _combining(spec, program, ledger)
     while True:
-        checked = (*ledger.coverage.first_checked,) if ledger.coverage else ()
-        combiner = Combiner(is_combined, spec.combine is None, FEWEST_TO_COMBINE, checked)
-        mapper = SliceMapper(spec, program, source, publisher.monitor, combiner, why)
         try:
-            return _refresh(spec, program, mapper, publisher, ledger, identity)
+            return _refresh(spec, program, source, combining, publisher, ledger, identity)
         except CombiningStopped:
-            is_combined, why = False, _NOT_A_FOLD
-            ledger.disregard(f"reduce needs all its values: {why}")
+            combining = _NOT_A_FOLD
+            ledger.disregard(f"reduce needs all its values: {combining.reason}")
         except DuplicateKeyError:
             if not ledger.coverage:
                 raise
             ledger.disregard("a changed row met an old one in a unique index of the target")
 
 
+def _combining(spec: Spec, program: Program, ledger: Ledger) -> Combining:
+    combining, last = choose_combining(spec, program), ledger.coverage
+    return _NOT_A_FOLD if combining.is_on and last and not last.is_combined else combining
+
+
 def _refresh(
     spec: Spec,
     program: Program,
-    mapper: SliceMapper,
+    source: CollectionSource,
+    combining: Combining,
     publisher: Publisher,
     ledger: Ledger,
     identity: Identity,
 ) -> Outcome:
-    last, snapshot, combiner = ledger.coverage, mapper.snapshot, mapper.combiner
-    publisher.monitor.begin(0)
+    last, snapshot, monitor = ledger.coverage, source.snapshot, publisher.monitor
+    assert snapshot
+    monitor.begin(0)
     changes = find_changes(snapshot, last.segments if last else (), last.slices if last else ())
+    input = SliceInput(spec, source.store, snapshot, changes.to_map)
+    plan = plan_job(spec, program, input).with_combining(combining)
+    checked = (*last.first_checked,) if last else ()
+    combiner = Combiner(combining.is_on, spec.combine is None, FEWEST_TO_COMBINE, checked)
     with Spool() as spool:
-        keys = TouchedKeys(spec, program, ledger, changes.stale, spool)
-        with closing(mapper.map(changes.to_map)) as mapped:
-            slice_entries = spool.write(keys.collect(mapped))
+
+        def collect(runner: Runner) -> tuple[TouchedKeys, Iterable[LedgerEntry]]:
+            keys = TouchedKeys(spec, program, ledger, changes.stale, spool)
+            with closing(input.groups_by_slice(runner)) as mapped:
+                return keys, spool.write(keys.collect(mapped))
+
+        (keys, slice_entries), report = drive(spec, program, input, plan, monitor, collect, combiner)
         pages = spool.write(keys.pages(combiner.is_on, publisher.monitor.tally))
         if not last:
             publisher.preface = f"it was built in full, since {ledger.why_disregarded}"
@@ -114,16 +125,16 @@ def _refresh(
             publisher.preface = "it mapped only what has changed since the last run"
         else:
             publisher.preface = "nothing has changed since the last run"
-            return publisher.complete(None, 0, mapper.plan)
-        source = snapshot.table_id, snapshot.segments(), changes.slices
-        coverage = Coverage(identity, *source, combiner.is_on, combiner.first_checked)
+            return publisher.complete(None, 0, report)
+        covered = snapshot.table_id, snapshot.segments(), changes.slices
+        coverage = Coverage(identity, *covered, combiner.is_on, combiner.first_checked)
         with publisher.store.write() as transaction:
             writer = Writer(transaction, publisher.target, spec.validate)
             ledger.check(writer.table, with_rows=bool(last))
             written = _write_changed(writer, pages) if last else _write_all(writer, pages)
             writer.ensure().derived.put_all(slice_entries)
             ledger.record(writer.ensure(), coverage)
-            return publisher.complete(None, written, mapper.plan)
+            return publisher.complete(None, written, report)
 
 
 def _write_all(writer: Writer, pages: Iterable[Page]) -> int:

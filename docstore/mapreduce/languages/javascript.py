@@ -16,12 +16,14 @@ from docstore.mapreduce.failures import describe_document, describe_key, phase_f
 from docstore.mapreduce.groups import Batch, Group, Groups, Tally, decode_keys
 from docstore.mapreduce.languages.protocol import MOST_EMITTED, Combiner
 from docstore.mapreduce.spec import Spec
+from docstore.plans.plan import Declined, Step
 from docstore.values import codec
 from docstore.values.codec import Document
 from docstore.values.order import sort_key
 from docstore.values.types import MISSING, as_document
 
 if TYPE_CHECKING:
+    from docstore.plans.folds import Fold
     from docstore.plans.javascript import Analysis
 
 REQUEST_BYTES = 1024 * 1024
@@ -51,6 +53,15 @@ class JavaScript:
         from docstore.plans.javascript import analyse  # A small job needs no proof.
 
         return analyse(self._functions, self._scope)
+
+    def lower_map(self) -> tuple[Step, ...]:
+        raise Declined("only a Python map can run as columns")
+
+    def prove_fold(self) -> "Fold":
+        raise Declined("only a Python reduce can run as an aggregate")
+
+    def finalizes_to_length(self) -> bool:
+        return False
 
     def why_impure(self, phases: Collection[str]) -> str | None:
         """The functions share their globals, so they are judged together."""
@@ -130,6 +141,19 @@ class JavaScript:
 
     def finalize(self, keys: Sequence[bytes], values: Sequence[Any], tally: Tally) -> list[Any]:
         return self._call_for_each("finalize", (key + value for key, value in zip(keys, values, strict=True)))
+
+    def call(self, phase: str, keys: Sequence[Any], arguments: Sequence[Any], tally: Tally) -> list[Any]:
+        encoded = [storable.encode({"_id": key}, "this key", self._options) for key in keys]
+        if phase == "finalize":
+            return self.finalize(encoded, arguments, tally)
+        return self.reduce(list(zip(encoded, arguments, strict=True)), tally)
+
+    def forget_keys(self) -> None:
+        """Each batch's keys are its own."""
+
+    def state(self) -> object:
+        """The caller sees none of V8's variables."""
+        return None
 
     def _call_for_each(self, phase: str, groups: Iterable[bytes]) -> list[bytes]:
         return [value for payload in _joined(groups) for value in self._call(phase, payload, _key_at)[1]]

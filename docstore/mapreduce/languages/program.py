@@ -1,13 +1,18 @@
 """A job's three functions, each in its own language."""
 
 from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
 from pkgutil import resolve_name
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from docstore.mapreduce.groups import Batch, Group, Groups, Tally
 from docstore.mapreduce.languages import LANGUAGES
 from docstore.mapreduce.languages.protocol import Combiner, Language
 from docstore.mapreduce.spec import Spec
+from docstore.plans.plan import Declined
+
+if TYPE_CHECKING:
+    from docstore.plans.folds import Fold
 
 
 class Program:
@@ -20,7 +25,19 @@ class Program:
             if phases := [phase for phase, it in spec.functions.items() if isinstance(it, kind)]:
                 self.languages.append(resolve_name(name)(spec))
                 self._by_phase |= dict.fromkeys(phases, self.languages[-1])
-        self.reducer = self._by_phase["reduce"]
+        self.mapper, self.reducer = self._by_phase["map"], self._by_phase["reduce"]
+        self.finalizer = self._by_phase.get("finalize")
+
+    @cached_property
+    def fold(self) -> "Fold | None":
+        """What reduce is proven to compute, if anything."""
+        try:
+            return self.reducer.prove_fold()
+        except Declined:
+            return None
+
+    def finalizes_to_length(self) -> bool:
+        return self.finalizer is self.reducer and self.reducer.finalizes_to_length()
 
     def why_impure(self, phases: Collection[str] = ("map", "reduce", "finalize")) -> str | None:
         for language in self.languages:
@@ -33,7 +50,7 @@ class Program:
         return b"".join(language.fingerprint() for language in self.languages)
 
     def map(self, batch: Batch, tally: Tally, combiner: Combiner) -> Iterator[Groups]:
-        mapper, reducer = self._by_phase["map"], self.reducer
+        mapper, reducer = self.mapper, self.reducer
         if mapper is reducer:
             yield from mapper.map(batch, tally, combiner)
             return
@@ -55,7 +72,7 @@ class Program:
 
     def finalize(self, keys: Sequence[bytes], values: list[Any], tally: Tally) -> list[Any]:
         """Gives Python values, whether or not the job has a finalize function."""
-        finalizer = self._by_phase.get("finalize")
+        finalizer = self.finalizer
         if finalizer is None or not values:
             return self.reducer.to_python(values)
         if finalizer is not self.reducer:

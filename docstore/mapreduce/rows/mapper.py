@@ -1,8 +1,7 @@
 """The map phase of one part, which is the same in this process, on another core and on a cluster."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property, partial
-from typing import TYPE_CHECKING
+from functools import partial
 
 from docstore.crud.read import Query
 from docstore.errors import MapReduceError
@@ -13,12 +12,8 @@ from docstore.mapreduce.languages.protocol import Combiner
 from docstore.mapreduce.laws import Laws
 from docstore.mapreduce.rows.retrying import retrying
 from docstore.mapreduce.rows.spool import Spool
-from docstore.mapreduce.sources import ColumnBatch, Part, compile_selection
+from docstore.mapreduce.sources import Part, compile_selection
 from docstore.mapreduce.spec import Spec
-from docstore.plans.plan import Declined
-
-if TYPE_CHECKING:
-    from docstore.mapreduce.columnar.job import ColumnJob
 
 
 class Mapper:
@@ -44,20 +39,7 @@ class Mapper:
                 error.attempts = [error_record(error, number)]
                 raise
 
-    @cached_property
-    def _column_job(self) -> "ColumnJob":
-        from docstore.mapreduce.columnar.job import ColumnJob
-        from docstore.mapreduce.columnar.offer import lower_job
-
-        return ColumnJob(self._spec, self._program, lower_job(self._spec, self._program))
-
     def _map_batch(self, batch: Batch, is_first: bool, combiner: Combiner, tally: Tally) -> Iterator[Groups]:
-        if isinstance(batch, ColumnBatch):
-            try:
-                yield from self._column_job.groups(*batch.columns(), tally, combiner)
-                return
-            except Declined as why:
-                tally.declined = tally.declined or str(why)
         if not (is_first and combiner.is_on and self._laws.apply):
             yield from self._program.map(self._select(batch), tally, combiner)
             return

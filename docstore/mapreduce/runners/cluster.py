@@ -27,6 +27,7 @@ from docstore.errors import Code, MapReduceError, failure
 from docstore.mapreduce.finish import Finisher
 from docstore.mapreduce.groups import Groups, Row, Tally
 from docstore.mapreduce.languages.protocol import Combiner
+from docstore.mapreduce.reports import report_columns
 from docstore.mapreduce.rows.shuffle import Shuffle
 from docstore.mapreduce.rows.spool import Spool
 from docstore.mapreduce.runners.remote import RemoteRunner
@@ -35,6 +36,7 @@ from docstore.runtime import deadline
 from docstore.runtime.garbage import patient_collector
 from docstore.runtime.pool import POLL_SECONDS
 from docstore.runtime.region import Region
+from docstore.values.records import Record
 
 Item = TypeVar("Item")
 
@@ -46,7 +48,7 @@ _ROWS_PER_PAGE = 2_000
 class Cluster(RemoteRunner):
     def groups(self) -> Generator[tuple[int, Groups], None, None]:
         job, value_codec = self.pickled
-        bundles = ([numbered] for numbered in self.monitor.in_turn(self.input.parts()))
+        bundles = ([numbered] for numbered in self.monitor.in_turn(self.input.parts.read()))
         with closing(_Graph(self.spec.executor, job)) as graph:
             for number, [output] in self.results(partial(graph.map, 1), bundles):
                 for groups in map(value_codec.loads, _result(output)):
@@ -57,11 +59,11 @@ class Cluster(RemoteRunner):
     def rows(self, spool: Spool) -> Iterable[list[Row]]:
         job, value_codec = self.pickled
         with closing(_Graph(self.spec.executor, job)) as graph:
-            partitions = max(graph.threads, self.input.count // _PARTS_PER_PARTITION)
+            partitions = max(graph.threads, self.input.parts.count // _PARTS_PER_PARTITION)
             # Each task costs an output for every partition, so splits of files go in bundles.
-            size = 1 + self.input.count // (_TASKS_PER_THREAD * graph.threads)
+            size = 1 + self.input.parts.count // (_TASKS_PER_THREAD * graph.threads)
             bundles = _in_lists(
-                self.monitor.in_turn(self.input.parts()), 1 if self.input.holds_documents else size
+                self.monitor.in_turn(self.input.parts.read()), 1 if self.input.parts.hold_documents else size
             )
             outputs = [output for _, output in self.results(partial(graph.map, partitions), bundles)]
             self.check_mapped()
@@ -74,6 +76,17 @@ class Cluster(RemoteRunner):
                 self.combiner.is_on &= is_combining
                 runs.append(chain.from_iterable(spool.write(map(value_codec.loads, pages))))
         return _in_lists(heapq.merge(*runs, key=itemgetter(0)), _ROWS_PER_PAGE)
+
+    def report(self) -> Record:
+        plan, tally = self.plan, self.monitor.tally
+        if plan.engine == "rows":
+            report = super().report()
+        else:
+            columns = f"the columns of each split, {plan.placement.reason}"
+            report = report_columns(plan, columns, plan.placement.workers, self.combiner.is_on, tally)
+        if tally.shuffled:
+            report["shuffledBytes"] = tally.shuffled
+        return report
 
 
 class _Refused(RuntimeError):

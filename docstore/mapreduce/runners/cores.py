@@ -12,6 +12,7 @@ from pathlib import Path
 from docstore.errors import Code, MapReduceError, failure
 from docstore.mapreduce.failures import cut_short
 from docstore.mapreduce.groups import Groups, Tally
+from docstore.mapreduce.planner import Placement
 from docstore.mapreduce.rows.spool import no_room
 from docstore.mapreduce.runners.in_process import InProcess
 from docstore.mapreduce.runners.remote import RemoteRunner
@@ -39,16 +40,16 @@ class Cores(RemoteRunner, InProcess):
             reason = f"in process from batch {next_part} on, since a worker failed ({cut_short(str(error))})"
         # Nobody asked for workers, so they must not be why a job fails, as with a value that cannot be
         # pickled. The functions are pure, and a fault of their own shows here too.
-        self.plan = replace(self.plan, workers=1, runner_reason=reason)
+        self.plan = replace(self.plan, placement=Placement("process", reason))
         yield from self.groups_from(next_part)
 
     def _on_workers(self) -> Generator[tuple[int, Groups], None, None]:
         job, value_codec = self.pickled
         folder = Path(tempfile.gettempdir(), f"docstore-{uuid.uuid4().hex}")  # A worker makes it if needed.
-        bundles = ([numbered] for numbered in self.monitor.in_turn(self.input.parts()))
+        bundles = ([numbered] for numbered in self.monitor.in_turn(self.input.parts.read()))
         with ExitStack() as stack:
             stack.callback(shutil.rmtree, folder, ignore_errors=True)
-            pool = stack.enter_context(lease_pool(self.plan.workers))
+            pool = stack.enter_context(lease_pool(self.plan.placement.workers))
 
             def run(tasks: Iterable[MapTask]) -> Iterator[MapResult]:
                 return stack.enter_context(closing(pool.map(partial(_map, job, folder), tasks)))

@@ -13,8 +13,9 @@ class InProcess(Runner):
         return self.groups_from(0)
 
     def groups_from(self, first_part: int) -> Generator[tuple[int, Groups], None, None]:
-        mapper, monitor = Mapper(self.spec, self.program, self.input.selection), self.monitor
-        for number, part in islice(monitor.in_turn(self.input.parts()), first_part, None):
+        parts, monitor = self.input.parts, self.monitor
+        mapper = Mapper(self.spec, self.program, parts.selection)
+        for number, part in islice(monitor.in_turn(parts.read()), first_part, None):
             for position, groups in enumerate(mapper.map(part, number, monitor.tally, self.combiner)):
                 yield number, groups
                 if position:  # A compressed file is one part of many batches.

@@ -1,21 +1,23 @@
 """What a runner does: map the parts of a job's input somewhere, and turn the groups into rows."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Iterable
-from contextlib import closing
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing, contextmanager
 
 from docstore.errors import Code, LoadWarning, MapReduceError, failure, warn
 from docstore.formats import describe_skipped
 from docstore.mapreduce.finish import Finisher
-from docstore.mapreduce.groups import Groups, Row
+from docstore.mapreduce.groups import Groups, Page
 from docstore.mapreduce.languages.program import Program
 from docstore.mapreduce.languages.protocol import Combiner
 from docstore.mapreduce.monitor import Monitor
 from docstore.mapreduce.planner import JobPlan
+from docstore.mapreduce.reports import report_rows
 from docstore.mapreduce.rows.shuffle import Shuffle
 from docstore.mapreduce.rows.spool import Spool
 from docstore.mapreduce.sources import Input
 from docstore.mapreduce.spec import Spec
+from docstore.runtime.progress import progress_bar
 from docstore.values.records import Record
 
 
@@ -25,11 +27,28 @@ class Runner(ABC):
     Combining is exact only up to the first value that the fold's proof does not cover. So `combiner` goes off
     there, and nothing that comes later in the input may be combined."""
 
-    def __init__(self, spec: Spec, program: Program, plan: JobPlan, input: Input, monitor: Monitor) -> None:
+    def __init__(
+        self,
+        spec: Spec,
+        program: Program,
+        plan: JobPlan,
+        input: Input,
+        monitor: Monitor,
+        combiner: Combiner | None = None,
+    ) -> None:
+        """Given a `combiner`, it carries on from the values that have been through that."""
         self.spec, self.program, self.plan, self.input, self.monitor = spec, program, plan, input, monitor
         # Reducing two or three values saves less than it costs, unless batches are tiny.
         fewest_values = 2 if (spec.batch_size or 1_000) < 1_000 else 4
-        self.combiner = Combiner(plan.combine, spec.combine is None, fewest_values)
+        self.combiner = combiner or Combiner(plan.combining.is_on, spec.combine is None, fewest_values)
+
+    @contextmanager
+    def started(self) -> Iterator[None]:
+        """Inside, the monitor and the progress bar follow this runner."""
+        count = self.input.parts.count
+        with progress_bar(self.spec.progress, "mapReduce", count, " batches") as advance:
+            self.monitor.begin(count, advance)
+            yield
 
     @abstractmethod
     def groups(self) -> Generator[tuple[int, Groups], None, None]:
@@ -37,7 +56,7 @@ class Runner(ABC):
 
         It counts in the monitor, and the groups have been through the combiner."""
 
-    def rows(self, spool: Spool) -> Iterable[list[Row]]:
+    def rows(self, spool: Spool) -> Iterable[Page]:
         """Map everything now. The pages of rows that it returns are in key order, and may be made lazily."""
         shuffle = Shuffle(self.program, self.monitor.tally, self.combiner, spool)
         with closing(self.groups()) as mapped:
@@ -58,17 +77,6 @@ class Runner(ABC):
         if skipped := [*self.input.skipped, *tally.skipped]:
             warn(describe_skipped(skipped), LoadWarning)
 
-    def report(self, why_rows: str) -> Record:
+    def report(self) -> Record:
         """The result's `plan`: what happened, and why."""
-        plan, is_on = self.plan, self.combiner.is_on
-        if is_on:
-            combining = f"reduce ran as a combiner, since {plan.combine_reason}"
-        elif plan.combine:
-            combining = "combining stopped at a value for which reduce is not proven a fold"
-        else:
-            combining = f"reduce ran once for each key, since {plan.combine_reason}"
-        reason = f"{why_rows}; rows ran {plan.runner_reason}; {combining}"
-        report = Record(engine="rows", workers=plan.workers, combine=is_on, reason=reason)
-        if self.monitor.tally.shuffled:
-            report["shuffledBytes"] = self.monitor.tally.shuffled
-        return report
+        return report_rows(self.plan, self.combiner.is_on)

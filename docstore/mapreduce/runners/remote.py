@@ -19,18 +19,20 @@ class RemoteRunner(Runner):
     def pickled(self) -> tuple[PickledJob, ValueCodec]:
         """The job as workers get it, and the codec for the values that they send back."""
         spec = self.spec
-        content = replace(spec, executor=None), self.input.selection
+        content = replace(spec, executor=None), self.input.parts.selection
         try:
             code = PickledCode(content, spec.functions.values())
         except Exception as error:
-            raise cannot_leave(self.plan, f"its functions or scope cannot be pickled ({error})") from None
-        return PickledJob(code.data, self.plan), code.value_codec
+            raise cannot_leave(
+                self.plan.placement, f"its functions or scope cannot be pickled ({error})"
+            ) from None
+        return PickledJob(code.data, self.plan.engine, self.plan.placement), code.value_codec
 
     @property
     def combines_in_workers(self) -> bool:
         """A worker runs ahead, so it may combine a part that then has to be mapped again without combining.
         That would repeat the effects of an impure map, whose values are combined after they arrive."""
-        return self.plan.is_pure or not self.combiner.checks_values
+        return self.plan.placement.is_pure or not self.combiner.checks_values
 
     def results(
         self,

@@ -26,7 +26,7 @@ from docstore.mapreduce.languages.python.tracebacks import as_cause, function_fa
 from docstore.mapreduce.rows.footprint import KEY_BYTES, weigh
 from docstore.mapreduce.sources import CHUNK_DOCUMENTS
 from docstore.mapreduce.spec import Spec
-from docstore.plans.plan import Declined
+from docstore.plans.plan import Declined, Emit, Field, Step, call
 from docstore.plans.python.purity import fingerprint, why_impure
 from docstore.runtime import deadline
 from docstore.values import codec
@@ -48,6 +48,26 @@ class Python:
         self.collector = Collector("map", spec.codec_options)
         if callable(spec.map):
             self._map = with_emit(self.functions["map"])
+
+    def lower_map(self) -> tuple[Step, ...]:
+        from docstore.plans.python import lower_map
+
+        return lower_map(self._map, emit)
+
+    def prove_fold(self) -> "Fold":
+        if isinstance(self._fold, str):
+            raise Declined(self._fold)
+        return self._fold
+
+    def finalizes_to_length(self) -> bool:
+        from docstore.plans.python import lower_map
+
+        finalize, key, value = self.functions["finalize"], Field(("key",)), Field(("value",))
+        try:
+            steps = lower_map(lambda this: emit(this.key, finalize(this.key, this.value)), emit)
+        except Declined:
+            return False
+        return steps == (Emit(key, call(len, value)),)
 
     def why_impure(self, phases: Collection[str]) -> str | None:
         return why_impure({phase: self._spec.functions[phase] for phase in phases}, self._spec.scope)
@@ -78,7 +98,7 @@ class Python:
 
     def map(self, batch: Batch, tally: Tally, combiner: Combiner) -> Iterator[Groups]:
         if self._spec.incremental:  # A slice keeps its own spelling of a key, such as 1.0 for an earlier 1.
-            self.collector.forget()
+            self.forget_keys()
         documents = chain.from_iterable(self._decoded(batch, tally))
         fill = self._map_all if is_batch_map(self._spec.map) else self._map_until_full
         has_more = True
@@ -178,6 +198,17 @@ class Python:
     @cached_property
     def _field_access(self) -> dict[str, FieldAccess]:
         return {phase: FieldAccess(it) for phase, it in self.functions.items() if phase != "map"}
+
+    def forget_keys(self) -> None:
+        self.collector.forget()
+
+    def state(self) -> object:
+        from docstore.mapreduce.languages.python.pickling import PickledCode
+
+        try:
+            return hash(PickledCode(self.functions, self.functions.values()).data)
+        except Exception:
+            return None  # This differs from an earlier state that could be pickled.
 
     def to_python(self, values: list[Any]) -> list[Any]:
         return values

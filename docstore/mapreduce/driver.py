@@ -1,0 +1,58 @@
+"""Carrying out a job's plan, on any input: a collection, files, rows in memory or a report's slices."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from docstore.mapreduce.finish import Finisher
+from docstore.mapreduce.languages.program import Program
+from docstore.mapreduce.languages.protocol import Combiner
+from docstore.mapreduce.monitor import Monitor
+from docstore.mapreduce.outcome import Outcome
+from docstore.mapreduce.output import Publisher
+from docstore.mapreduce.planner import JobPlan, plan_job, plan_rows
+from docstore.mapreduce.rows.spool import Spool
+from docstore.mapreduce.runners import runner_class
+from docstore.mapreduce.runners.protocol import Runner
+from docstore.mapreduce.sources import Input, Source
+from docstore.mapreduce.spec import Spec
+from docstore.plans.plan import Declined
+from docstore.values.records import Record
+
+Result = TypeVar("Result")
+
+
+def run_in_full(spec: Spec, program: Program, source: Source, publisher: Publisher) -> Outcome:
+    """Plan the job, map and reduce all of its input, and publish the rows."""
+    with Spool() as spool:
+        with source.open(spec) as input:
+            plan = plan_job(spec, program, input)
+            pages, report = drive(spec, program, input, plan, publisher.monitor, lambda it: it.rows(spool))
+        return publisher.publish(pages, Finisher(spec, program), report)
+
+
+def drive(
+    spec: Spec,
+    program: Program,
+    input: Input,
+    plan: JobPlan,
+    monitor: Monitor,
+    work: Callable[[Runner], Result],
+    combiner: Combiner | None = None,
+) -> tuple[Result, Record]:
+    """Give `work` the runner that the plan names. Returns its result, and the report of how the job ran.
+
+    A part that columns decline runs on rows, within the runner. If they decline from the very first
+    document, nothing has been mapped yet, so the row engine gets the whole input instead."""
+
+    def run(plan: JobPlan) -> tuple[Result, Record]:
+        runner = runner_class(plan.placement.runner)(spec, program, plan, input, monitor, combiner)
+        with runner.started():
+            return work(runner), runner.report()
+
+    if plan.engine == "columns":
+        try:
+            return run(plan)
+        except Declined as why:
+            why_rows = str(why)
+        plan = plan_rows(spec, program, input.parts, why_rows).with_combining(plan.combining)
+    return run(plan)

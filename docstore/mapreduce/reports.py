@@ -1,0 +1,35 @@
+"""The `plan` of a result and of `explain`: how a job runs, and why, in words."""
+
+from docstore.mapreduce.groups import Tally
+from docstore.mapreduce.planner import JobPlan
+from docstore.values.records import Record
+
+
+def report_rows(plan: JobPlan, is_combined: bool, ran: str = "ran") -> Record:
+    """`ran` is the verb, which is "would run" for a job that is only explained."""
+    if is_combined:
+        reducing = f"reduce {ran} as a combiner, since {plan.combining.reason}"
+    elif plan.combining.is_on:
+        reducing = "combining stopped at a value for which reduce is not proven a fold"
+    else:
+        reducing = f"reduce {ran} once for each key, since {plan.combining.reason}"
+    reason = f"{plan.why_rows}; rows {ran} {plan.placement.reason}; {reducing}"
+    return Record(engine="rows", workers=plan.placement.workers, combine=is_combined, reason=reason)
+
+
+def report_columns(
+    plan: JobPlan, columns: str, workers: int, is_combined: bool, tally: Tally, ran: str = "ran"
+) -> Record:
+    """`columns` says where they came from. `engine` names the one that mapped most of the documents."""
+    if plan.fold:
+        reducing = f"reduce to {plan.fold}"
+    else:
+        how = "as a combiner" if plan.combining.is_on else "once for each key"
+        reducing = f"reduce {how}, since {plan.combining.reason}"
+    reason = f"map {ran} on {columns}, as this plan:\n{plan.map_plan}\n{reducing}"
+    on_rows = tally.input - tally.input_on_columns
+    if tally.declined:
+        share = f"{on_rows:,} of {tally.input:,} documents"
+        reason = f"{share} ran on rows, since {tally.declined}. For the others, {reason}"
+    engine = "rows" if on_rows > tally.input_on_columns else "columns"
+    return Record(engine=engine, workers=workers, combine=is_combined, reason=reason)

@@ -1,0 +1,102 @@
+"""Running a job on columns in this process. Polars uses the other cores by itself."""
+
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing, contextmanager
+from itertools import count, repeat
+
+from docstore.columns.run import KeyedValues
+from docstore.mapreduce.columnar.mapper import ColumnMapper
+from docstore.mapreduce.columnar.parts import ColumnPart, sorted_part
+from docstore.mapreduce.finish import Finisher
+from docstore.mapreduce.groups import Groups, Page
+from docstore.mapreduce.planner import column_paths, plan_rows
+from docstore.mapreduce.reports import report_columns
+from docstore.mapreduce.rows.shuffle import Shuffle
+from docstore.mapreduce.rows.spool import Spool
+from docstore.mapreduce.runners import runner_class
+from docstore.mapreduce.runners.protocol import Runner
+from docstore.mapreduce.sources import CutInput, Parts
+from docstore.runtime import deadline
+from docstore.runtime.progress import progress_bar
+from docstore.values.records import Record
+
+_COMBINED_SHARE = 0.5  # Of the shuffle's memory limit. A row group's own keys take the rest.
+_UNCOMBINED_SHARE = 0.1  # Values that nothing combines gain little from waiting in memory.
+
+
+class OnColumns(Runner):
+    _row_workers = 1  # The most that the row engine has used for declined documents.
+    _whole: KeyedValues | None = None  # The job's keys and values, if they needed no shuffle.
+
+    @contextmanager
+    def started(self) -> Iterator[None]:
+        assert self.plan.map_plan
+        paths = column_paths(self.spec, self.plan.map_plan)
+        with (
+            self.input.columns(paths, self._pause) as self._columns,
+            progress_bar(self.spec.progress, "mapReduce", self._columns.documents, " documents") as advance,
+        ):
+            self.monitor.begin(self._columns.expected)
+            self._advance = advance
+            yield
+
+    def groups(self) -> Generator[tuple[int, Groups], None, None]:
+        """For an input that has no part which `is_whole_input`, as a report's slices have none."""
+        for number, mapped in self._mapped():
+            assert not isinstance(mapped, KeyedValues)
+            yield number, mapped
+
+    def rows(self, spool: Spool) -> Iterable[Page]:
+        tally, finisher = self.monitor.tally, Finisher(self.spec, self.program)
+        share = _COMBINED_SHARE if self.combiner.is_on else _UNCOMBINED_SHARE
+        shuffle = Shuffle(self.program, tally, self.combiner, spool, share)
+        with closing(self._mapped()) as results:
+            for _, mapped in results:
+                if isinstance(mapped, KeyedValues):
+                    self._whole = mapped
+                else:
+                    shuffle.add(mapped)
+        self.check_mapped()
+        if self._whole is None:
+            return finisher.finish(shuffle.pages(), tally)
+        return finisher.finish_decoded(self._whole.pages(), self._whole.is_reduced, tally)
+
+    def report(self) -> Record:
+        origin, workers = self._columns.describe()
+        is_combined = self.combiner.is_on if self._whole is None else self._whole.is_reduced
+        workers = max(workers, self._row_workers)
+        return report_columns(self.plan, origin, workers, is_combined, self.monitor.tally)
+
+    def _mapped(self) -> Generator[tuple[int, Groups | KeyedValues], None, None]:
+        spec, plan, tally, numbers = self.spec, self.plan, self.monitor.tally, count()
+        assert plan.map_plan
+        mapper = ColumnMapper(
+            spec, self.program, plan.map_plan, plan.fold, tally, self.combiner, self._on_rows, may_restart=True
+        )
+        for part in [sorted_part(self._parts(), spec.query.sort)] if spec.query.sort else self._parts():
+            yield from zip(repeat(next(numbers)), mapper.map(part))
+            del part  # No name may hold a part's columns while the next is built.
+        tally.skipped += self._columns.skipped
+
+    def _parts(self) -> Iterator[ColumnPart]:
+        for part in self._columns.parts:
+            self._pause()
+            yield part
+            self._advance(part.documents)
+            self.monitor.part_done()
+            del part
+
+    def _pause(self) -> None:
+        self.monitor.await_turn()
+        deadline.check()
+
+    def _on_rows(self, parts: Parts, why: str) -> Iterator[Groups]:
+        """Map some documents with the row engine, on workers if they are many."""
+        spec, program = self.spec, self.program
+        plan = plan_rows(spec, program, parts, why).with_combining(self.plan.combining)
+        runner: Runner = runner_class(plan.placement.runner)(
+            spec, program, plan, CutInput(parts), self.monitor.within_part(), self.combiner
+        )
+        self._row_workers = max(self._row_workers, plan.placement.workers)
+        with closing(runner.groups()) as mapped:
+            yield from (groups for _, groups in mapped)
