@@ -80,7 +80,9 @@ class Execution:
         for rows in (row_numbers(documents)[: documents // 2], row_numbers(documents)[documents // 2 :]):
             yield from self.map(len(rows), {path: column.take(rows) for path, column in columns.items()})
 
-    def map_at_once(self, documents: int, columns: Mapping[Path, Column], taken: int) -> tuple[int, Emitted | None]:
+    def map_at_once(
+        self, documents: int, columns: Mapping[Path, Column], taken: int
+    ) -> tuple[int, Emitted | None]:
         """How many of the documents pass the filter and the limit, and what those emit, if anything.
 
         `taken` documents have counted towards the limit already."""
@@ -88,7 +90,9 @@ class Execution:
         selection = Selection(documents, columns, budget)
         rows = selection.evaluate(plan.filter).truth() if plan.filter else None
         if plan.limit:
-            rows = (row_numbers(documents) if rows is None else rows.arg_true()).head(max(0, plan.limit - taken))
+            rows = (row_numbers(documents) if rows is None else rows.arg_true()).head(
+                max(0, plan.limit - taken)
+            )
         if self._zone is not None:
             selection = Selection(
                 documents, {path: in_zone(it, self._zone) for path, it in columns.items()}, budget

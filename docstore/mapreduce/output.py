@@ -92,6 +92,8 @@ class Publisher:
                 writer = Writer(transaction, self.target, spec.validate)
                 if spec.out.mode == "replace":
                     writer.begin_replacing()
+                else:
+                    writer.begin_merging()
                 written = sum(write_rows(writer, rows, spec.out.mode == "merge") for rows in encoded)
                 return self.complete(None, written, plan)
 
@@ -120,6 +122,8 @@ class Publisher:
                 if self.bookkeeper:
                     self.bookkeeper.check(writer)
                 if all(_stored(writer.table, page) == [it.stored for it in page] for page in updates):
+                    if not self.bookkeeper:
+                        writer.begin_merging()
                     encoded = ([(it.row[0], it.body) for it in page] for page in updates)
                     written = sum(write_rows(writer, rows) for rows in encoded)
                     if self.bookkeeper:

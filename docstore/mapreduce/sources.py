@@ -191,7 +191,9 @@ class CollectionInput(Input):
             check_no_limit(self._spec)
         return self._documents
 
-    def columns(self, paths: Collection[Path], pause: Callable[[], None]) -> AbstractContextManager["ColumnParts"]:
+    def columns(
+        self, paths: Collection[Path], pause: Callable[[], None]
+    ) -> AbstractContextManager["ColumnParts"]:
         return self._cheapest_columns(paths)
 
     @contextmanager

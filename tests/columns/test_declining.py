@@ -99,7 +99,7 @@ def test_a_field_that_hides_a_method(things, decline_reason, functions):
 @pytest.mark.parametrize(
     ("options", "reason"),
     [
-        ({"sort": {"n": -1}}, "leave out sort"),
+        ({"sort": {"tags": -1}}, "holds arrays"),
         ({"query": {"$expr": {"$gt": ["$n", 1]}}}, "$expr"),
         ({"query": {"tags.0": "x"}}, "through an array"),
         ({"projection": {"k": 1}}, "projection"),

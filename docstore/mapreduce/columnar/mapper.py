@@ -1,15 +1,16 @@
 """Mapping parts on columns, wherever the job runs. What columns decline is mapped on rows, and only that."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from math import ceil
 from typing import NamedTuple
 
+from docstore.columns import run
 from docstore.columns.cache import OverMemoryLimit
 from docstore.columns.forms.codes import row_numbers
 from docstore.columns.mapping.steps import Emitted
 from docstore.columns.reducing.aggregates import SizedUnion, first_of
-from docstore.columns.run import FEWEST_DOCUMENTS, Execution, KeyedValues, group
+from docstore.columns.run import Execution, KeyedValues, group
 from docstore.columns.threshold import Slower
 from docstore.mapreduce.columnar.parts import ColumnPart, sampled_part
 from docstore.mapreduce.groups import Groups, Tally
@@ -48,7 +49,14 @@ class ColumnMapper:
     With `may_restart`, it raises `Declined` if columns give up before they have mapped anything."""
 
     def __init__(
-        self, spec: Spec, program: Program, plan: Plan, fold: Fold | None, tally: Tally, combiner: Combiner, on_rows: RowEngine,
+        self,
+        spec: Spec,
+        program: Program,
+        plan: Plan,
+        fold: Fold | None,
+        tally: Tally,
+        combiner: Combiner,
+        on_rows: RowEngine,
         may_restart: bool = False,
     ) -> None:
         self._spec, self._program, self._tally, self._combiner = spec, program, tally, combiner
@@ -162,8 +170,8 @@ class ColumnMapper:
 
 def _smaller_pieces(span: range, documents: int, why: Declined) -> list[range]:
     """What to try in place of a declined span of a part's `documents`. Nothing, if it is to run on rows."""
-    if isinstance(why, OverMemoryLimit) and len(span) >= 2 * FEWEST_DOCUMENTS:
+    if isinstance(why, OverMemoryLimit) and len(span) >= 2 * run.FEWEST_DOCUMENTS:
         size = ceil(len(span) / 2)
     else:
-        size = max(FEWEST_DOCUMENTS, ceil(documents / PIECES))
+        size = max(run.FEWEST_DOCUMENTS, ceil(documents / PIECES))
     return [span[start : start + size] for start in range(0, len(span), size)] if size < len(span) else []

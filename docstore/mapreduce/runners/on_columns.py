@@ -71,7 +71,14 @@ class OnColumns(Runner):
         spec, plan, tally, numbers = self.spec, self.plan, self.monitor.tally, count()
         assert plan.map_plan
         mapper = ColumnMapper(
-            spec, self.program, plan.map_plan, plan.fold, tally, self.combiner, self._on_rows, may_restart=True
+            spec,
+            self.program,
+            plan.map_plan,
+            plan.fold,
+            tally,
+            self.combiner,
+            self._on_rows,
+            may_restart=True,
         )
         for part in [sorted_part(self._parts(), spec.query.sort)] if spec.query.sort else self._parts():
             yield from zip(repeat(next(numbers)), mapper.map(part))
