@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple
@@ -11,11 +11,9 @@ import polars as pl
 
 from docstore.columns.cache import CACHE, check_fits, memory_limit
 from docstore.columns.forms.column import Column
+from docstore.columns.stored.outlines import Reader, find_shreds
 from docstore.columns.stored.shredding import (
-    NAMES,
     Shredded,
-    absent_field,
-    from_parquet,
     join_shreds,
     leads_through_array,
     shred_chunks,
@@ -108,22 +106,27 @@ class ColumnReader:
 
     def read(self, run: Sequence[Segment]) -> RowGroup:
         columns = {path: column for path in self._paths if (column := self._cached(run, path)) is not None}
-        paths = [path for path in self._paths if path not in columns]
-        found = {(segment, path): self._stored(segment, path) for segment in run for path in paths}
-        shreds = {place: from_parquet(it) if isinstance(it, bytes) else it for place, it in found.items()}
-        absent = [place for place, it in shreds.items() if it is None]
-        if absent and self._only_if_faster and not self.extracted:
-            self._check_sample()
-        if absent:
-            shreds |= self._extract(
-                {it: [path for _, path in own] for it, own in groupby(absent, itemgetter(0))}
-            )
-        for path in paths:
-            deadline.check()
-            columns[path] = column = unshred(join_shreds([shreds.pop((segment, path)) for segment in run]))  # type: ignore[misc]
+        for path, shreds in self._shreds(run, [path for path in self._paths if path not in columns]):
+            columns[path] = column = unshred(shreds)
             if self._snapshot.is_whole:
                 self._cache(run, path, column)
         return RowGroup(run, sum(segment.documents for segment in run), columns)
+
+    def shreds(self, run: Sequence[Segment]) -> dict[Path, pl.DataFrame]:
+        """The same values as `read` gives, in the form in which they are stored."""
+        return dict(self._shreds(run, self._paths))
+
+    def _shreds(self, run: Sequence[Segment], paths: list[Path]) -> Iterator[tuple[Path, pl.DataFrame]]:
+        found = {(segment, path): self._stored(segment, path) for segment in run for path in paths}
+        absent = [place for place, read in found.items() if read is None]
+        if absent and self._only_if_faster and not self.extracted:
+            self._check_sample()
+        wanted = {segment: [path for _, path in own] for segment, own in groupby(absent, itemgetter(0))}
+        extracted = self._extract(wanted) if absent else {}
+        for path in paths:
+            deadline.check()
+            parts = [read() if (read := found.pop((it, path))) else extracted.pop((it, path)) for it in run]
+            yield path, join_shreds(parts)
 
     def row_numbers(self, run: Sequence[Segment]) -> pl.Series:
         """The store's number for each of the run's rows."""
@@ -151,17 +154,16 @@ class ColumnReader:
             CACHE.find(self._store, (run[0].number, path), _stamp(run)) if self._snapshot.is_whole else None
         )
 
-    def _stored(self, segment: Segment, path: Path) -> bytes | pl.DataFrame | None:
-        """A blob, or the shreds of a field that no document has."""
-        if not self._snapshot.is_whole:
-            return None
+    def _stored(self, segment: Segment, path: Path) -> Reader | None:
+        return find_shreds(partial(self._blob, segment), path) if self._snapshot.is_whole else None
+
+    def _blob(self, segment: Segment, path: Path) -> bytes | None:
+        """From the store, or from memory if the store did not take it."""
         blob = self._snapshot.derived(blob_name(path), segment.number)
         if blob and blob.version == segment.version:
             return blob.data
-        if refused := CACHE.find(self._store, (segment.number, blob_name(path)), segment.stamp):
-            return bytes(refused)
-        names = self._stored(segment, NAMES) if path != NAMES else None
-        return absent_field(from_parquet(names), path) if isinstance(names, bytes) else None
+        refused: bytes | None = CACHE.find(self._store, (segment.number, blob_name(path)), segment.stamp)
+        return refused
 
     def _extract(self, wanted: dict[Segment, list[Path]]) -> dict[tuple[Segment, Path], pl.DataFrame]:
         documents = sum(segment.documents for segment in wanted)

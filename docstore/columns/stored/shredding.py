@@ -1,10 +1,19 @@
 """A field's values, shredded by type: the form in which a column is sent between processes and stored.
 
 Shreds are a Polars frame with a row for each document and a series for each type that the field holds. A
-row has a value in at most one series, and in none if the field is null."""
+row has a value in at most one series, and in none if the field is null. The values 1, "a" and None are:
+
+    int   string
+    1     null
+    null  "a"
+    null  null
+
+Shreds nest. The series "array" holds lists of its items' shreds. The series "document" holds structs, with
+the names of each subdocument's fields under "names", and the shreds of its field x under ".x". Any value
+that has no series of its own is kept as BSON."""
 
 import io
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from itertools import chain, compress, repeat
 from math import isfinite
@@ -16,11 +25,12 @@ from bson import DBRef, Int64, ObjectId
 
 from docstore.columns.forms.building import encode_text, interleave
 from docstore.columns.forms.codes import Codes, combine, examples, rank, renumber, row_numbers, zeros
-from docstore.columns.forms.column import Column, Dictionary, Lists, Vector, constant, vector_of
+from docstore.columns.forms.column import Column, Containers, Dictionary, Lists, Vector, constant, vector_of
 from docstore.columns.forms.objects import Unreached
-from docstore.plans.plan import Declined, Path
+from docstore.plans.plan import Path
 from docstore.runtime.garbage import patient_collector
 from docstore.values import codec
+from docstore.values.codec import Document
 from docstore.values.types import INT32, MISSING, Missing
 
 NAMES: Path = ()
@@ -37,9 +47,13 @@ _SERIES_OF = {
     ObjectId: "objectId",
 }
 _KIND_OF = {name: kind for kind, name in _SERIES_OF.items()}
-_ARRAYS = {str: ("string[]", pl.String), int: ("int[]", pl.Int64), float: ("double[]", pl.Float64)}
+_PLAIN_ITEMS = ("string", "int", "double")  # An array of only one of these goes in a series such as "int[]".
 _MARKERS = (MISSING, Unreached.DEAD_END, Unreached.BLOCKED)
-_MOST_PATHS = 200
+_MISSING, _DEAD_END, _BLOCKED = range(3)
+# A value that is deeper, or a subdocument whose fields have more names, stays BSON.
+_MOST_LEVELS = 8
+_MOST_NAMES = 200
+_MOST_SHAPES = 32  # Subdocuments with more lists of names than this are read back one by one.
 
 
 class Shredded(NamedTuple):
@@ -57,9 +71,7 @@ class Shredded(NamedTuple):
         if path in self.fields:
             return self.fields[path]
         top = self.fields.get(path[:1])
-        if top is not None and any(name == "bson" or name.endswith("[]") for name in top.columns):
-            raise Declined(f"columns of a file do not look inside its field {path[0]!r}: load the file first")
-        return _absent(path, self.documents)
+        return _absent(path, self.documents) if top is None else descend(top, path[1:])
 
 
 @patient_collector()
@@ -72,15 +84,19 @@ def shred_chunks(paths: Sequence[Path], chunks: Sequence[bytes]) -> Shredded:
         count += len(documents)
         for path, column in zip(paths, columns, strict=True):
             column += _values_at(documents, path)
-    return Shredded(count, dict(zip(paths, map(_shred, columns), strict=True)))
+    return Shredded(count, dict(zip(paths, map(shred, columns), strict=True)))
+
+
+def shred_documents(documents: list[Document], paths: Collection[Path] | None = None) -> Shredded:
+    """The given fields of documents as `codec` decodes them, or else the names and the top-level fields."""
+    if paths is None:
+        paths = [NAMES, *zip(_names_in(documents)[:_MOST_NAMES])]
+    return Shredded(len(documents), {path: shred(_values_at(documents, path)) for path in paths})
 
 
 @patient_collector()
 def shred_bodies(bodies: Sequence[bytes]) -> Shredded:
-    """Every field of BSON documents, with each field of a subdocument in its place."""
-    documents = codec.decode_all(b"".join(bodies))
-    paths = [NAMES, *_leaf_paths(documents, ())][:_MOST_PATHS]
-    return Shredded(len(documents), {path: _shred(_values_at(documents, path)) for path in paths})
+    return shred_documents(codec.decode_all(b"".join(bodies)))
 
 
 def shred_frame(
@@ -96,10 +112,8 @@ def shred_frame(
         return shredded
     documents = codec.decode_all(b"".join(others.values()))
     rows = row_numbers(frame.height).scatter(list(others), row_numbers(len(others)) + frame.height)
-    paths = dict.fromkeys([*shredded.fields, *zip(chain.from_iterable(documents))])
-    fields = {
-        path: join_shreds([shredded.field(path), _shred(_values_at(documents, path))]) for path in paths
-    }
+    paths = dict.fromkeys([*shredded.fields, *zip(_names_in(documents))])
+    fields = {path: join_shreds([shredded.field(path), shred(_values_at(documents, path))]) for path in paths}
     return Shredded(frame.height, {path: shreds[rows] for path, shreds in fields.items()})
 
 
@@ -131,13 +145,8 @@ def _shred_series(series: pl.Series, null_is_missing: bool) -> pl.DataFrame:
     return _without_empty_series(series.to_frame().select(**typed))
 
 
-def _leaf_paths(parents: list[Any], path: Path) -> Iterator[Path]:
-    for name in list(dict.fromkeys(chain.from_iterable(parents)))[:_MOST_PATHS]:
-        values = _values_at(parents, (name,))
-        if dict in set(map(type, values)):
-            yield from _leaf_paths([value for value in values if type(value) is dict], (*path, name))
-        else:
-            yield (*path, name)
+def _names_in(documents: list[Document]) -> list[str]:
+    return list(dict.fromkeys(chain.from_iterable(documents)))
 
 
 def _values_at(parents: list[Any], path: Path) -> list[Any]:
@@ -158,46 +167,107 @@ def _child(parent: Any, name: str) -> Any:
     return Unreached.BLOCKED if is_blocked else Unreached.DEAD_END
 
 
-def _shred(values: list[Any]) -> pl.DataFrame:
+def shred(values: list[Any], levels: int | None = _MOST_LEVELS) -> pl.DataFrame:
+    """The shreds of values as `codec` decodes them. With no `levels`, no array or subdocument stays BSON."""
     kinds = set(map(type, values))
     if kinds <= {str, NoneType}:
-        return pl.DataFrame({"string": pl.Series(values, dtype=pl.String)})
+        return pl.Series("string", values, dtype=pl.String).to_frame()
     if len(kinds) == 1 and (float not in kinds or all(map(isfinite, values))):
-        return _typed_series(values).to_frame()
+        return _typed_series(values, levels).to_frame()
     labels = list(map(type, values))
     if float in kinds:  # NaN and the infinities are kept apart, as BSON.
         labels = [object if type(value) is float and not isfinite(value) else type(value) for value in values]
     series: dict[str, pl.Series] = {}
-    for label in dict.fromkeys(labels).keys() - {NoneType}:
-        is_own = [other is label for other in labels]
-        own, flags = _typed_series(list(compress(values, is_own))), pl.Series(is_own)
-        own = own.gather((flags.cum_sum() - 1).set(~flags, None))
-        series[own.name] = own.zip_with(flags, series[own.name]) if own.name in series else own
+    for label in dict.fromkeys(labels):
+        if label is not NoneType:
+            is_own = [other is label for other in labels]
+            flags = pl.Series(is_own, dtype=pl.Boolean)
+            own = spread(_typed_series(list(compress(values, is_own)), levels), flags)
+            series[own.name] = own.zip_with(flags, series[own.name]) if own.name in series else own
     return pl.DataFrame(series)
 
 
-def _typed_series(values: list[Any]) -> pl.Series:
+def spread(values: pl.Series, flags: pl.Series) -> pl.Series:
+    """The values in turn at each flag that is true, and nulls at the others."""
+    return values if len(values) == len(flags) else values.gather((flags.cum_sum() - 1).set(~flags, None))
+
+
+def _typed_series(values: list[Any], levels: int | None) -> pl.Series:
     """The values are of one type."""
-    kind = type(values[0])
+    kind, inner = type(values[0]), levels and levels - 1
     if kind is str:
         return pl.Series("string", values, dtype=pl.String)
     if kind is Missing or kind is Unreached:
         return pl.Series("marker", list(map(_MARKERS.index, values)), dtype=pl.UInt8)
     if kind in _SERIES_OF and (vector := vector_of(values, frozenset({kind}))):
         return vector.data.alias(_SERIES_OF[kind])
-    if kind is list:
-        items = list(chain.from_iterable(values))
-        item, *others = set(map(type, items)) or {str}
-        if not others and item in _ARRAYS and (item is not float or isfinite(sum(items))):
-            return _arrays(items, list(map(len, values)), *_ARRAYS[item])
+    if kind is list and levels != 0:
+        items, lengths = shred(list(chain.from_iterable(values)), inner), pl.Series(list(map(len, values)))
+        if items.width == 1 and (only := items.to_series()).name in _PLAIN_ITEMS and not only.has_nulls():
+            return cut_into_lists(only, lengths).alias(f"{only.name}[]")
+        return cut_into_lists(items.to_struct(), lengths).alias("array")
+    if kind is dict and levels != 0 and (len(names := _names_in(values)) <= _MOST_NAMES or levels is None):
+        listed = pl.Series(list(map(SEPARATOR.join, values)), dtype=pl.String)
+        if not all(values):  # An empty subdocument has null for its names, since "" is a name.
+            listed = listed.set(pl.Series([not value for value in values]), None)
+        return as_documents(listed, {name: shred(_values_at(values, (name,)), inner) for name in names})
     return pl.Series("bson", [codec.encode({"": value}) for value in values], dtype=pl.Binary)
 
 
-def _arrays(items: list[Any], lengths: list[int], name: str, dtype: Any) -> pl.Series:
-    """Polars is very slow to take a list of lists, so they are cut from one long list."""
-    whole, length = pl.lit(pl.Series(items, dtype=dtype)).implode(), pl.col("length")
-    arrays = whole.list.slice(length.cum_sum() - length, length).alias(name)
-    return pl.DataFrame({"length": lengths}).select(arrays).to_series()
+def cut_into_lists(items: pl.Series, lengths: pl.Series) -> pl.Series:
+    """Lists of the given lengths. Polars is very slow to take a list of lists from Python."""
+    whole, length = pl.lit(items.implode()), pl.col("length")
+    return lengths.to_frame("length").select(whole.list.slice(length.cum_sum() - length, length)).to_series()
+
+
+def as_documents(listed: pl.Series, fields: Mapping[str, pl.DataFrame]) -> pl.Series:
+    """The series "document", from each row's joined names and the shreds of each field."""
+    children = {f".{name}": shreds.to_struct() for name, shreds in fields.items()}
+    return pl.DataFrame({"names": listed, **children}).to_struct("document")
+
+
+def field_names(listed: pl.Series) -> list[str]:
+    """The names among rows of joined names, in order of first appearance."""
+    distinct = listed.drop_nulls().unique(maintain_order=True)
+    return list(dict.fromkeys(name for joined in distinct for name in joined.split(SEPARATOR)))
+
+
+def field_of(documents: pl.Series, name: str) -> pl.DataFrame:
+    """The shreds of a field, from the series "document". It is missing where a row has no document."""
+    if f".{name}" not in (fields := documents.struct.unnest()):
+        return _absent((name,), len(documents))
+    field = fields[f".{name}"]
+    shreds = field.struct.unnest()
+    return _marked(shreds, field.is_null(), _MISSING) if field.has_nulls() else shreds
+
+
+def descend(shreds: pl.DataFrame, path: Path) -> pl.DataFrame:
+    """From the shreds of a field, those of a path within it."""
+    for name in path:
+        parents = _without_empty_series(shreds)
+        shreds = (
+            field_of(parents["document"], name) if "document" in parents else _absent((name,), len(parents))
+        )
+        if parents.columns == ["document"] and not parents["document"].has_nulls():
+            continue
+        is_other = parents["document"].is_null() if "document" in parents else shreds["marker"].is_not_null()
+        shreds = _marked(shreds, is_other, _DEAD_END)
+        for series in parents:
+            if series.name == "marker":
+                shreds = _marked(shreds, series.eq_missing(_BLOCKED), _BLOCKED)
+            elif series.dtype == pl.List:
+                shreds = _marked(shreds, series.is_not_null(), _BLOCKED)
+        if "bson" in parents:
+            places = parents["bson"].is_not_null().arg_true()
+            found = shred(_values_at(codec.decode_all(b"".join(parents["bson"].drop_nulls())), ("", name)))
+            rows = row_numbers(len(shreds)).scatter(places, row_numbers(len(places)) + len(shreds))
+            shreds = join_shreds([shreds, found])[rows]
+    return shreds
+
+
+def _marked(shreds: pl.DataFrame, flags: pl.Series, marker: int) -> pl.DataFrame:
+    others = pl.col("marker") if "marker" in shreds else None
+    return shreds.with_columns(marker=pl.when(flags).then(pl.lit(marker, pl.UInt8)).otherwise(others))
 
 
 def _without_empty_series(shreds: pl.DataFrame) -> pl.DataFrame:
@@ -206,21 +276,20 @@ def _without_empty_series(shreds: pl.DataFrame) -> pl.DataFrame:
 
 
 def join_shreds(parts: Sequence[pl.DataFrame]) -> pl.DataFrame:
-    return pl.concat(parts, how="diagonal")
+    return pl.concat(parts, how="diagonal_relaxed")
 
 
 def absent_field(listed: pl.DataFrame, path: Path) -> pl.DataFrame | None:
     """The shreds of a path, if the shreds of `NAMES` show that no document has its first field."""
-    is_there = any(path[0] in names.split(SEPARATOR) for names in listed["string"].unique())
-    return None if is_there else _absent(path, listed.height)
+    return None if path[0] in field_names(listed["string"]) else _absent(path, listed.height)
 
 
 def leads_through_array(shreds: pl.DataFrame) -> bool:
-    return "marker" in shreds and _MARKERS.index(Unreached.BLOCKED) in shreds["marker"]
+    return "marker" in shreds and _BLOCKED in shreds["marker"]
 
 
 def _absent(path: Path, documents: int) -> pl.DataFrame:
-    marker = _MARKERS.index(MISSING if len(path) == 1 else Unreached.DEAD_END)
+    marker = _MISSING if len(path) == 1 else _DEAD_END
     return pl.select(marker=pl.repeat(marker, documents, dtype=pl.UInt8))
 
 
@@ -235,6 +304,8 @@ def from_parquet(blob: bytes) -> pl.DataFrame:
 
 
 def unshred(shreds: pl.DataFrame) -> Column:
+    if not shreds.height:
+        return Dictionary(zeros(0), [])
     shreds = _without_empty_series(shreds)
     if shreds.columns == ["string"]:
         return encode_text(shreds.to_series())
@@ -255,7 +326,28 @@ def _column(series: pl.Series) -> Column:
     if name.endswith("[]"):
         items = series.explode().drop_nulls().alias(name[:-2])
         return Lists.of(series.list.len(), _column(items))
+    if name == "array":
+        return Lists.of(series.list.len(), unshred(series.explode(empty_as_null=False).struct.unnest()))
+    if name == "document":
+        return _documents(series)
     codes, distinct = rank(series)
     if name == "marker":
         return Dictionary(codes, [_MARKERS[marker] for marker in distinct])
     return Dictionary(codes, [document[""] for document in codec.decode_all(b"".join(distinct.to_list()))])
+
+
+def _documents(documents: pl.Series) -> Column:
+    """Subdocuments that have the same names in the same order are one part, whose dicts are not yet made."""
+    shapes = encode_text(documents.struct.field("names"))
+    names = [() if joined is None else tuple(joined.split(SEPARATOR)) for joined in shapes.values]
+    fields = {name: field_of(documents, name) for name in set(chain.from_iterable(names))}
+    if len(names) > _MOST_SHAPES:
+        values = {name: unshred(shreds).to_list() for name, shreds in fields.items()}
+        made = [{name: values[name][row] for name in names[code]} for row, code in enumerate(shapes.codes)]
+        return Dictionary(row_numbers(len(made)), made)
+    parts: list[tuple[pl.Series, Column]] = []
+    for code, own in enumerate(names):
+        flags = shapes.codes == code
+        rows, columns = flags.arg_true(), tuple(unshred(fields[name].filter(flags)) for name in own)
+        parts.append((rows, Containers("{}", own, columns) if own else constant({}, len(rows))))
+    return interleave(parts)

@@ -1,10 +1,20 @@
 """Columns in the store: one Parquet blob for each segment and path, as the segment's derived data."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterator, Mapping
 from operator import itemgetter
 
-from docstore.columns.stored.shredding import Shredded, from_parquet, join_shreds, to_parquet
+import polars as pl
+
+from docstore.columns.stored.outlines import OUTLINE, find_shreds, outline_of, split_by_path
+from docstore.columns.stored.shredding import (
+    NAMES,
+    Shredded,
+    absent_field,
+    from_parquet,
+    join_shreds,
+    to_parquet,
+)
 from docstore.plans.plan import Path
 from docstore.storage import Namespace, Store, Table, Transaction
 from docstore.storage.segments import SEGMENT_ROWS, Segment
@@ -80,26 +90,43 @@ class ColumnWriter:
         segment = next((it for it in self._table.segments() if self._rows.start in it.rows), None)
         if not pieces or segment is None or self._table.numbers(range(self._rows.stop, segment.rows.stop)):
             return
-        if self._rows.start > segment.rows.start:
-            earlier = range(segment.rows.start, self._rows.start)
-            pieces.insert(0, self._stored(segment, pieces[0].fields, len(self._table.numbers(earlier))))
-            size += self._table.data_size(earlier)
-        if sum(piece.documents for piece in pieces) != segment.documents:
+        earlier = range(segment.rows.start, self._rows.start)
+        documents = len(self._table.numbers(earlier)) if earlier else 0
+        if documents + sum(piece.documents for piece in pieces) != segment.documents:
             return
-        pieces = [piece for piece in pieces if piece.documents]
-        paths = [path for path in pieces[0].fields if all(path in piece.fields for piece in pieces)]
-        blobs = {path: to_parquet(join_shreds([piece.fields[path] for piece in pieces])) for path in paths}
-        put_columns(self._table, segment, blobs, int(size))
+        blobs = {}
+        for path, shreds in _by_path(pieces):
+            if not documents:
+                blobs[path] = to_parquet(shreds)
+            elif (before := self._stored(segment, path, documents)) is not None:
+                blobs[path] = to_parquet(join_shreds([before, shreds]))
+        put_columns(self._table, segment, blobs, int(size + (documents and self._table.data_size(earlier))))
 
-    def _stored(self, segment: Segment, paths: Iterable[Path], documents: int) -> Shredded:
-        """The columns of the segment's first `documents`, from before it grew."""
-        fields = {}
-        for path in paths:
+    def _stored(self, segment: Segment, path: Path, documents: int) -> pl.DataFrame | None:
+        """The shreds of the segment's first `documents`, from before it grew."""
+
+        def blobs(path: Path) -> bytes | None:
             blob = self._table.derived.get(blob_name(path), segment.number)
-            if (
-                blob
-                and blob.version >= segment.rewritten
-                and len(shreds := from_parquet(blob.data)) == documents
-            ):
-                fields[path] = shreds
-        return Shredded(documents, fields)
+            if blob is None or blob.version < segment.rewritten:
+                return None
+            return (
+                blob.data
+                if pl.scan_parquet(blob.data).select(pl.len()).collect().item() == documents
+                else None
+            )
+
+        if blob := blobs(path):
+            return from_parquet(blob)
+        if path[-1:] == (OUTLINE,):
+            return outline_of(read()) if (read := find_shreds(blobs, path[:-1])) else None
+        return read() if (read := find_shreds(blobs, path)) else None
+
+
+def _by_path(pieces: list[Shredded]) -> Iterator[tuple[Path, pl.DataFrame]]:
+    """The pieces' fields, joined. One is left out if a piece has that field but not its shreds."""
+    for path in dict.fromkeys(path for piece in pieces for path in piece.fields):
+        parts = [
+            it.fields[path] if path in it.fields else absent_field(it.fields[NAMES], path) for it in pieces
+        ]
+        if len(known := [part for part in parts if part is not None]) == len(parts):
+            yield from split_by_path(path, join_shreds(known))
