@@ -2,8 +2,8 @@
 
 import pprint
 from collections import deque
-from collections.abc import Callable, Iterable
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
 from types import GenericAlias
 from typing import Any, TypeVar
 
@@ -11,11 +11,14 @@ import bson
 from bson import CodecOptions
 
 from docstore.api.display import Displayed
+from docstore.api.read_ahead import ReadAhead
 from docstore.api.session import Session
+from docstore.columns.tables.sources import Found
 from docstore.commands import Rows
 from docstore.commands.cursors import FIRST_BATCH
+from docstore.values import codec
 
-_LATER_BATCHES = 500
+LATER_BATCHES = 500
 
 _Self = TypeVar("_Self", bound="BatchReader")
 
@@ -29,8 +32,9 @@ class BatchReader(Displayed):
         self.session = session
         self.retrieved = 0
         self._codec_options = options
-        self._rows = rows
+        self._rows: Rows | ReadAhead | None = rows
         self._buffer: deque[Any] = deque()
+        self._batch = b""  # The last one fetched. The buffer holds what is left of it, decoded.
         self._batch_size = 0
         self._is_closed = False
         self._is_raw = False  # Give each batch whole, as BSON.
@@ -45,12 +49,12 @@ class BatchReader(Displayed):
     def _refill(self) -> bool:
         if self._is_closed:
             return False
-        size = self._batch_size or (_LATER_BATCHES if self.retrieved else FIRST_BATCH)
+        size = self._batch_size or (LATER_BATCHES if self.retrieved else FIRST_BATCH)
         try:
             rows = self._rows = self._rows or self._open()
-            batch = rows.batch(size)
+            batch = self._batch = rows.batch(size)
             if batch:
-                self._buffer.extend([batch] if self._is_raw else bson.decode_all(batch, self._codec_options))
+                self._buffer.extend(self._decoded(batch))
         except BaseException:
             self.close()
             raise
@@ -59,9 +63,27 @@ class BatchReader(Displayed):
         return bool(batch)
 
     def _peek(self, limit: int | None = None) -> Iterable[Any]:
-        documents = list(islice(self, limit))
-        self._buffer.extendleft(reversed(documents))
-        return documents
+        return list(islice(chain.from_iterable(map(self._decoded, self._unread_chunks())), limit))
+
+    def _documents(self) -> Found:
+        return Found(self._unread_chunks, self._codec_options)
+
+    def _unread_chunks(self) -> Iterator[bytes]:
+        """The remaining documents as BSON, with none used up."""
+        if self._buffer:
+            yield (
+                self._batch
+                if self._is_raw
+                else b"".join(list(codec.split(self._batch))[-len(self._buffer) :])
+            )
+        if self._rows is None or self._is_closed:
+            return
+        if not isinstance(self._rows, ReadAhead):
+            self._rows = ReadAhead(self._rows)
+        yield from self._rows.look_ahead(self._batch_size or LATER_BATCHES)
+
+    def _decoded(self, chunk: bytes) -> list[Any]:
+        return [chunk] if self._is_raw else bson.decode_all(chunk, self._codec_options)
 
     def __iter__(self: _Self) -> _Self:
         return self

@@ -46,7 +46,6 @@ from docstore.mapreduce.sources import CollectionSource, Source
 from docstore.mapreduce.spec import Function
 from docstore.pipeline import reads
 from docstore.storage import Namespace, Store
-from docstore.values import codec
 from docstore.values.codec import Document
 
 if TYPE_CHECKING:
@@ -585,12 +584,9 @@ class Collection(Configured, ShellSpellings, JobInput, PyMongo3Methods, Displaye
 
         The name gives the format: .jsonl, .json, .bson, .parquet, .csv or .tsv, and then .gz, .bz2, .xz or
         .zst compresses it.
-        CSV and TSV take `separator`, `header` and `fields`.
+        CSV and TSV take `separator`, `header` and `fields`, and Parquet takes `fields`.
         """
-        from docstore import transfer
-
-        bodies = reads.find(self._store, self._namespace, Query(self._plain(query or {})))
-        return transfer.export(map(codec.decode, bodies), path, format, **options)
+        return self.find(query).export(path, format, **options)
 
     # What mapReduce and the displays ask of their input
 
@@ -611,8 +607,8 @@ class Collection(Configured, ShellSpellings, JobInput, PyMongo3Methods, Displaye
     def _peek(self, limit: int | None = None) -> Iterable[Any]:
         return self.find(limit=limit or 0)
 
-    def _frame_from_columns(self) -> Any:
-        return self.find()._frame_from_columns()
+    def _documents(self) -> Iterable[Document]:
+        return self.find()._documents()
 
     def _caption(self) -> str:
         return f"{self.full_name}: {counted(self.estimated_document_count(), 'document')}"

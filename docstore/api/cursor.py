@@ -1,6 +1,7 @@
 """The result of `find`: a query that can be refined until its first document is read."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
 from bson import Code
@@ -9,17 +10,18 @@ from pymongo.cursor import CursorType
 from pymongo.errors import InvalidOperation
 from pymongo.write_concern import validate_boolean
 
-from docstore.api.batches import BatchReader, checked_count
+from docstore.api.batches import LATER_BATCHES, BatchReader, checked_count
 from docstore.api.session import Session
 from docstore.api.translate import Fields, Keys, given, key_document
+from docstore.columns.tables.sources import Found, stored_table
 from docstore.commands import Rows
 from docstore.commands.reads import find_query
-from docstore.display import stored_data_frame
 from docstore.errors import unsupported
 from docstore.values.codec import Document
 
 if TYPE_CHECKING:
     from docstore.api.collection import Collection
+    from docstore.columns.tables.table import Table
 
 
 class Cursor(BatchReader):
@@ -101,13 +103,23 @@ class Cursor(BatchReader):
             twin.limit(min(self._fields["limit"] or limit, limit))
         return list(twin)
 
-    def _frame_from_columns(self) -> Any:
+    def _documents(self) -> Found:
+        if self._rows is not None or self._is_closed:
+            return super()._documents()
+        return Found(lambda: self.clone()._read_chunks(), self._codec_options, self._stored_table)
+
+    def _read_chunks(self) -> Iterator[bytes]:
+        with closing(self._open()) as rows:
+            while chunk := rows.batch(LATER_BATCHES):
+                yield chunk
+
+    def _stored_table(self) -> "Table | None":
         is_plain = self.session is None and self._fields.keys() <= {"filter", "projection", "limit"}
-        if self._rows is not None or self._is_empty or self._is_raw or not is_plain:
+        if self._is_empty or not is_plain:
             return None
         collection = self.collection
         query = find_query(collection._prepare("find", None, self._fields))
-        return stored_data_frame(collection._store, collection._namespace, query, self._codec_options)
+        return stored_table(collection._store, collection._namespace, query)
 
     def limit(self, limit: int) -> "Cursor":
         """Give at most this many documents. 0 means no limit."""

@@ -1,11 +1,19 @@
-"""Looking at results, cursors and collections: as text, a table, a DataFrame or a chart."""
+"""Looking at results, cursors and collections: as text, a table, a DataFrame, a file or a chart."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pymongo.errors import InvalidOperation
 
 from docstore import display
+from docstore.columns.tables.sources import Found, table_of
+from docstore.runtime.polars import why_unusable
+from docstore.values.codec import Document
+
+if TYPE_CHECKING:
+    import polars
+
+    from docstore import transfer
 
 
 class Displayed:
@@ -18,9 +26,9 @@ class Displayed:
     def _caption(self) -> str:
         return ""
 
-    def _frame_from_columns(self) -> Any:
-        """The DataFrame, if it can be made without decoding each document."""
-        return None
+    def _documents(self) -> Iterable[Document]:
+        """All the documents as they are stored, whatever the client's codec options, with none used up."""
+        raise NotImplementedError
 
     def _map_text(self) -> str | None:
         """The JavaScript that made the keys, if it is known."""
@@ -37,8 +45,24 @@ class Displayed:
 
     def to_pandas(self) -> Any:
         """A DataFrame, with a typed column for each field of a subdocument, compound key or value."""
-        frame = self._frame_from_columns()
-        return display.data_frame(self._peek()) if frame is None else frame
+        documents = self._documents()
+        return display.data_frame(documents if isinstance(documents, Found) else self._peek())
+
+    def to_polars(self) -> "polars.DataFrame":
+        """A Polars DataFrame, with the columns and the types of an export to Parquet."""
+        if reason := why_unusable():
+            raise RuntimeError(reason)
+        return table_of(self._documents()).to_polars()
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        """The table of `to_polars()`, for DuckDB, pyarrow and any other reader of Arrow streams."""
+        return self.to_polars().__arrow_c_stream__(requested_schema)
+
+    def export(self, path: "transfer.Target", format: str | None = None, **options: Any) -> int:
+        """Write the documents, and give their number. Formats and options are as in `Collection.export`."""
+        from docstore import transfer
+
+        return transfer.export(self._documents(), path, format, **options)
 
     def plot(
         self,

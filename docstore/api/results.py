@@ -98,13 +98,8 @@ class MapReduceResult(JobInput, Displayed):
     def export(self, path: "transfer.Target", format: str | None = None, **options: Any) -> int:
         """Write the rows, and give their number. The name gives the format, as in `Collection.export`.
 
-        A folder gets part files. CSV and TSV have a column for each field of a compound key or value."""
-        from docstore import transfer
-
-        rows: Iterable[Document] = self._outcome.rows or []
-        if self.collection is not None:
-            rows = self._in_key_order(self.collection.with_options(codec.OPTIONS).find())
-        return transfer.export(rows, path, format, **options)
+        A folder gets part files. A table has a column for each field of a compound key or value."""
+        return super().export(path, format, **options)
 
     def _in_key_order(self, cursor: Cursor) -> Cursor:
         is_in_order = self._outcome.out.mode == "replace" and not self.plan.get("incremental")
@@ -112,6 +107,11 @@ class MapReduceResult(JobInput, Displayed):
 
     def _peek(self, limit: int | None = None) -> Iterable[Document]:
         return self.find(limit=limit or 0) if self.results is None else islice(self.results, limit)
+
+    def _documents(self) -> Iterable[Document]:
+        if self.collection is None:
+            return self._outcome.rows or []
+        return self._in_key_order(self.collection.find())._documents()
 
     def _caption(self) -> str:
         place = "" if self.collection is None else f" in {self.collection.full_name}"

@@ -1,8 +1,8 @@
 """A query answered from columns: which documents match, which come first, and what they hold."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
-from datetime import datetime, tzinfo
+from datetime import datetime
 from itertools import chain
 from types import NoneType
 from typing import Any
@@ -10,20 +10,19 @@ from typing import Any
 import polars as pl
 
 from docstore.columns.cache import CACHE
-from docstore.columns.flattening import flatten_columns
-from docstore.columns.forms.building import concatenate
 from docstore.columns.forms.codes import chosen, row_numbers
-from docstore.columns.forms.column import Column, Dictionary, Lists, Vector, holds
+from docstore.columns.forms.column import Column, Dictionary, Lists, Vector
 from docstore.columns.mapping.calls import Budget
 from docstore.columns.mapping.selection import Selection
 from docstore.columns.reducing.grouping import bson_order
-from docstore.columns.run import in_zone
 from docstore.columns.stored.reader import ColumnReader, RowGroup
-from docstore.columns.stored.shredding import NAMES, SEPARATOR
+from docstore.columns.stored.shredding import NAMES, SEPARATOR, as_documents, field_names
+from docstore.columns.tables.table import Table
 from docstore.crud import read
 from docstore.crud.query import Query
 from docstore.plans.plan import Declined, Expression, Field, Path, walk
 from docstore.storage import Snapshot, Store
+from docstore.storage.segments import Segment
 from docstore.values.numbers import to_float
 from docstore.values.types import MISSING
 
@@ -66,28 +65,27 @@ class Scan:
             read.select(self._snapshot.narrowed(rows), Query(sort=query.sort, limit=query.end or 0)), query
         )
 
-    def table(self, keeps: Callable[[str], bool], zone: tzinfo | None) -> dict[str, Column]:
-        """The matches' top-level fields whose names it `keeps`, flattened, in order of first appearance."""
-        names: dict[str, None] = {}
-        all_listed = []
-        for row_group in self._reader([NAMES]).row_groups():
-            listed = self._select(row_group)[0].evaluate(Field(NAMES, "any"))
-            all_listed.append(listed)
-            for joined in _in_order_met(listed.dictionary()).to_list() if len(listed) else ():
-                kept = list(filter(keeps, joined.split(SEPARATOR)))
-                if set(kept) == {"_id", "value"}:
+    def table(self, keeps: Callable[[str], bool]) -> Table:
+        """The matches, with the top-level fields whose names it `keeps`."""
+        return Table(self._pages(keeps))
+
+    def _pages(self, keeps: Callable[[str], bool]) -> Iterator[pl.Series]:
+        reader = self._reader()
+        for run in reader.runs:
+            flags = self._select(reader.read(run))[1]
+            listed = self._matching_shreds(run, [NAMES], flags)[NAMES]["string"]
+            for joined in listed.unique():
+                if set(filter(keeps, joined.split(SEPARATOR))) == {"_id", "value"}:
                     raise Declined("a job's rows have columns of their own kind")
-                names |= dict.fromkeys(kept)
-        parts: dict[str, list[Column]] = {name: [] for name in names}
-        for row_group in self._reader([(name,) for name in names]).row_groups():
-            selection = self._select(row_group)[0]
-            for name, own in parts.items():
-                own.append(selection.evaluate(Field((name,), "any")))
-        columns = {name: concatenate(own) for name, own in parts.items()}
-        if zone is not None:
-            columns = {name: in_zone(column, zone) for name, column in columns.items()}
-        is_nested = any(holds(column, dict) for column in columns.values())
-        return flatten_columns(columns, concatenate(all_listed)) if is_nested else columns
+            if len(listed):
+                fields = self._matching_shreds(run, list(zip(filter(keeps, field_names(listed)))), flags)
+                yield as_documents(listed, {name: shreds for (name,), shreds in fields.items()})
+
+    def _matching_shreds(
+        self, run: Sequence[Segment], paths: Collection[Path], flags: pl.Series | None
+    ) -> dict[Path, pl.DataFrame]:
+        found = ColumnReader(self._store, self._snapshot, paths, only_if_faster=True).shreds(run)
+        return found if flags is None else {path: shreds.filter(flags) for path, shreds in found.items()}
 
     def _reader(self, paths: Collection[Path] = ()) -> ColumnReader:
         nodes = walk(self._filter) if self._filter else ()

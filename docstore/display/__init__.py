@@ -3,7 +3,7 @@
 from docstore.display.charts import choose_chart
 from docstore.display.drawing import draw
 from docstore.display.extras import import_extra
-from docstore.display.frames import data_frame, stored_data_frame
+from docstore.display.frames import data_frame
 from docstore.display.tables import PAGE, counted, html_table, text_rows
 
 __all__ = [
@@ -14,6 +14,5 @@ __all__ = [
     "draw",
     "html_table",
     "import_extra",
-    "stored_data_frame",
     "text_rows",
 ]

@@ -6,23 +6,23 @@ from datetime import date, datetime, time
 from types import NoneType
 from typing import TYPE_CHECKING, Any
 
+import bson
 from bson import CodecOptions, Decimal128, Int64, ObjectId
 from bson.tz_util import utc
 
-from docstore.columns.reads import on_columns
-from docstore.crud.query import Query, prepared
-from docstore.crud.read import candidates
-from docstore.crud.settings import settings_of
+from docstore.columns.tables.sources import TABLE_COST, Found, table_of
+from docstore.columns.threshold import is_worthwhile
 from docstore.display.extras import import_extra
 from docstore.formats import flatten
-from docstore.plans.filters import plain_projection
-from docstore.storage import Namespace, Store
+from docstore.plans.plan import Declined
+from docstore.runtime.polars import why_unusable
+from docstore.values import codec
 from docstore.values.types import Missing, or_null
 
 if TYPE_CHECKING:
     from docstore.columns.forms.column import Column
+    from docstore.columns.tables.table import Table
 
-_FLATTENING_COST = 4  # `data_frame` takes this many times as long for a document as a job on rows.
 # Every client decodes these in the same way.
 _DECODED_ALIKE = {str, int, Int64, float, bool, datetime, ObjectId, Decimal128, NoneType, Missing}
 _CONVERSIONS: dict[type, Any] = {
@@ -33,29 +33,45 @@ _CONVERSIONS: dict[type, Any] = {
 
 
 def data_frame(documents: Iterable[Mapping[str, Any]]) -> Any:
+    """A column for each field, with subdocuments as dotted columns."""
     pandas = import_extra("pandas", "notebook", "to_pandas()")
+    if not isinstance(documents, Found):
+        return _from_rows(pandas, documents)
+    options = documents.options
+    if (frame := _from_table(pandas, documents.stored_table(), options)) is not None:
+        return frame
+    chunks = list(documents.chunks())
+    count = sum(1 for chunk in chunks for _ in codec.split(chunk))
+    if is_worthwhile(count * TABLE_COST) and not why_unusable():
+        frame = _from_table(pandas, table_of(Found(lambda: chunks, options)), options)
+    decoded = (document for chunk in chunks for document in bson.decode_all(chunk, options))
+    return _from_rows(pandas, decoded) if frame is None else frame
+
+
+def _from_rows(pandas: Any, documents: Iterable[Mapping[str, Any]]) -> Any:
+    """For few documents, and for values that only Python can hold."""
     rows = [flatten(document) for document in documents]
     names = dict.fromkeys(name for row in rows for name in row)
     columns = {name: _column(pandas, [row.get(name) for row in rows]) for name in names}
     return pandas.DataFrame(columns, index=range(len(rows)))
 
 
-def stored_data_frame(store: Store, namespace: Namespace, query: Query, options: CodecOptions[Any]) -> Any:
-    """What `data_frame` gives for the query's documents, made from their columns. None if it cannot be."""
-    pandas, keeps = import_extra("pandas", "notebook", "to_pandas()"), plain_projection(query.projection)
-    if keeps is None or query.sort or query.skip or query.limit or options.type_registry.codecs:
+def _from_table(pandas: Any, table: "Table | None", options: CodecOptions[Any]) -> Any:
+    """What `_from_rows` gives for the table's documents. None if the client might decode them otherwise."""
+    if table is None or not table.height or options.type_registry.codecs:
         return None
-    with store.read() as transaction:
-        table = transaction.table(namespace)
-        if settings_of(table).kind == "view":
-            return None
-        query = prepared(query, transaction, table)
-    with candidates(store, namespace, query.parsed, query.hint) as snapshot:
-        zone = (options.tzinfo or utc) if options.tz_aware else None
-        columns = on_columns(store, snapshot, query, lambda scan: scan.table(keeps, zone), _FLATTENING_COST)
-        if columns and all(map(_is_decoded_alike, columns.values())):
-            return pandas.DataFrame({name: _series(pandas, it) for name, it in columns.items()}, copy=False)
-    return None
+    from docstore.columns.run import in_zone
+    from docstore.columns.tables.flattening import flat_columns
+
+    try:
+        columns = flat_columns(table)
+        if options.tz_aware:
+            columns = {name: in_zone(column, options.tzinfo or utc) for name, column in columns.items()}
+    except Declined:
+        return None
+    if not columns or not all(map(_is_decoded_alike, columns.values())):
+        return None
+    return pandas.DataFrame({name: _series(pandas, it) for name, it in columns.items()}, copy=False)
 
 
 def _is_decoded_alike(column: "Column") -> bool:

@@ -11,6 +11,7 @@ from docstore.values.codec import Document
 
 if TYPE_CHECKING:
     from docstore.formats.input_file import InputFile, LineBlock, Reading
+    from docstore.formats.parquet.schema import TypedTable
     from docstore.formats.records import RecordBatch
 
 
@@ -49,3 +50,5 @@ class FileFormat:
 
     # It gets a text stream if `is_text`, and gives the number of documents.
     write: Callable[[Iterable[Document], IO[Any], WriteOptions], int] | None = None
+    # A format with typed columns has this instead. It takes the option `fields`.
+    write_table: Callable[[TypedTable, IO[bytes]], int] | None = None

@@ -37,7 +37,7 @@ class ReadOptions:
 
 @dataclass(frozen=True)
 class WriteOptions:
-    """These shape CSV and TSV."""
+    """These shape CSV and TSV. Parquet takes `fields`."""
 
     separator: str | None = None
     header: bool | None = None

@@ -24,7 +24,7 @@ FORMATS = {
         raw_lines.FORMAT,
     )
 }
-OUTPUT_FORMATS = {name: format for name, format in FORMATS.items() if format.write}
+OUTPUT_FORMATS = {name: format for name, format in FORMATS.items() if format.write or format.write_table}
 
 _BY_ENDING = {ending: format for format in FORMATS.values() for ending in format.endings}
 

@@ -3,7 +3,7 @@
 The job runs here, with a scratch store as its destination. Only finished rows reach the real target.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -27,7 +27,7 @@ from docstore.values import codec
 from docstore.values.codec import Document
 
 if TYPE_CHECKING:
-    from docstore import transfer
+    pass
 
 
 def wrap(collection: Any) -> Any:
@@ -177,11 +177,8 @@ class _WrappedResult(MapReduceResult):
             return job.run(self._source())
         return job.run(_ForeignSource(foreign(self.collection.__wrapped__, session, options)))
 
-    def export(self, path: "transfer.Target", format: str | None = None, **options: Any) -> int:
-        from docstore import transfer
-
-        rows = self._outcome.rows if self.collection is None else map(self._origin._plain, self)
-        return transfer.export(rows or [], path, format, **options)
+    def _documents(self) -> Iterable[Document]:
+        return super()._documents() if self.collection is None else map(self._origin._plain, self)
 
     def start_map_reduce(self, *args: Any, **options: Any) -> NoReturn:
         raise unsupported("background jobs on a wrapped collection")

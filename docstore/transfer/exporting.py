@@ -11,11 +11,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
+from docstore.columns.tables.sources import table_of
 from docstore.errors import FileError
 from docstore.formats.file_format import FileFormat
 from docstore.formats.options import WriteOptions
 from docstore.formats.paths import COMPRESSIONS
 from docstore.formats.registry import OUTPUT_FORMATS, format_in_name, format_named
+from docstore.runtime.polars import why_unusable
 from docstore.values.codec import Document
 
 Target = str | os.PathLike[str] | IO[Any]
@@ -43,20 +45,24 @@ def export(documents: Iterable[Document], target: Target, format: str | None = N
 def _output_format(name: str, options: WriteOptions) -> FileFormat:
     format = format_named(name, OUTPUT_FORMATS)
     for option, value in vars(options).items():
-        if value is not None and option not in format.options:
+        if value is not None and option not in (["fields"] if format.write_table else format.options):
             raise ValueError(f"{option}= does not apply to the {format.name} format")
     return format
 
 
 def _write(documents: Iterable[Document], stream: IO[Any], format: FileFormat, options: WriteOptions) -> int:
-    assert format.write
     takes_bytes = isinstance(stream, io.RawIOBase | io.BufferedIOBase) or "b" in str(
         getattr(stream, "mode", "")
     )
-    if format.is_text and takes_bytes:
-        return format.write(documents, codecs.getwriter("utf-8")(stream), options)  # type: ignore[arg-type]
     if not (format.is_text or takes_bytes):
         raise ValueError(f"{format.name} is not text, so it needs a path or a binary stream to be written to")
+    if format.write_table:
+        if reason := why_unusable():
+            raise FileError(f"{format.name.capitalize()} needs Polars. {reason}")
+        return format.write_table(table_of(documents).typed(options.fields), stream)
+    assert format.write
+    if format.is_text and takes_bytes:
+        return format.write(documents, codecs.getwriter("utf-8")(stream), options)  # type: ignore[arg-type]
     return format.write(documents, stream, options)
 
 

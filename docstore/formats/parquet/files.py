@@ -4,10 +4,9 @@ import json
 import shutil
 import tempfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from itertools import islice
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
@@ -15,15 +14,10 @@ from bson import Decimal128
 
 from docstore.errors import FileError
 from docstore.formats.file_format import FileFormat
-from docstore.formats.flat import flatten, is_job_row
 from docstore.formats.input_file import Reading
-from docstore.formats.options import WriteOptions
-from docstore.formats.output import converted
 from docstore.formats.parquet import schema as parquet_schema
 from docstore.formats.records import RECORD_ERRORS, RecordBatch, as_stored, reject
 from docstore.runtime.polars import why_unusable
-from docstore.values import codec
-from docstore.values.codec import Document
 
 if TYPE_CHECKING:
     from polars import DataFrame
@@ -92,30 +86,22 @@ def _value(value: Any) -> Any:
     return str(value)
 
 
-def write(documents: Iterable[Document], stream: IO[bytes], options: WriteOptions) -> int:
-    """Any document may change a column's type, so the pages wait in temporary files until all are seen."""
-    pl, schema, count = _polars(), None, 0
-    bodies = converted(lambda row: codec.encode(flatten(row) if is_job_row(row) else row), documents)
+def write_table(table: parquet_schema.TypedTable, stream: IO[bytes]) -> int:
+    """Polars writes one file from many only if they are files too, so the frames wait in temporary ones."""
+    pl = _polars()
+    if table.height and not table.types:
+        raise FileError("the documents have no fields, and Parquet needs a column")
     with tempfile.TemporaryDirectory(prefix="docstore-") as folder:
-        pages: list[Path] = []
-        while chunk := b"".join(islice(bodies, _ROWS_AT_A_TIME)):
-            for document in codec.decode_all(chunk):
-                schema = parquet_schema.widened(schema, document)
-                count += 1
-            pages.append(Path(folder, str(len(pages))))
-            pages[-1].write_bytes(chunk)
-        if count and not schema:
-            raise FileError("the documents have no fields, and Parquet needs a column")
-        columns = {name: parquet_schema.polars_type(kind) for name, kind in dict(schema or {}).items()}
-        for page in pages:
-            rows = [parquet_schema.stored(it, schema) for it in codec.decode_all(page.read_bytes())]
-            pl.DataFrame(rows, schema=columns, orient="row").write_parquet(page)
-        table = pl.scan_parquet(pages, glob=False) if pages else pl.LazyFrame()
+        whole = next(table.frames).lazy()
+        for number, frame in enumerate(table.frames):
+            frame.write_ipc(Path(folder, str(number)), compression="lz4")
+        if rest := sorted(Path(folder).iterdir(), key=lambda part: int(part.name)):
+            whole = pl.concat([whole, pl.scan_ipc(rest, glob=False)])
         # Given the stream, Polars would write to its descriptor, past any compressor.
-        table.sink_parquet(whole := Path(folder, "whole"), metadata={_SCHEMA_KEY: json.dumps(schema)})
-        with open(whole, "rb") as file:
+        whole.sink_parquet(path := Path(folder, "whole"), metadata={_SCHEMA_KEY: json.dumps(table.types)})
+        with open(path, "rb") as file:
             shutil.copyfileobj(file, stream)
-    return count
+    return table.height
 
 
 def _polars() -> Any:
@@ -134,5 +120,5 @@ PARQUET = FileFormat(
     starts=starts,
     read=read,
     raw_records=raw_records,
-    write=write,
+    write_table=write_table,
 )

@@ -1,86 +1,55 @@
-"""One Parquet type for each field of some documents.
+"""The types of a table's columns, in Parquet and in Arrow.
 
-Parquet has no ObjectId and no column of mixed types, so those are written as text. The file's metadata
-holds the types, and a load uses it to bring the values back.
+Those have no ObjectId and no column of mixed types, so such values are written as text. A Parquet file's
+metadata holds the types, and a load uses it to bring the values back.
 """
 
-from datetime import datetime
-from typing import Any
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from bson import Int64, ObjectId
+from bson import ObjectId
 
 from docstore.values import extended_json
 
-# None for only nulls, a name for a scalar, [item] for a list, or {field: type} for a document.
-ValueType = Any
+if TYPE_CHECKING:
+    from polars import DataFrame
 
-_SCALARS = {
-    bool: "bool",
-    float: "double",
-    str: "string",
-    datetime: "date",
-    bytes: "binary",
-    ObjectId: "objectId",
-}
-_MIXED = "json"
+ValueType = Any
+"""None for only nulls, [item] for a list, {field: type} for a document, or a name: "bool", "int", "long" (an
+integer that a double would round), "double", "string", "date", "binary", "objectId" or `MIXED`."""
+
+MIXED = "json"
+METADATA_KEY = "docstore"
 _NUMBERS = {frozenset({"int", "double"}): "double", frozenset({"int", "long"}): "long"}
 
 
-def widened(kind: ValueType, value: Any) -> ValueType:
-    """A type that holds the values of `kind`, and this one too. It may be `kind`, changed in place."""
-    if value is None:
-        return kind
-    if isinstance(value, dict) and (kind is None or isinstance(kind, dict)):
-        fields = kind or {}
-        for name, item in value.items():
-            fields[name] = widened(fields.get(name), item)
-        return fields
-    if isinstance(value, list) and (kind is None or isinstance(kind, list)):
-        inner = kind and kind[0]
-        for item in value:
-            inner = widened(inner, item)
-        return [inner]
-    if type(value) in (int, Int64):
-        own = "int" if abs(value) <= 2**53 else "long"  # A double would change the digits of a long.
-    else:
-        own = _SCALARS.get(type(value), _MIXED)
-    if kind is None or kind == own:
-        return own
-    return _NUMBERS.get(frozenset({kind, own}), _MIXED) if isinstance(kind, str) else _MIXED
+class TypedTable(NamedTuple):
+    types: dict[str, ValueType]
+    height: int
+    frames: Iterator["DataFrame"]  # At least one. All have the same columns.
 
 
-def polars_type(kind: ValueType) -> Any:
-    import polars as pl
-
-    if kind and isinstance(kind, dict):
-        return pl.Struct({name: polars_type(inner) for name, inner in kind.items()})
-    if isinstance(kind, list):
-        return pl.List(polars_type(kind[0]))
-    types = {"bool": pl.Boolean, "int": pl.Int64, "long": pl.Int64, "double": pl.Float64, "binary": pl.Binary}
-    return pl.Datetime("ms") if kind == "date" else types.get(kind or "", pl.String)
-
-
-def stored(value: Any, kind: ValueType) -> Any:
-    """The value as its column holds it. Parquet has no struct without fields."""
-    if value is None:
-        return None
-    if kind in (_MIXED, {}):
-        return extended_json.dumps(value)
-    if isinstance(kind, dict):
-        return {name: stored(value.get(name), inner) for name, inner in kind.items()}
-    if isinstance(kind, list):
-        return [stored(item, kind[0]) for item in value]
-    if kind in ("int", "long", "double"):
-        return float(value) if kind == "double" else int(value)
-    return str(value) if kind == "objectId" else value
+def common_type(first: ValueType, second: ValueType) -> ValueType:
+    """The narrowest type that holds the values of both."""
+    if first is None or second is None:
+        return second if first is None else first
+    if isinstance(first, dict) and isinstance(second, dict):
+        return {name: common_type(first.get(name), second.get(name)) for name in first | second}
+    if isinstance(first, list) and isinstance(second, list):
+        return [common_type(first[0], second[0])]
+    if isinstance(first, str) and isinstance(second, str):
+        return first if first == second else _NUMBERS.get(frozenset({first, second}), MIXED)
+    return MIXED
 
 
 def restored(value: Any, kind: ValueType) -> Any:
-    """Undoes `stored`. Another program may have changed a column and kept the metadata."""
+    """The value that a column of that type stands for.
+
+    Another program may have changed a column and kept the metadata."""
     if isinstance(value, str):
         if kind == "objectId":
             return ObjectId(value)
-        return extended_json.loads(value) if kind in (_MIXED, {}) else value
+        return extended_json.loads(value) if kind in (MIXED, {}) else value
     if isinstance(value, dict) and isinstance(kind, dict):
         return {name: restored(item, kind.get(name)) for name, item in value.items()}
     if isinstance(value, list) and isinstance(kind, list):
