@@ -1,6 +1,7 @@
 """A plan at work on columns, some documents at a time."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from datetime import datetime, tzinfo
 from itertools import islice
 from typing import Any, NamedTuple
@@ -10,7 +11,7 @@ import polars as pl
 
 from docstore.columns.cache import OverMemoryLimit
 from docstore.columns.forms.codes import row_numbers
-from docstore.columns.forms.column import Column, Dictionary, Mixed, Vector
+from docstore.columns.forms.column import Column, Containers, Dictionary, Lists, Mixed, Vector
 from docstore.columns.kernels import dates
 from docstore.columns.mapping.calls import Budget
 from docstore.columns.mapping.selection import Selection
@@ -131,7 +132,11 @@ def in_zone(column: Column, zone: tzinfo) -> Column:
     """The column as a client with `tz_aware` decodes it."""
     if isinstance(column, Mixed):
         return Mixed(column.places, tuple(in_zone(part, zone) for part in column.parts))
-    if column.kinds.isdisjoint(_WITH_DATES) or not isinstance(column, Vector | Dictionary):
+    if isinstance(column, Lists):
+        return replace(column, items=in_zone(column.items, zone))
+    if isinstance(column, Containers):
+        return replace(column, arguments=tuple(in_zone(field, zone) for field in column.arguments))
+    if column.kinds.isdisjoint(_WITH_DATES):
         return column
     if not dates.is_readable(zone):
         raise Declined("columns do not know the client's kind of time zone: give it a ZoneInfo")

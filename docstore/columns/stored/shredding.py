@@ -326,17 +326,14 @@ def _column(series: pl.Series) -> Column:
     if name.endswith("[]"):
         items = series.explode().drop_nulls().alias(name[:-2])
         return Lists.of(series.list.len(), _column(items))
-    if name in ("array", "document"):
-        nested = _arrays(series) if name == "array" else _documents(series)
-        return nested.dictionary() if "'date'" in str(series.dtype) else nested  # `in_zone` takes only this.
+    if name == "array":
+        return Lists.of(series.list.len(), unshred(series.explode(empty_as_null=False).struct.unnest()))
+    if name == "document":
+        return _documents(series)
     codes, distinct = rank(series)
     if name == "marker":
         return Dictionary(codes, [_MARKERS[marker] for marker in distinct])
     return Dictionary(codes, [document[""] for document in codec.decode_all(b"".join(distinct.to_list()))])
-
-
-def _arrays(arrays: pl.Series) -> Lists:
-    return Lists.of(arrays.list.len(), unshred(arrays.explode(empty_as_null=False).struct.unnest()))
 
 
 def _documents(documents: pl.Series) -> Column:
