@@ -10,6 +10,7 @@ from typing import Any
 
 import docstore
 import pytest_docstore
+from docstore.api.explain import Explainer
 from docstore.api.file_input import Files
 from docstore.api.session import ClientSession
 
@@ -25,6 +26,7 @@ CLASSES = [
     docstore.MapReduceResult,
     docstore.Job,
     Files,
+    Explainer,
     ClientSession,
 ]
 FUNCTIONS = [it for it in EXPORTED if it not in ERRORS + CLASSES]

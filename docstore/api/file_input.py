@@ -6,6 +6,7 @@ from typing import Any
 from docstore.api.client import MongoClient
 from docstore.api.collection import Collection
 from docstore.api.database import Database
+from docstore.api.explain import JobExplainer
 from docstore.api.map_reduce import JobInput
 from docstore.errors import Code, failure
 from docstore.formats.paths import Paths, save_streams
@@ -25,6 +26,10 @@ class Files(JobInput):
     def __repr__(self) -> str:
         paths = self._files.paths
         return f"docstore.files({paths[0] if len(paths) == 1 else paths!r})"
+
+    def explain(self) -> JobExplainer:
+        """`explain().mapReduce(...)` says how the job would run, and runs nothing."""
+        return JobExplainer(self)
 
     def _home(self) -> Collection:
         return self._database["files"]

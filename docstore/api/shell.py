@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, cast
 import pymongo
 from pymongo import ReturnDocument
 
+from docstore.api.explain import Explainer
 from docstore.api.shell_results import with_shell_names
 from docstore.api.translate import Fields, Keys, presented
 
@@ -182,6 +183,10 @@ class ShellSpellings:
     def renameCollection(self, target: str, dropTarget: bool = False) -> Any:
         """The shell's `rename`."""
         return self._collection.rename(target, dropTarget=dropTarget)
+
+    def explain(self) -> Explainer:
+        """`explain().mapReduce(...)` says how the job would run, and runs nothing."""
+        return Explainer(self._collection)
 
     def getName(self) -> str:
         """The shell's `name`."""

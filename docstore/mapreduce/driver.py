@@ -6,10 +6,10 @@ from typing import TypeVar
 from docstore.mapreduce.finish import Finisher
 from docstore.mapreduce.languages.program import Program
 from docstore.mapreduce.languages.protocol import Combiner
-from docstore.mapreduce.monitor import Monitor
 from docstore.mapreduce.outcome import Outcome
 from docstore.mapreduce.output import Publisher
 from docstore.mapreduce.planner import JobPlan, plan_job, plan_rows
+from docstore.mapreduce.reports import RAN, WOULD_RUN
 from docstore.mapreduce.rows.spool import Spool
 from docstore.mapreduce.runners import runner_class
 from docstore.mapreduce.runners.protocol import Runner
@@ -26,7 +26,7 @@ def run_in_full(spec: Spec, program: Program, source: Source, publisher: Publish
     with Spool() as spool:
         with source.open(spec) as input:
             plan = plan_job(spec, program, input)
-            pages, report = drive(spec, program, input, plan, publisher.monitor, lambda it: it.rows(spool))
+            pages, report = drive(spec, program, input, plan, publisher, lambda it: it.rows(spool))
         return publisher.publish(pages, Finisher(spec, program), report)
 
 
@@ -35,7 +35,7 @@ def drive(
     program: Program,
     input: Input,
     plan: JobPlan,
-    monitor: Monitor,
+    publisher: Publisher,
     work: Callable[[Runner], Result],
     combiner: Combiner | None = None,
 ) -> tuple[Result, Record]:
@@ -45,9 +45,10 @@ def drive(
     document, nothing has been mapped yet, so the row engine gets the whole input instead."""
 
     def run(plan: JobPlan) -> tuple[Result, Record]:
-        runner = runner_class(plan.placement.runner)(spec, program, plan, input, monitor, combiner)
+        runner = runner_class(plan.placement.runner)(spec, program, plan, input, publisher.monitor, combiner)
         with runner.started():
-            return work(runner), runner.report()
+            publisher.planned(lambda: runner.report(WOULD_RUN))
+            return work(runner), runner.report(RAN)
 
     if plan.engine == "columns":
         try:

@@ -1,5 +1,6 @@
 """One job, from its spec to its outcome."""
 
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
 
@@ -14,6 +15,7 @@ from docstore.mapreduce.sources import CollectionSource, Source
 from docstore.mapreduce.spec import Spec
 from docstore.runtime import deadline
 from docstore.runtime.garbage import patient_collector
+from docstore.values.records import Record
 
 
 def map_reduce(
@@ -39,6 +41,25 @@ def map_reduce(
     except MapReduceError as error:
         # The message holds the user's own frames, and the engine's would only bury them.
         raise error.with_traceback(None) from error.__cause__
+
+
+def explain(spec: Spec, source: Source, destination: Destination) -> Record:
+    """The plan that the job would start with. It takes the job's own steps, up to the first call."""
+    try:
+        map_reduce(replace(spec, progress=False), source, destination, _Explaining())
+    except _Explained as explained:
+        return explained.plan
+    raise AssertionError("every job is planned")
+
+
+class _Explained(Exception):
+    def __init__(self, plan: Record) -> None:
+        self.plan = plan
+
+
+class _Explaining(Monitor):
+    def planned(self, describe: Callable[[], Record]) -> None:
+        raise _Explained(describe())
 
 
 def _with_saved_functions(spec: Spec, source: Source) -> Spec:

@@ -6,12 +6,13 @@ from typing import TypeVar
 from docstore.mapreduce.groups import Tally
 from docstore.mapreduce.outcome import Outcome
 from docstore.runtime import deadline
+from docstore.values.records import Record
 
 Part = TypeVar("Part")
 
 
 class Monitor:
-    """A job's counts and progress. A background job overrides the last three methods."""
+    """A job's counts and progress. A background job overrides the hooks at the end."""
 
     def __init__(self) -> None:
         self.tally = Tally()
@@ -39,6 +40,9 @@ class Monitor:
     def within_part(self) -> "Monitor":
         """A monitor for work inside one part. It shares the counts and the turns, but not the progress."""
         return _WithinPart(self)
+
+    def planned(self, describe: Callable[[], Record]) -> None:
+        """Called before any function is, and before anything is written. `describe` gives the plan."""
 
     def await_turn(self) -> None:
         """Called before each batch. It may wait while other jobs run."""

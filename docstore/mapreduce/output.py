@@ -77,6 +77,15 @@ class Publisher:
         self.target = spec.out.namespace(destination.db)
         self._started = time.perf_counter()
 
+    def planned(self, describe: Callable[[], Record]) -> None:
+        """Tell the monitor that the job is about to start. `describe` gives its plan."""
+        self.monitor.planned(lambda: self._with_preface(describe(), "incremental, and its result would say"))
+
+    def _with_preface(self, plan: Record, heading: str) -> Record:
+        if self.preface:
+            plan.update(incremental=True, reason=f"{heading}: {self.preface}; {plan.reason}")
+        return plan
+
     def publish(self, finished: Iterable[Page], finisher: Finisher, plan: Record) -> Outcome:
         spec = self._spec
         if spec.out.mode == "inline":
@@ -157,8 +166,7 @@ class Publisher:
     def complete(self, rows: list[Document] | None, written: int, plan: Record) -> Outcome:
         """End the job. For output to a collection, call it last in the transaction."""
         self._before_commit()
-        if self.preface:
-            plan.update(incremental=True, reason=f"incremental: {self.preface}; {plan.reason}")
+        plan = self._with_preface(plan, "incremental")
         tally = self.monitor.tally
         counts = Record(input=tally.input, emit=tally.emit, reduce=tally.reduce, output=written)
         milliseconds = round(1000 * (time.perf_counter() - self._started))
@@ -230,6 +238,12 @@ def _body(row: Row, spec: Spec) -> bytes:
         message = f"cannot store the row of {describe_key(key)}: {error}. Convert it in finalize"
         raise failure(Code.BadValue, message, MapReduceError) from None
     body = _pack_length(len(key) + len(field) - 5) + key[4:-1] + field[4:]
-    if sort_key[:1] in (order.ARRAY, order.REGEX) or b"$" in key or len(body) > codec.MAX_BYTES:
+    if sort_key[:1] == order.ARRAY:
+        message = (
+            f"cannot store the row of {describe_key(key)}: an _id cannot be an array, which is what a tuple "
+            "or a list becomes. Name its parts in a document: emit({'day': day, 'page': page}, value)"
+        )
+        raise failure(Code.InvalidIdField, message, MapReduceError)
+    if sort_key[:1] == order.REGEX or b"$" in key or len(body) > codec.MAX_BYTES:
         prepare(codec.decode(body))  # It raises for those of these rows that cannot be stored.
     return body

@@ -4,9 +4,11 @@ from docstore.mapreduce.groups import Tally
 from docstore.mapreduce.planner import JobPlan
 from docstore.values.records import Record
 
+RAN, WOULD_RUN = "ran", "would run"
+"""The verb of a reason: after a job, and for one that is only explained."""
 
-def report_rows(plan: JobPlan, is_combined: bool, ran: str = "ran") -> Record:
-    """`ran` is the verb, which is "would run" for a job that is only explained."""
+
+def report_rows(plan: JobPlan, is_combined: bool, ran: str) -> Record:
     if is_combined:
         reducing = f"reduce {ran} as a combiner, since {plan.combining.reason}"
     elif plan.combining.is_on:
@@ -18,7 +20,7 @@ def report_rows(plan: JobPlan, is_combined: bool, ran: str = "ran") -> Record:
 
 
 def report_columns(
-    plan: JobPlan, columns: str, workers: int, is_combined: bool, tally: Tally, ran: str = "ran"
+    plan: JobPlan, columns: str, workers: int, is_combined: bool, tally: Tally, ran: str
 ) -> Record:
     """`columns` says where they came from. `engine` names the one that mapped most of the documents."""
     if plan.fold:

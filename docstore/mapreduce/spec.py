@@ -2,11 +2,13 @@
 
 import difflib
 import inspect
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import tzinfo
 from functools import cached_property
 from numbers import Integral
+from types import FunctionType
 from typing import Any, NamedTuple
 
 from bson import Code as JavaScript
@@ -14,7 +16,7 @@ from bson import CodecOptions
 
 from docstore.crud.names import check_namespace
 from docstore.crud.read import Query
-from docstore.errors import Code, failure, unsupported
+from docstore.errors import Code, MapReduceError, failure, unsupported
 from docstore.query import compile_projection, compile_sort
 from docstore.storage import Namespace
 from docstore.values.equivalents import with_equivalents
@@ -32,6 +34,7 @@ OPTIONS = (
     # MongoDB takes these too, and on one server they change no answer.
     *("jsMode", "verbose", "comment", "readConcern", "writeConcern"),
 )
+_SUMMARY_MODULES = ("builtins", "math", "statistics", "numpy", "collections")
 
 
 class Out(NamedTuple):
@@ -205,9 +208,25 @@ def _function(phase: str, function: Any) -> Function:
         raise _bad(f"{phase} must be an ordinary function: nothing would await an async one")
     if phase != "map" and inspect.isgeneratorfunction(function):
         raise _bad(f"{phase} must return one value, not yield. For more rows, chain another mapReduce")
+    if phase != "map" and callable(function) and not _takes_key_and_value(function):
+        value, name = "values" if phase == "reduce" else "value", getattr(function, "__name__", "")
+        example = f"{name}({value})" if name.isidentifier() else "..."
+        message = (
+            f"{phase} is called with the key and the {value}: write {phase}=lambda key, {value}: {example}"
+        )
+        raise failure(Code.BadValue, message, MapReduceError)
     if callable(function) or isinstance(function, str):
         return function  # type: ignore[no-any-return]
     raise _bad(f"{phase} must be callable, or JavaScript text, not {type(function).__name__}")
+
+
+def _takes_key_and_value(function: Callable[..., Any]) -> bool:
+    """False for `sum`, `len`, `statistics.mean` and the like, which take only the values."""
+    library, name = getattr(function, "__module__", None), getattr(function, "__name__", "")
+    if library in _SUMMARY_MODULES and getattr(sys.modules.get(library), name, None) is function:
+        return False
+    code = function.__code__ if type(function) is FunctionType else None
+    return code is None or code.co_argcount >= 2 or bool(code.co_flags & inspect.CO_VARARGS)
 
 
 def _scope(scope: Any) -> dict[str, Any]:

@@ -53,3 +53,13 @@ def test_keys_are_equal_and_ordered_as_in_mongodb(memory_db, options, step):
     assert [(repr(row["_id"]), row["value"]) for row in result] == [
         (repr(it[0]), 2 * len(it)) for it in GROUPS
     ]
+
+
+@pytest.mark.parametrize("others", [{}, {"n": 1}])
+def test_a_value_keeps_its_own_field_names_after_an_equal_one(memory_db, others):
+    names = [1, True, 1.0, 0.0, -0.0, (1,), (True,)]
+    memory_db.c.insert_many({"place": place} for place in range(len(names)))
+    result = memory_db.c.mapReduce(
+        lambda this, emit: emit(None, {**others, names[this.place]: 1}), lambda key, values: repr(values)
+    )
+    assert result[0]["value"] == repr([{**others, name: 1} for name in names])

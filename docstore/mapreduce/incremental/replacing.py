@@ -106,6 +106,13 @@ def _refresh(
     assert snapshot
     monitor.begin(0)
     changes = find_changes(snapshot, last.segments if last else (), last.slices if last else ())
+    is_unchanged = last and not (changes.to_map or changes.stale)
+    if not last:
+        publisher.preface = f"it was built in full, since {ledger.why_disregarded}"
+    elif is_unchanged:
+        publisher.preface = "nothing has changed since the last run"
+    else:
+        publisher.preface = "it mapped only what has changed since the last run"
     input = SliceInput(spec, source.store, snapshot, changes.to_map)
     plan = plan_job(spec, program, input).with_combining(combining)
     checked = (*last.first_checked,) if last else ()
@@ -117,14 +124,9 @@ def _refresh(
             with closing(input.groups_by_slice(runner)) as mapped:
                 return keys, spool.write(keys.collect(mapped))
 
-        (keys, slice_entries), report = drive(spec, program, input, plan, monitor, collect, combiner)
+        (keys, slice_entries), report = drive(spec, program, input, plan, publisher, collect, combiner)
         pages = spool.write(keys.pages(combiner.is_on, publisher.monitor.tally))
-        if not last:
-            publisher.preface = f"it was built in full, since {ledger.why_disregarded}"
-        elif changes.to_map or changes.stale:
-            publisher.preface = "it mapped only what has changed since the last run"
-        else:
-            publisher.preface = "nothing has changed since the last run"
+        if is_unchanged:
             return publisher.complete(None, 0, report)
         covered = snapshot.table_id, snapshot.segments(), changes.slices
         coverage = Coverage(identity, *covered, combiner.is_on, combiner.first_checked)

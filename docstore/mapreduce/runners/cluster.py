@@ -77,13 +77,13 @@ class Cluster(RemoteRunner):
                 runs.append(chain.from_iterable(spool.write(map(value_codec.loads, pages))))
         return _in_lists(heapq.merge(*runs, key=itemgetter(0)), _ROWS_PER_PAGE)
 
-    def report(self) -> Record:
+    def report(self, ran: str) -> Record:
         plan, tally = self.plan, self.monitor.tally
         if plan.engine == "rows":
-            report = super().report()
+            report = super().report(ran)
         else:
             columns = f"the columns of each split, {plan.placement.reason}"
-            report = report_columns(plan, columns, plan.placement.workers, self.combiner.is_on, tally)
+            report = report_columns(plan, columns, plan.placement.workers, self.combiner.is_on, tally, ran)
         if tally.shuffled:
             report["shuffledBytes"] = tally.shuffled
         return report

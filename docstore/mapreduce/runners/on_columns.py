@@ -10,7 +10,7 @@ from docstore.mapreduce.columnar.parts import ColumnPart, sorted_part
 from docstore.mapreduce.finish import Finisher
 from docstore.mapreduce.groups import Groups, Page
 from docstore.mapreduce.planner import column_paths, plan_rows
-from docstore.mapreduce.reports import report_columns
+from docstore.mapreduce.reports import RAN, report_columns
 from docstore.mapreduce.rows.shuffle import Shuffle
 from docstore.mapreduce.rows.spool import Spool
 from docstore.mapreduce.runners import runner_class
@@ -61,11 +61,12 @@ class OnColumns(Runner):
             return finisher.finish(shuffle.pages(), tally)
         return finisher.finish_decoded(self._whole.pages(), self._whole.is_reduced, tally)
 
-    def report(self) -> Record:
+    def report(self, ran: str) -> Record:
         origin, workers = self._columns.describe()
+        origin = origin if ran == RAN else "columns"  # Whether they are stored shows only as they are read.
         is_combined = self.combiner.is_on if self._whole is None else self._whole.is_reduced
         workers = max(workers, self._row_workers)
-        return report_columns(self.plan, origin, workers, is_combined, self.monitor.tally)
+        return report_columns(self.plan, origin, workers, is_combined, self.monitor.tally, ran)
 
     def _mapped(self) -> Generator[tuple[int, Groups | KeyedValues], None, None]:
         spec, plan, tally, numbers = self.spec, self.plan, self.monitor.tally, count()

@@ -77,6 +77,6 @@ class Runner(ABC):
         if skipped := [*self.input.skipped, *tally.skipped]:
             warn(describe_skipped(skipped), LoadWarning)
 
-    def report(self) -> Record:
-        """The result's `plan`: what happened, and why."""
-        return report_rows(self.plan, self.combiner.is_on)
+    def report(self, ran: str) -> Record:
+        """The result's `plan`: what has happened so far, and why. `ran` is the verb to use."""
+        return report_rows(self.plan, self.combiner.is_on, ran)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import update_wrapper
+from operator import is_
 from typing import Any
 
 from bson import CodecOptions
@@ -23,8 +24,10 @@ class Collector(Grouper):
         super().__init__(options)
         self.phase = phase
         self.counters: Counter[str] = Counter()
-        # A run of equal flat dicts, such as `{"count": 1}`, shares this one copy until reduce is called.
+        # A run of flat dicts with the very same names and values, such as `{"count": 1}`, shares this one
+        # copy until reduce is called. Equal ones would not do: 1, 1.0 and True are equal.
         self.last_value: dict[Any, Any] = {}
+        self.last_name: Any = None  # Its first name.
 
     def bucket_of(self, key: Any, quick_token: Hashable) -> Bucket:
         if self.phase != "map":
@@ -53,7 +56,10 @@ def emit(key: Any, value: Any) -> None:
             if value[name] is not last.get(name, last):
                 break
         else:
-            if len(value) == 1 == len(last) or [*value] == [*last]:
+            if len(value) == 1 == len(last):
+                if name is collector.last_name:
+                    value = last
+            elif len(value) == len(last) and all(map(is_, value, last)):
                 value = last
         if value is not last:
             for name in value:
@@ -62,6 +68,7 @@ def emit(key: Any, value: Any) -> None:
                     break
             else:
                 value = collector.last_value = value.copy()
+                collector.last_name = next(iter(value), None)
     elif type(value) not in IMMUTABLE:
         value = copy_value(value)
     kind = type(key)
