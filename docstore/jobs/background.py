@@ -24,6 +24,7 @@ from docstore.mapreduce.sources import CollectionSource, Source
 from docstore.mapreduce.spec import Spec
 from docstore.plans.python.purity import why_impure
 from docstore.runtime import deadline
+from docstore.runtime.threads import is_exiting
 from docstore.values.codec import Document
 
 _SYNC_SECONDS = 0.1
@@ -115,9 +116,9 @@ class BackgroundJob(Monitor):
     def _map_reduce(self, spec: Spec, source: Source, destination: Destination) -> Outcome:
         try:
             return map_reduce(spec, source, destination, self)
-        except RuntimeError as error:
+        except RuntimeError:
             # Once the script has ended, Dask cannot fetch a large result.
-            if not (self._may_restart and "shutdown" in str(error)):
+            if not (self._may_restart and is_exiting()):
                 raise
         return map_reduce(replace(spec, executor=None), source, destination, self)
 

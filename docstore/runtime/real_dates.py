@@ -1,14 +1,15 @@
 """Keeps the real `date` and `datetime` classes in docstore's modules while a test has frozen the clock.
 
 freezegun swaps in subclasses: in every loaded module, and in `datetime` itself for later imports. But stored
-dates decode to the real classes, which docstore looks up by exact type. So importing this module has every
-later module of docstore loaded as below. They ask `docstore.values.clock` for the time, which does freeze.
+dates decode to the real classes, which docstore looks up by exact type. So docstore's own folders get the
+loader below, which no other import passes through. `values/clock.py` gives the time, which does freeze.
 """
 
 import datetime
+import os
 import sys
 from collections import UserDict
-from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from importlib.machinery import SOURCE_SUFFIXES, FileFinder, SourceFileLoader
 from types import ModuleType
 from typing import Any
 
@@ -31,26 +32,33 @@ class _Unfaking(UserDict[str, Any]):
         self.data[name] = _fakes().get(id(value), value)
 
 
-class _UnfakingLoader(SourceFileLoader):
+class _UnfakingLoader:
+    """It is no `SourceFileLoader` itself, since pytest would then load the module in its place."""
+
+    def __init__(self, name: str, path: str) -> None:
+        self._source = SourceFileLoader(name, path)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._source, name)
+
     def exec_module(self, module: ModuleType) -> None:
         names = vars(module)
+        for folder in names.get("__path__", ()):
+            _load_from(folder)
         # freezegun finds what to swap with `dir`.
         names["__dir__"] = lambda: [name for name in list(names) if name not in _NAMES]
         if _fakes():
             unfaking = _Unfaking()
             unfaking.data = names
-            exec(self.get_code(module.__name__) or "", names, unfaking)
+            exec(self._source.get_code(module.__name__) or "", names, unfaking)
         else:
-            super().exec_module(module)
+            self._source.exec_module(module)
 
 
-class _Finder:
-    def find_spec(self, name: str, path: Any, target: ModuleType | None = None) -> ModuleSpec | None:
-        spec = PathFinder.find_spec(name, path) if name.startswith("docstore.") else None
-        if spec is None or type(spec.loader) is not SourceFileLoader:
-            return None
-        spec.loader = _UnfakingLoader(name, spec.loader.path)
-        return spec
+def _load_from(folder: str) -> None:
+    sys.path_importer_cache[folder] = FileFinder(folder, (_UnfakingLoader, SOURCE_SUFFIXES))  # type: ignore[arg-type]
 
 
-sys.meta_path.insert(0, _Finder())
+if os.path.isfile(__file__) and __file__.endswith(".py"):  # A zipped or compiled package keeps its loader.
+    for package in ("docstore", "docstore.runtime"):
+        _load_from(*sys.modules[package].__path__)

@@ -17,8 +17,22 @@ def map_on_threads(work: Callable[[Task], Result], tasks: Iterable[Task], thread
     with ThreadPoolExecutor(threads, "docstore") as executor:
         running: deque[Future[Result]] = deque()
         for task in tasks:
-            running.append(executor.submit(work, task))
+            try:
+                running.append(executor.submit(work, task))
+            except RuntimeError:  # Python is exiting, and a background job still has to finish.
+                running.append(Future())
+                running[-1].set_result(work(task))
             if len(running) > threads:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
+
+
+def is_exiting() -> bool:
+    """Whether Python has begun to exit, after which no executor takes new work."""
+    try:
+        with ThreadPoolExecutor(1) as executor:
+            executor.submit(int)
+    except RuntimeError:
+        return True
+    return False

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from datetime import datetime
@@ -22,6 +23,20 @@ with freeze_time("2020-01-02"):
 check_dates()
 with freeze_time("2030-01-02"):
     check_dates()
+"""
+REWRITTEN = """
+import datetime, sys, freezegun, pytest
+
+def test_it():
+    pytest.register_assert_rewrite("docstore")
+    when = datetime.datetime(2020, 1, 1)
+    with freezegun.freeze_time("2020-01-02"):
+        import docstore
+
+        db = docstore.connect()
+        db.c.insert_one({"at": when})
+        assert db.c.count_documents({"at": {"$type": "date"}}) == 1
+    assert not [it for it in sys.meta_path if type(it).__module__.startswith("docstore")]
 """
 
 
@@ -52,6 +67,15 @@ def check_dates():
             lambda this: emit(datetime(this.at.year, 1, 1), 1), lambda key, values: sum(values), out="made"
         )
         assert list(made) == [{"_id": datetime(2020, 1, 1), "value": 3}]
+
+
+def test_it_adds_no_import_hook_and_holds_under_pytests_rewriting(tmp_path):
+    """pytest rewrites every module of an installed package that has a plugin."""
+    (tmp_path / "test_it.py").write_text(REWRITTEN)
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "test_it.py"]
+    environment = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    run = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert run.returncode == 0, run.stdout
 
 
 def test_imported_under_a_frozen_clock():

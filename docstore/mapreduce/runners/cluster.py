@@ -36,6 +36,7 @@ from docstore.runtime import deadline
 from docstore.runtime.garbage import patient_collector
 from docstore.runtime.pool import POLL_SECONDS
 from docstore.runtime.region import Region
+from docstore.runtime.threads import is_exiting
 from docstore.values.records import Record
 
 Item = TypeVar("Item")
@@ -177,7 +178,7 @@ def _result(future: Any) -> Any:
             Code.InternalError, f"a batch keeps killing its worker: {error}", MapReduceError
         ) from None
     except RuntimeError as error:
-        if "cannot schedule new futures" in str(error):
+        if is_exiting():
             raise _Refused(error) from None
         raise
     finally:
