@@ -1,4 +1,4 @@
-"""The memory of loads: what it adds to a load, and a nightly load of a log that has grown."""
+"""The history of loads: what it adds to a load, and a nightly load of a log that has grown."""
 
 import subprocess
 import sys
@@ -40,7 +40,7 @@ def main() -> None:
 
 
 def load(db: Any, log: Path) -> tuple[Timing, Timing]:
-    """The CPU time that one load spends in the memory, and elsewhere."""
+    """The CPU time that one load spends in the history, and elsewhere."""
     spent = []
 
     def timed(method: Callable[..., None]) -> Callable[..., None]:
@@ -54,7 +54,7 @@ def load(db: Any, log: Path) -> tuple[Timing, Timing]:
     start = time.process_time()
     with mock.patch.multiple(
         LoadHistory,
-        **{name: timed(getattr(LoadHistory, name)) for name in ("__init__", "recall", "remember")},
+        **{name: timed(getattr(LoadHistory, name)) for name in ("__init__", "mark_loaded", "remember")},
     ):
         check_count(db.hits.load(log, workers=1, progress=False).inserted, HITS)
     return Timing(sum(spent), None), Timing(time.process_time() - start - sum(spent), None)

@@ -543,7 +543,7 @@ class Collection(Configured, ShellSpellings, JobInput, PyMongo3Methods, Displaye
         return admin.command("renameCollection", self.full_name, session=session, to=target, **kwargs)
 
     def drop(self, session: Session = None, comment: Any = None, encrypted_fields: Any = None) -> None:
-        """Delete the collection, with its indexes and its memory of loaded files."""
+        """Delete the collection, with its indexes and its record of loaded files."""
         database = self._database.with_options(write_concern=self.write_concern)
         database.drop_collection(self.name, session, comment, encrypted_fields)
 
@@ -560,7 +560,8 @@ class Collection(Configured, ShellSpellings, JobInput, PyMongo3Methods, Displaye
 
         Takes paths, globs, folders and open streams of access logs, JSON Lines, JSON, CSV, TSV, BSON,
         Parquet or raw lines, compressed or not. Records that the collection has loaded before are left out,
-        unless `again=True`.
+        unless `again=True`. With `origin="web1"`, equal records of another origin are not those.
+        `resume="last_run"` goes on in a log that has been edited.
 
         Options: `on_error="skip"`, `encoding`, `file_field`, `workers` and `progress`; for logs,
         `log_format`; for JSON, `types`; for CSV and TSV, `types`, `fields`, `separator`, `header`,

@@ -32,7 +32,7 @@ _FLAGS = {
     r"\btypes=(?!\S)": "--type",
     r"log_format= \(or (--log-format)\)": r"\1",
     r"(?<!\S)(skip|date|on|log|file)_(rows|footer|format|error|field)=": r"--\1-\2 ",
-    r"(?<!\S)(format|fields|separator|decimal|encoding|workers)=": r"--\1 ",
+    r"(?<!\S)(format|fields|separator|decimal|encoding|workers|origin|resume)=": r"--\1 ",
     r"(--[a-z-]+) (?=[ ,.]|$)": r"\1",
 }
 

@@ -20,6 +20,12 @@ from docstore.formats.paths import STANDARD_INPUT, file_names
 @click.argument("collection")
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 @click.option("--again", is_flag=True, help="Load content that the collection has loaded before.")
+@click.option("--origin", metavar="NAME", help="The server that wrote the files. Two origins never overlap.")
+@click.option(
+    "--resume",
+    type=click.Choice(["last_run"]),
+    help="In a log that was edited, go on after the last record that was loaded.",
+)
 @options.workers_option
 @options.reading_options
 @stopping_on_sigterm()
@@ -32,6 +38,7 @@ def import_(store: str, db: str, collection: str, paths: tuple[str, ...], **read
     \b
     Examples:
       docstore import --store hits.db hits access.log 'old/*.gz'
+      docstore import --store hits.db hits 'web2/access.log*' --origin web2
       docstore import --store shop.db books books.tsv --fields title,author,pages
     """
     for name in file_names(paths):

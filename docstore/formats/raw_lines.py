@@ -16,4 +16,4 @@ def parse_block(file: InputFile, block: LineBlock) -> RecordBatch:
     return batch
 
 
-FORMAT = FileFormat("lines", endings=("lines",), has_boilerplate=True, parse_block=parse_block)
+FORMAT = FileFormat("lines", endings=("lines",), parse_block=parse_block)

@@ -20,7 +20,7 @@ def new_blocks(reading: Reading, scanned: ScannedFile, length: int = BLOCK_LENGT
 
 
 def completed_document(reading: Reading, scanned: ScannedFile, index: int) -> tuple[int, Document] | None:
-    """The line and the document of a record, unless it is a bad one."""
+    """Parse the one record at this index. Gives its line and its document, or None if it is malformed."""
     file = reading.file
     if file.format.parse_block:
         block, start = next((it, start) for it, start, end in _placed_blocks(reading, scanned) if index < end)
@@ -39,15 +39,16 @@ def completed_document(reading: Reading, scanned: ScannedFile, index: int) -> tu
 def _placed_blocks(
     reading: Reading, scanned: ScannedFile, length: int = BLOCK_LENGTH
 ) -> Iterator[tuple[LineBlock, int, int]]:
-    """Each block, with where its lines start and end among the scanned records."""
-    start = scanned.context
-    for block in reading.blocks(scanned.records_before + start + 1, scanned.header, length):
+    """Each block, with the indexes at which its lines start and end."""
+    start = scanned.first_read
+    for block in reading.blocks(start + 1, scanned.header, length):
         end = start + reading.next_line - block.first_line
         yield block, start, end
         start = end
 
 
 def _cut(reading: Reading, block: LineBlock, runs: Iterable[tuple[int, int]]) -> Iterator[LineBlock]:
+    """A block for each of these ranges of the block's lines."""
     lines, done, header = block.data.splitlines(keepends=True), 0, block.header
     for start, end in runs:
         header = LineBlock(b"".join(lines[done:start]), 0, header).header_after(

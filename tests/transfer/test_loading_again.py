@@ -33,7 +33,7 @@ def test_every_format_is_remembered(memory_db, write, name, content):
         assert memory_db.a.load([write(name, content), write(name + ".gz", content)]).inserted == 1
 
 
-def test_the_memory_outlives_the_process_and_ends_with_the_documents(write, log, tmp_path):
+def test_the_history_outlives_the_process_and_ends_with_an_emptying(write, log, tmp_path):
     path = write("a.log", log(0, 5))
     with docstore.connect(tmp_path / "store.db") as db:
         db.hits.load(path)
@@ -65,7 +65,8 @@ def test_a_log_may_grow_and_be_rotated_between_loads(db, write, log, tmp_path):
 
 def test_a_log_that_only_starts_like_another_loads_whole(memory_db, write, log):
     memory_db.hits.load(write("web1.log", log(0, 9)))
-    assert memory_db.hits.load(write("web2.log", log(0, 8) + log(20, 30))).inserted == 18
+    with pytest.warns(LoadWarning, match="looks edited"):
+        assert memory_db.hits.load(write("web2.log", log(0, 8) + log(20, 30))).inserted == 18
 
 
 def test_a_short_file_is_not_taken_for_the_first_half_of_another(memory_db, write):
@@ -99,10 +100,11 @@ def test_an_older_copy_of_a_loaded_log_adds_nothing(db, write, log, tmp_path, li
 
 def test_a_shorter_file_with_a_line_of_its_own_is_no_older_copy(memory_db, write, log):
     memory_db.hits.load(write("a.log", log(0, 9)))
-    assert memory_db.hits.load(write("b.log", log(0, 2) + log(20, 21) + log(3, 5))).inserted == 5
+    with pytest.warns(LoadWarning, match="looks edited"):
+        assert memory_db.hits.load(write("b.log", log(0, 2) + log(20, 21) + log(3, 5))).inserted == 5
 
 
-def test_a_failed_load_leaves_no_memory(db, write):
+def test_a_failed_load_leaves_no_history(db, write):
     with pytest.raises(docstore.FileError):
         db.a.load(write("a.jsonl", '{"n": 1}\n{"n": 2}\nbroken\n'))
     assert db.a.load(write("a.jsonl", '{"n": 1}\n{"n": 2}\n')).inserted == 2

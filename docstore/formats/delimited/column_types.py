@@ -81,6 +81,7 @@ class ColumnType(NamedTuple):
     decimal: str = "."
     currency: str = ""
     has_missing: bool = False
+    is_empty: bool = False  # Whether no cell has a value, so that later rows may have any type.
     is_not_finite: bool = False  # Whether it holds just NaN and inf, which are numbers only beside others.
     date_format: str | None = None
     is_asked_for: bool = False  # Then a cell that does not fit is a bad record.
@@ -119,7 +120,7 @@ def judge(
         elif kind := _shown_type(column, decimal):
             judged.append(found._replace(kind=kind))
         elif column.kinds.keys() <= {"not_finite"}:
-            judged.append(found._replace(is_not_finite=bool(column.kinds)))
+            judged.append(found._replace(is_not_finite=bool(column.kinds), is_empty=not column.kinds))
         else:
             judged.append(found._replace(kind=str, warning=_why_text(file, column, decimal)))
     return judged

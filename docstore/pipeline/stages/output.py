@@ -80,6 +80,7 @@ def _merge(spec: Any, context: Context) -> Stage:
         bodies = [encode_in_order(document) for document in documents]
         with context.store.write() as transaction:
             writer = Writer(transaction, target, context.validate)
+            writer.begin_merging()
             for document in watched(map(codec.decode, bodies)):
                 merger.write(writer, document)
         return ()

@@ -1,7 +1,8 @@
-"""How far each file has been loaded, so that a load of a grown log reads only what is new.
+"""How far each file has been loaded, so that a load of a grown log reads only its new end.
 
-A file is trusted to be the same if it has the same device and inode, is no shorter, and its first and last
-loaded blocks are unchanged. If it has not grown, its time of change has to be the same too.
+A file is taken to be the one that was bookmarked if it has the same device and inode, is no shorter, and the
+first and last 64 KiB of its loaded part are unchanged. If it has not grown, its time of change must be the
+same too.
 """
 
 from dataclasses import asdict, dataclass
@@ -19,18 +20,19 @@ class Bookmark:
     size: int
     modified: int
     digest: str
-    # Where to go on from: the byte after the last line end, or 0 if only a full reading can tell.
+    # The byte after the last line end. It is 0 if reading cannot start there, as in a compressed file.
     offset: int
     lines: int  # The number of lines before `offset`.
     position: int  # The next line's position in the lineage.
-    header: bytes
+    header: bytes  # The line, such as W3C's `#Fields:`, that describes the next ones.
 
 
 class Bookmarks:
-    def __init__(self, table: Table) -> None:
-        self._notes = table.notes("bookmarks")
+    def __init__(self, table: Table, origin: str | None) -> None:
+        self._notes = table.notes(f"bookmarks of {origin}" if origin else "bookmarks")
 
     def get(self, file: InputFile) -> Bookmark | None:
+        """The file's bookmark, if it has one that still holds."""
         if not (note := self._notes.get(file.identity)):
             return None
         bookmark = Bookmark(**note)
@@ -43,7 +45,7 @@ class Bookmarks:
         )
 
     def put(self, file: InputFile, lineage: int, lines: int, position: int, header: bytes) -> None:
-        """`lines` is the number of the file's lines that have an end."""
+        """Bookmark the file after its first `lines` lines, which are those that have a line end."""
         first, last = _end_blocks(file, file.size)
         _, line_end, rest = last.rpartition(b"\n")
         offset = file.size - len(rest) if file.is_divisible and line_end and b"\r" not in rest else 0

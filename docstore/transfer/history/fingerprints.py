@@ -1,31 +1,27 @@
-"""A 64-bit number for each record, and the few of them that are indexed."""
+"""A 64-bit hash of each record, and the few of them that are indexed to find a file again."""
 
-import os
-import re
 import sys
 from array import array
 from collections.abc import Iterator
 from itertools import accumulate
-from pathlib import Path
+from typing import TypeAlias
 
 import xxhash
 
-from docstore.formats.input_file import InputFile, Reading
-from docstore.formats.paths import without_compression
+from docstore.formats.input_file import Reading
+
+Fingerprints: TypeAlias = "array[int]"
 
 fingerprint = xxhash.xxh3_64_intdigest  # Its specification fixes its values, so they can be stored.
 
-# Files that share this many records in a row have an anchor in common, and do not share them by chance.
+BLANK = fingerprint(b"")
+
 LONG_RUN = 50
-
-# Hadoop's part-00001 and a server's web-1 are not rotated, so a dash counts only before a date.
-_DATE = r"[._-]\d{4}-?\d\d-?\d\d[\dT_:-]*"
-_ROTATION = re.compile(rf"(?:\.\d{{1,10}}|{_DATE}|\.bak|\.old|\.orig|~)+$|{_DATE}(?:\.\d+)?(?=\.log$)")
-_ADDRESS = re.compile(r"\d{1,3}(?:\.\d{1,3}){3}(?!\d)")  # It names a server, and is no rotation.
+"""Files that share this many records in a row have an anchor in common."""
 
 
-def fingerprints(records: list[bytes]) -> "array[int]":
-    """The `fingerprint` of each, with no Python integer made on the way."""
+def fingerprints(records: list[bytes]) -> Fingerprints:
+    """The `fingerprint` of each record, without making a Python integer for each."""
     prints = array("Q", b"".join(map(xxhash.xxh3_64_digest, records)))
     if sys.byteorder == "little":
         prints.byteswap()
@@ -33,34 +29,50 @@ def fingerprints(records: list[bytes]) -> "array[int]":
 
 
 def raw_records(reading: Reading) -> Iterator[list[bytes]]:
-    """The file's records, some at a time. Where each is a line, blank and bad lines count too."""
+    """The bytes of the file's records, some at a time. Blank and malformed lines count as records."""
     if reading.file.format.raw_records:
         return reading.file.format.raw_records(reading)
     return reading.raw_lines()
 
 
-def family_of(file: InputFile) -> int:
-    """A number shared by files in one folder whose names differ only by rotation, backup or compression."""
-    name = _ROTATION.sub("", _ADDRESS.sub(r"(\g<0>)", without_compression(file.path.name)[-255:]))
-    return fingerprint(os.fsencode(Path(file.path.parent.resolve(), name)))
+def anchors_of(prints: Fingerprints) -> set[int]:
+    """Choose the fingerprints to index, or to look up: about one in 25.
 
-
-def anchors_of(prints: "array[int]") -> dict[int, int]:
-    """The least fingerprint of every LONG_RUN in a row, with a position of each. This is winnowing.
-
-    The least of each shorter run at either end is one too, so that any overlap of two ends shows.
+    They are the least of every `LONG_RUN` in a row, a method called winnowing. Two files that share so long
+    a run both choose its least fingerprint. The least of each shorter run at either end is chosen too, so
+    files also share an anchor where the end of one is the start of the other.
     """
-    anchors: dict[int, int] = {}
+    # An overlap may start at the second line or end before the last, if those are only parts of lines.
+    ends = prints[1 : LONG_RUN + 1], prints[: -LONG_RUN - 1 : -1], prints[-2 : -LONG_RUN - 2 : -1]
+    anchors = {least for end in ends for least in accumulate(end, min)}
     least, expiry = 2**64, -1
     for position, value in enumerate(prints):
         if value <= least:
             least, expiry = value, position + LONG_RUN
-            anchors[value] = position
-        elif position == expiry:
+            anchors.add(value)
+        elif position == expiry:  # The least has just left the window.
             window = prints[position - LONG_RUN + 1 : position + 1].tolist()
             least = min(window)
             expiry = position + 1 + window.index(least)
-            anchors[least] = expiry - LONG_RUN
-    for value in accumulate(prints[: -LONG_RUN - 1 : -1], min):
-        anchors.setdefault(value, len(prints) - 1)
+            anchors.add(least)
     return anchors
+
+
+def positions(prints: Fingerprints, value: int) -> Iterator[int]:
+    """Each index at which the fingerprint occurs. Searching bytes is much quicker than `array.index`."""
+    data, wanted, at = prints.tobytes(), array("Q", [value]).tobytes(), -1
+    while (at := data.find(wanted, at + 1)) >= 0:
+        if at % prints.itemsize == 0:
+            yield at // prints.itemsize
+
+
+def common_length(one: memoryview, other: memoryview) -> int:
+    """How many fingerprints two sequences share at their start. It compares ever longer stretches."""
+    most, agreed, step = min(len(one), len(other)), 0, 1
+    while step and agreed < most:
+        end = min(agreed + step, most)
+        if one[agreed:end].tobytes() == other[agreed:end].tobytes():
+            agreed, step = end, 2 * step
+        else:
+            step //= 2
+    return agreed

@@ -1,7 +1,8 @@
-"""What a collection loaded while its store had format 1, which remembered only how each file starts.
+"""What a collection loaded while its store had format 1, which kept just a digest of each file.
 
-A note in "loaded" holds the length and SHA-256 digest of some content, and the line of its last record. A
-note in "loaded lines" holds a CRC-32 of each line of a chunk, which shows an older, shorter copy.
+A note in "loaded" holds the length and SHA-256 digest of a file's content, so it shows a later file that
+starts with that content. A note in "loaded lines" holds a CRC-32 of each line of a chunk, so it shows an
+older, shorter copy. Once such a file is loaded again, it has a lineage like any other.
 """
 
 import hashlib
@@ -14,6 +15,7 @@ from typing import NamedTuple
 
 from docstore.formats.input_file import InputFile, Reading
 from docstore.storage import Table
+from docstore.transfer.history.scanned_file import ScannedFile
 from docstore.values.codec import Document
 
 _HEAD_BYTES = 256
@@ -25,12 +27,22 @@ class LoadedStart(NamedTuple):
     unfinished_key: bytes | None = None  # The document made of half of the next record, or else of the last.
 
 
-class Format1Memory:
+class Format1History:
     def __init__(self, table: Table) -> None:
         self._notes = list(table.notes("loaded").all().values())
         self._line_notes = table.notes("loaded lines")
 
-    def loaded_start(self, file: InputFile, records: int) -> LoadedStart:
+    def mark_loaded(self, scanned: ScannedFile) -> None:
+        """Mark the records at the start of the file that format 1 knows."""
+        total = len(scanned.prints)
+        count, key = self._loaded_start(scanned.file, total)
+        if key and count >= total:
+            scanned.unfinished_key = key
+        elif key:
+            scanned.completed[count] = key
+        scanned.mark_loaded(0, min(count, total))
+
+    def _loaded_start(self, file: InputFile, records: int) -> LoadedStart:
         """How many of the file's `records` were loaded."""
         if not self._notes or file.format.name == "parquet":
             return LoadedStart(0)
@@ -39,28 +51,29 @@ class Format1Memory:
             first = next(chunks, b"")
             head = (first + b"\n" * file.format.is_text)[:_HEAD_BYTES]
             matcher = _Matcher([note for note in self._notes if _may_start(note, head, file)])
-            last, lines, is_older_copy = b"", 0, False
+            last, is_older_copy = b"", False
             for last in chain([first], chunks):
                 if file.format.parse_block:
                     is_older_copy = self._has_followed(matcher.hash.digest(), last)
                 matcher.feed(last)
-                lines += last.count(b"\n")
         half = None
         if file.format.is_text and not last.endswith(b"\n"):
             half = matcher.longest
             matcher.feed(b"\n")
-            lines += 1
         note = matcher.longest
         if is_older_copy or (note and note["length"] == matcher.length):
             is_still_half = half and half["unfinished"] and half["length"] == matcher.length - 1
             return LoadedStart(records, half["key"] if half and is_still_half else None)
         if not note or file.format.name == "json":  # Its records can share a line.
             return LoadedStart(0)
-        above = lines - records if file.format.is_text else 0  # A table's header is no record.
-        key = note["key"] if note["unfinished"] else None
-        return LoadedStart(max(0, note["line"] - note["unfinished"] - above), key)
+        above = matcher.lines - records if file.format.is_text else 0  # A table's header is no record.
+        if note["unfinished"]:
+            return LoadedStart(max(0, note["line"] - 1 - above), note["key"])
+        # A note's own line is where its last record starts, and a table's row may take several lines.
+        return LoadedStart(max(0, (matcher.longest_lines if file.format.is_text else note["line"]) - above))
 
     def _has_followed(self, digest_before: bytes, chunk: bytes) -> bool:
+        """Whether a loaded file had the chunk's lines, after the content that has this digest."""
         lines = chunk.removesuffix(b"\n").split(b"\n")
         note = self._line_notes.get(_digest(digest_before + lines[0]).hex())
         checksums = struct.pack(f"<{len(lines)}I", *map(zlib.crc32, lines)) if note else b""
@@ -73,22 +86,28 @@ class _Matcher:
     def __init__(self, notes: list[Document]) -> None:
         self._ahead = sorted(notes, key=lambda note: (-note["length"], not note["unfinished"]))
         self.hash = hashlib.sha256()
-        self.length = 0
+        self.length = self.lines = 0
         self.longest: Document | None = None
+        self.longest_lines = 0  # The line ends in that note's content.
 
     def feed(self, data: bytes) -> None:
         while self._ahead and (gap := self._ahead[-1]["length"] - self.length) <= len(data):
             note = self._ahead.pop()
-            self.hash.update(data[:gap])
-            self.length, data = note["length"], data[gap:]
+            self._add(data[:gap])
+            data = data[gap:]
             if self.hash.digest() == note["digest"]:
-                self.longest = note
+                self.longest, self.longest_lines = note, self.lines
+        self._add(data)
+
+    def _add(self, data: bytes) -> None:
         self.hash.update(data)
         self.length += len(data)
+        self.lines += data.count(b"\n")
 
 
 def _may_start(note: Document, head: bytes, file: InputFile) -> bool:
-    """A file holding "hello world" is not one holding "hello" that has grown, unless it has the same name."""
+    """Whether a file with this head may start with the note's content."""
+    # "hello world" is not "hello" with its line finished, unless both files have the same path.
     is_short_line = note["unfinished"] and note["key"] and note["length"] < _HEAD_BYTES
     if is_short_line and not file.format.is_log and note["place"] != _digest(bytes(file.path)):
         return False

@@ -1,42 +1,66 @@
-"""A file's fingerprints, and what the memory has found out about its records."""
+"""A file as its records' fingerprints, with what a load has found out about each record."""
 
 from array import array
-from collections.abc import Iterator
-from itertools import chain, islice, permutations
+from collections.abc import Generator, Iterator
+from dataclasses import replace
+from itertools import chain, islice
 
-from docstore.formats.input_file import InputFile
+from docstore.formats.input_file import InputFile, LineBlock
 from docstore.runtime import deadline
 from docstore.transfer.history.bookmarks import Bookmark
-from docstore.transfer.history.fingerprints import LONG_RUN, family_of, fingerprints, raw_records
+from docstore.transfer.history.fingerprints import (
+    BLANK,
+    LONG_RUN,
+    Fingerprints,
+    anchors_of,
+    fingerprints,
+    raw_records,
+)
 from docstore.transfer.history.lineages import Lineage
+
+_PROBED_BYTES = 2**16  # How much text is parsed at a time to learn whether one line is malformed.
 
 
 class ScannedFile:
-    """It covers the records from the file's bookmark on, after some from before it, which are its context."""
+    """Records are known by their index. In a format with one record a line, that is the line number less 1.
 
-    def __init__(self, file: InputFile, bookmark: Bookmark | None, context: "array[int]") -> None:
+    The records before a bookmark are not read again, and `bookmarked` gives their fingerprints. A file that
+    has not changed since its bookmark has no fingerprints here at all.
+    """
+
+    def __init__(
+        self, file: InputFile, family: int | None, bookmark: Bookmark | None, bookmarked: Fingerprints
+    ) -> None:
         self.file = file
-        self.family = family_of(file)
+        self.family = family  # See `family_of`. A stream has none.
         self.bookmark = bookmark
-        self.offset = bookmark.offset if bookmark else 0  # The byte at which reading starts.
-        self.header = self.last_header = bookmark.header if bookmark else b""
-        self.context = len(context)
-        self.records_before = bookmark.lines - len(context) if bookmark else 0
-        self.prints = context
+        # Where reading starts: at which byte, at which record, and under which header line.
+        self.offset = bookmark.offset if bookmarked and bookmark else 0
+        self.first_read = len(bookmarked)
+        self.header = self.last_header = bookmark.header if bookmarked and bookmark else b""
+        self.prints = bookmarked
         self.unfinished_length = 0  # The length of the last record, if it has no line end.
+        self._lines_above = 0
         if not (bookmark and bookmark.size == file.size):
-            self._read()
+            self._scan()
 
-        self.is_loaded = bytearray(len(self.prints))
-        # The records whose first halves were loaded, with the keys of the documents that were made of those.
-        self.completed: dict[int, bytes] = {}
-        self.unfinished_key: bytes | None = None  # The document that is made of an unfinished last record.
-        self.ends_in_cut_copy = False  # Whether its last line is the first half of one that is loaded.
-        self.home: tuple[Lineage, int] | None = None  # The lineage that it goes on with, and from where.
-        self.anchors: dict[int, int] | None = None
+        # What `matching.py` finds out.
+        self.is_loaded = bytearray(len(self.prints))  # 1 for each record that is to be left out.
+        self.borrowed: list[tuple[int, int]] = []  # The runs left out because an unrelated file has them.
+        self.completed: dict[int, bytes] = {}  # By record: the key of the document made of its first half.
+        self.unchanged_halves: set[bytes] = set()  # The keys of half lines' documents that need no change.
+        self.ends_in_cut_line = False  # Whether its last line is the first half of one that is loaded.
+        self.continues: tuple[Lineage, int] | None = None  # The lineage that it extends, and from where.
         self.warnings: list[str] = []
 
-    def _read(self) -> None:
+        # What comes from an earlier load of these records, or else from this one.
+        self.unfinished_key: bytes | None = None  # Of the document made of an unfinished last record.
+        self.column_types: list[list[str]] = []
+
+        self._anchors: dict[int, set[int]] = {}
+        self._malformed = _MalformedLines(file)
+
+    def _scan(self) -> None:
         last = b""
         with self.file.open(self.offset) as reading:
             for records in filter(None, raw_records(reading)):
@@ -45,28 +69,15 @@ class ScannedFile:
                 last = records[-1]
         self.unfinished_length = len(last) if reading.is_unfinished else 0
         self.last_header = reading.last_header or self.header
+        self._lines_above = reading.next_line - 1 + self.first_read - len(self.prints)
 
     @property
     def was_seen(self) -> bool:
-        """Whether any of the file has been loaded."""
+        """Whether any of the file has been loaded before."""
         return self.bookmark is not None or 1 in self.is_loaded
-
-    def raw_record(self, index: int) -> bytes:
-        with self.file.open(self.offset) as reading:
-            return next(islice(chain.from_iterable(raw_records(reading)), index - self.context, None), b"")
-
-    def overlaps(self, other: "ScannedFile") -> bool:
-        """Whether one starts with a long run of the other's records. A remembered file has none left."""
-        return any(
-            len(one) >= LONG_RUN and one[:LONG_RUN].tobytes() in whole.tobytes()
-            for one, whole in permutations([self.prints, other.prints])
-        )
 
     def mark_loaded(self, start: int, end: int) -> None:
         self.is_loaded[start:end] = b"\1" * (end - start)
-
-    def has_new(self, start: int, end: int) -> bool:
-        return self.is_loaded.find(0, start, end) >= 0
 
     def new_runs(self, start: int, end: int) -> Iterator[tuple[int, int]]:
         """The start and end of each run of records, within these bounds, that is not loaded."""
@@ -75,3 +86,67 @@ class ScannedFile:
             stop = end if loaded < 0 else loaded
             yield start, stop
             start = stop
+
+    def drop_last(self) -> None:
+        self.prints.pop()
+        self.unfinished_length, self._anchors = 0, {}
+
+    def anchors_from(self, index: int) -> set[int]:
+        """The anchors of every run that reaches this record or a later one."""
+        start = max(0, index - LONG_RUN)
+        if start not in self._anchors:
+            self._anchors[start] = anchors_of(self.prints[start:])
+        return self._anchors[start]
+
+    def prints_of_lines(self, lines: list[int]) -> list[int]:
+        """The fingerprints of these line numbers, or none if the format's records are not lines."""
+        return [self.prints[line - 1 - self._lines_above] for line in lines if self._lines_above >= 0]
+
+    def raw_record(self, index: int) -> bytes:
+        offset, first = (self.offset, self.first_read) if index >= self.first_read else (0, 0)
+        with self.file.open(offset) as reading:
+            return next(islice(chain.from_iterable(raw_records(reading)), index - first, None), b"")
+
+    def is_skipped(self, index: int) -> bool:
+        """Whether the line is known to make no document, being blank or malformed."""
+        if self.prints[index] == BLANK:
+            return True
+        return self.file.format.parse_block is not None and index in self._malformed
+
+    def close(self) -> None:
+        """Free what is large, since a load may have many files."""
+        self.prints, self.is_loaded, self._anchors = array("Q"), bytearray(), {}
+        self._malformed.close()
+
+
+class _MalformedLines:
+    """The indexes of a file's lines that make no document. It parses only the blocks asked about."""
+
+    def __init__(self, file: InputFile) -> None:
+        self._file = replace(file, options=replace(file.options, on_error="skip"))
+        self._is_malformed: dict[int, bool] = {}
+        self._blocks = self._read()
+        self._passed = 0  # How many lines `_blocks` has given.
+
+    def __contains__(self, index: int) -> bool:
+        if index not in self._is_malformed:
+            self._parse_around(index)
+        return self._is_malformed[index]
+
+    def _parse_around(self, index: int) -> None:
+        assert self._file.format.parse_block
+        if index < self._passed:
+            self.close()
+            self._blocks = self._read()
+        block, self._passed = next((block, end) for block, end in self._blocks if index < end)
+        good = set(self._file.format.parse_block(self._file, block).lines)
+        self._is_malformed |= {at: at + 1 not in good for at in range(block.first_line - 1, self._passed)}
+
+    def _read(self) -> Generator[tuple[LineBlock, int], None, None]:
+        with self._file.open() as reading:
+            for block in reading.blocks(length=_PROBED_BYTES):
+                yield block, reading.next_line - 1
+
+    def close(self) -> None:
+        self._blocks.close()
+        self._is_malformed = {}

@@ -1,5 +1,6 @@
 """A store that release 0.1.0 wrote after loading each of `loaded_files()` into its own collection."""
 
+import lzma
 import shutil
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import pytest
 import docstore
 
 pytestmark = pytest.mark.filterwarnings("ignore::docstore.LoadWarning")
+FIXTURES = Path(__file__).with_name("fixtures")
 
 
 def texts(count):
@@ -27,7 +29,7 @@ def loaded_files():
 
 @pytest.fixture
 def old(tmp_path):
-    with docstore.connect(shutil.copy(Path(__file__).with_name("fixtures") / "format-1.db", tmp_path)) as db:
+    with docstore.connect(shutil.copy(FIXTURES / "format-1.db", tmp_path)) as db:
         yield db
 
 
@@ -49,3 +51,17 @@ def test_half_a_raw_line_is_replaced_even_after_a_load_that_found_nothing(old, w
     for rest in "", "f line\n":
         old.txt.load(write("a.txt", loaded_files()["txt"] + rest), format="lines")
     assert [row["text"] for row in old.txt.find()] == ["a whole line"] * 30 + ["a half line"]
+
+
+def test_a_grown_table_keeps_the_types_of_its_documents(old, write):
+    with pytest.raises(docstore.FileError, match="'bytes' was loaded as int"):
+        old.csv.load(write("a.csv", texts(5)["csv"] + "007,x\r\n"))
+
+
+def test_a_table_goes_on_after_a_last_row_of_several_lines(write, tmp_path):
+    """The store is 0.1.0's after it loaded the first two rows into `t`."""
+    store = tmp_path / "store.db"
+    store.write_bytes(lzma.decompress((FIXTURES / "format-1-table.db.xz").read_bytes()))
+    with docstore.connect(store) as db:
+        db.t.load(write("m.csv", 'id,note\n1,plain\n2,"Dear Ann,\nthanks, Bob"\n3,new\n'))
+        assert [row["id"] for row in db.t.find()] == [1, 2, 3]

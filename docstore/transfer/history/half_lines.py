@@ -1,0 +1,36 @@
+"""The documents that were made from an access log's last line while it had no line end.
+
+The server may still have been writing it: `200 12` can become `200 123456`. Kept totals cannot take a value
+back, so they wait for such a document until a later load finds its line whole, or unchanged.
+"""
+
+from collections.abc import Iterable
+
+from docstore.storage import Table
+
+_TOPIC = "half lines"
+
+
+def waiting_keys(table: Table) -> list[bytes]:
+    """The sort keys of the `_id`s of the documents that may still change."""
+    return list(map(bytes.fromhex, table.notes(_TOPIC).all()))
+
+
+class HalfLines:
+    """Keeps that list up to date during one load."""
+
+    def __init__(self, table: Table) -> None:
+        self._notes = table.notes(_TOPIC)
+        self.earlier = set(waiting_keys(table))  # Those that this load may settle.
+
+    def add(self, key: bytes) -> None:
+        self.earlier.discard(key)
+        self._notes.put(key.hex(), {})
+
+    def note_whole(self, key: bytes) -> None:
+        self._notes.delete(key.hex())
+
+    def note_unchanged(self, keys: Iterable[bytes]) -> None:
+        """A copy that is read in the same load as the half line itself shows nothing, and is ignored."""
+        for key in self.earlier.intersection(keys):
+            self.note_whole(key)

@@ -1,0 +1,157 @@
+"""One load's use of the history: scan its files, mark the records that are loaded, and remember the rest."""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from docstore.formats.input_file import InputFile
+from docstore.runtime import deadline
+from docstore.storage import Table
+from docstore.transfer.history.bookmarks import Bookmarks
+from docstore.transfer.history.format_1 import Format1History
+from docstore.transfer.history.half_lines import HalfLines
+from docstore.transfer.history.lineages import PAGE, Lineage, Lineages
+from docstore.transfer.history.matching import Candidate, Matcher, RepeatOptions
+from docstore.transfer.history.names import family_of
+from docstore.transfer.history.overlap import LoadedFile
+from docstore.transfer.history.scanned_file import ScannedFile
+
+
+class LoadHistory:
+    """For each of `files` in turn, call `mark_loaded`, insert its new records, and call `remember`."""
+
+    def __init__(
+        self, table: Table, files: list[InputFile], streams: Collection[Path], options: RepeatOptions
+    ) -> None:
+        """Scans every file at once, since the rule asks what else is in the same load."""
+        self._options = options
+        self._lineages = Lineages(table, options.origin)
+        self._bookmarks = Bookmarks(table, options.origin)
+        self._format_1 = Format1History(table)
+        self.half_lines = HalfLines(table)
+        # The files of this load that hold a lineage's records: by its number, or by its family and start.
+        self._holders: defaultdict[int | tuple[int | None, int], set[ScannedFile]] = defaultdict(set)
+        self.files = [self._scan(it, None if it.path in streams else family_of(it.path)) for it in files]
+        self._families = {scanned.family for scanned in self.files}
+        self.files.sort(key=self._is_copy_of_another)
+
+    def _is_copy_of_another(self, scanned: ScannedFile) -> bool:
+        """Whether a file under a new name holds loaded records of another file of this load.
+
+        It then goes last. A copy may overlap a log end to end as that is now, and not as it was last loaded.
+        """
+        if len(self._families) == 1 or scanned.bookmark or self._options.again:
+            return False
+        sharing = map(self._lineages.get, self._lineages.find(scanned.anchors_from(0)))
+        families = {family for lineage in sharing for family in lineage.families}
+        return scanned.family not in families and not self._families.isdisjoint(families)
+
+    def _scan(self, file: InputFile, family: int | None) -> ScannedFile:
+        bookmark, bookmarked = None if self._options.again else self._bookmarks.get(file), array("Q")
+        if bookmark and bookmark.size < file.size and bookmark.position >= bookmark.lines:
+            start = bookmark.position - bookmark.lines
+            bookmarked = self._lineages.read(bookmark.lineage, start, bookmark.position)
+        scanned = ScannedFile(file, family, bookmark, bookmarked)
+        if bookmark:
+            self._holders[bookmark.lineage].add(scanned)
+        elif scanned.prints:
+            self._holders[family, scanned.prints[0]].add(scanned)
+        return scanned
+
+    def mark_loaded(self, scanned: ScannedFile) -> None:
+        """Mark the records that are loaded, by an earlier load or by an earlier file of this one."""
+        if self._options.again:
+            return
+        if not scanned.prints:
+            self._note_unchanged(scanned)
+            return
+        matcher, maybe_edited = Matcher(scanned, self._options), []
+        if bookmark := scanned.bookmark:
+            matcher.mark_bookmarked(bookmark.lines, self._lineages.get(bookmark.lineage))
+        for lineage, shares_anchors in self._likely_lineages(scanned):
+            if matcher.match(self._candidate(scanned, lineage)):
+                self._holders[lineage.number].add(scanned)
+            # Two long files that share most of their records share anchors too, in whatever order.
+            elif shares_anchors or min(lineage.length, len(scanned.prints)) <= PAGE:
+                maybe_edited.append(lineage)
+            if 0 not in scanned.is_loaded:
+                break
+        if 0 in scanned.is_loaded and not bookmark:
+            self._format_1.mark_loaded(scanned)
+        for lineage in maybe_edited:
+            if 0 in scanned.is_loaded:
+                matcher.check_edited(self._candidate(scanned, lineage))
+        matcher.finish()
+        self.half_lines.note_unchanged(scanned.unchanged_halves)
+
+    def _note_unchanged(self, scanned: ScannedFile) -> None:
+        """If a file that has not changed ends in half a line, that line is as it will stay."""
+        if scanned.bookmark and self.half_lines.earlier:
+            lineage = self._lineages.get(scanned.bookmark.lineage)
+            if lineage.unfinished_key and scanned.bookmark.position == lineage.length - 1:
+                self.half_lines.note_unchanged([lineage.unfinished_key])
+
+    def _likely_lineages(self, scanned: ScannedFile) -> Iterator[tuple[Lineage, bool]]:
+        """The lineages that may hold its new records, related ones first, and whether each shares anchors."""
+        own = {scanned.bookmark.lineage} if scanned.bookmark else set()
+        yield from ((self._lineages.get(number), True) for number in own)
+        first_new = scanned.is_loaded.find(0)
+        anchors = scanned.anchors_from(first_new) | self._lineages.short_starts(scanned.prints[first_new:])
+        sharing = self._lineages.find(anchors)
+        by_name = self._lineages.find([scanned.family]) if scanned.family and not own else set()
+
+        def precedence(lineage: Lineage) -> tuple[int, ...]:
+            signs = scanned.family in lineage.families, lineage.first == scanned.prints[0]
+            return *signs, lineage.length, lineage.number
+
+        found = filter(self._has_same_origin, map(self._lineages.get, (sharing | by_name) - own))
+        for lineage in sorted(found, key=precedence, reverse=True):
+            yield lineage, lineage.number in sharing
+
+    def _has_same_origin(self, lineage: Lineage) -> bool:
+        """A script may start or stop giving its files an origin, which must not load them all again."""
+        origins = {lineage.origin, self._options.origin}
+        return len(origins) == 1 or (None in origins and not self._families.isdisjoint(lineage.families))
+
+    def _candidate(self, scanned: ScannedFile, lineage: Lineage) -> Candidate:
+        deadline.check()
+        prints = self._lineages.read(lineage.number, 0, lineage.length)
+        is_own = scanned.bookmark is not None and scanned.bookmark.lineage == lineage.number
+        holders = self._holders[lineage.number].union(
+            *(self._holders[family, lineage.first] for family in lineage.families)
+        )
+        return Candidate(
+            LoadedFile(lineage, prints, self._lineages.was_skipped),
+            is_related=is_own or scanned.family in lineage.families,
+            is_in_this_load=bool(holders - {scanned}),
+        )
+
+    def remember(self, scanned: ScannedFile, malformed_lines: list[int]) -> None:
+        """Store the file's fingerprints. Afterwards one lineage holds them all, whether new or not."""
+        self._lineages.add_malformed(scanned.prints_of_lines(malformed_lines))
+        if scanned.ends_in_cut_line:
+            scanned.drop_last()
+        if prints := scanned.prints:
+            lineage, start = scanned.continues or (None, 0)
+            if lineage is None or start + len(prints) < lineage.length:
+                lineage, start = self._lineages.create(scanned.file.name), 0
+            anchors = scanned.anchors_from(lineage.length - start)
+            self._describe(lineage, scanned, start)
+            self._lineages.extend(lineage, start, prints, anchors)
+            self._lineages.save(lineage, scanned.family)
+            self._holders[lineage.number].add(scanned)
+            ended = len(prints) - bool(lineage.unfinished_length)
+            self._bookmarks.put(scanned.file, lineage.number, ended, start + ended, scanned.last_header)
+
+    def _describe(self, lineage: Lineage, scanned: ScannedFile, start: int) -> None:
+        """Bring what the lineage says of its file up to date. The file begins at `start` in it."""
+        if start + len(scanned.prints) > lineage.length:
+            lineage.name = scanned.file.name
+        lineage.unfinished_length = scanned.unfinished_length
+        lineage.unfinished_key = scanned.unfinished_key if lineage.unfinished_length else None
+        lineage.column_types = scanned.column_types
+        if self._options.origin:
+            lineage.origin, lineage.borrowed = self._options.origin, []
+        elif not lineage.origin:
+            lineage.borrowed += [[start + first, start + end] for first, end in scanned.borrowed]
