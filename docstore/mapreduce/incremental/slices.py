@@ -67,14 +67,23 @@ def _compare(
         if not (has_only_grown or (slice.digest and slice.digest == _digest(snapshot, mapped))):
             changes.stale.add(slice.start)
             slice = slice._replace(mapped_to=slice.start)
-        _extend(snapshot, segment, slice, snapshot.numbers(range(slice.mapped_to, slice.stop)), changes)
+        _extend(
+            snapshot, segment, slice, _numbers(snapshot, segment, range(slice.mapped_to, slice.stop)), changes
+        )
     size = min(SEGMENT_ROWS, 1 << (max(_FEWEST_ROWS, snapshot.count // _SLICES) - 1).bit_length())
-    rows = snapshot.numbers(range(slices[-1].stop if slices else segment.rows.start, segment.rows.stop))
+    rows = _numbers(
+        snapshot, segment, range(slices[-1].stop if slices else segment.rows.start, segment.rows.stop)
+    )
     while rows:
         stop = min(rows[0] + size, segment.rows.stop)
         count = bisect_left(rows, stop)
         _extend(snapshot, segment, Slice(rows[0], stop, rows[0], b""), rows[:count], changes)
         rows = rows[count:]
+
+
+def _numbers(snapshot: Snapshot, segment: Segment, rows: range) -> Sequence[int]:
+    """The numbers that are in use among some of a segment's rows. A full segment needs no search."""
+    return rows if segment.documents == len(segment.rows) else snapshot.numbers(rows)
 
 
 def _extend(
