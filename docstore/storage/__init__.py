@@ -1,24 +1,31 @@
 """Documents in SQLite. Storage knows bytes, rows, transactions and snapshots, and no operators."""
 
-from docstore.storage.segments import SEGMENT_ROWS, Segment
-from docstore.storage.snapshot import Chunk, Snapshot
+from docstore.storage.derived import WHOLE_DOCUMENT, FieldPath, field_blob
+from docstore.storage.keys import OWN_KEYS, KeyRange
+from docstore.storage.rows import Chunk
+from docstore.storage.segments import SEGMENT_ROWS, Segment, SomeSegments
+from docstore.storage.snapshot import Snapshot
 from docstore.storage.store import Store
-from docstore.storage.table import OWN_KEYS, KeyConflict, KeyRange, Namespace, Table
+from docstore.storage.table import KeyConflict, Namespace, Table
 from docstore.storage.transaction import Transaction
 from docstore.storage.workspace import LoggedWrite, Workspace
 
 __all__ = [
     "OWN_KEYS",
     "SEGMENT_ROWS",
+    "WHOLE_DOCUMENT",
     "Chunk",
+    "FieldPath",
     "KeyConflict",
     "KeyRange",
     "LoggedWrite",
     "Namespace",
     "Segment",
     "Snapshot",
+    "SomeSegments",
     "Store",
     "Table",
     "Transaction",
     "Workspace",
+    "field_blob",
 ]

@@ -11,6 +11,7 @@ import apsw
 
 from docstore.errors import Code, StoreError, failure
 from docstore.runtime import deadline
+from docstore.storage import seals
 from docstore.storage.schema import PAGE_BYTES
 
 OWNER_ONLY = 0o600
@@ -38,14 +39,14 @@ def checksum_vfs() -> str:
 def connect_private(on_disk: bool = False) -> apsw.Connection:
     """A new database that goes with its connection. On disk, it is a temporary file."""
     connection = apsw.Connection("" if on_disk else ":memory:")
-    connection.create_scalar_function("damaged", damaged, 0)
+    _define_functions(connection)
     return connection
 
 
 def connect(path: Path) -> apsw.Connection:
     """The file must exist, so that SQLite never creates one that others can read."""
     connection = apsw.Connection(str(path), apsw.SQLITE_OPEN_READWRITE, checksum_vfs())
-    connection.create_scalar_function("damaged", damaged, 0)
+    _define_functions(connection)
     # If the file was empty a moment ago, SQLite would read half of a page, which fails its checksum.
     connection.pragma("page_size", PAGE_BYTES)
     try:
@@ -54,6 +55,11 @@ def connect(path: Path) -> apsw.Connection:
         time.sleep(0.05)
         execute_waiting(connection, _FILE_SETTINGS)
     return connection
+
+
+def _define_functions(connection: apsw.Connection) -> None:
+    connection.create_scalar_function("damaged", _broken_seal, 0)
+    connection.create_scalar_function("checksum", seals.checksum, 1)  # type: ignore[arg-type]
 
 
 def create_file(path: Path) -> None:
@@ -82,8 +88,12 @@ def fetch(connection: apsw.Connection, query: str, values: Sequence[Any] = ()) -
     return connection.execute(query, values).fetchall()
 
 
-def damaged(*unused: object) -> NoReturn:
-    raise apsw.CorruptError("a record has lost its end")
+def damaged(what: str = "a record is not whole") -> NoReturn:
+    raise apsw.CorruptError(what)
+
+
+def _broken_seal(*unused: object) -> NoReturn:
+    damaged()
 
 
 def store_error(error: Exception, path: Path | None) -> Exception:

@@ -33,7 +33,8 @@ def open_memory() -> apsw.Connection:
 def close_memory(connection: apsw.Connection) -> None:
     """A small store's connection is kept for the next one, since its statements are compiled already."""
     is_idle_store = not connection.in_transaction and connection.execute("PRAGMA application_id").get
-    if is_idle_store and connection.execute("PRAGMA page_count").get <= _MOST_SPARE_PAGES:
+    is_small = is_idle_store and connection.execute("PRAGMA page_count").get <= _MOST_SPARE_PAGES
+    if is_small and not connection.execute("SELECT 1 FROM collections WHERE packed_start LIMIT 1").get:
         _spares.append(connection)
     else:
         connection.close()

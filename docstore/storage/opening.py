@@ -23,14 +23,15 @@ def open_file(path: Path) -> apsw.Connection:
         create_file(path)
     for _ in range(_MIGRATION_ATTEMPTS):
         found = _format(path)
-        if found == 1:
-            _try_to_migrate(path)
+        is_read_as_it_is = found == 2 and not os.access(path, os.W_OK)  # Format 3 only adds to it.
+        if 0 < found < schema.FORMAT_VERSION and not is_read_as_it_is:
+            _try_to_migrate(path, found)
             continue
         connection = connect(path)
         try:
             # It differs if another process has just created it, or a killed one's work has been undone.
             version = execute_waiting(connection, "PRAGMA user_version")
-            if version == found == schema.FORMAT_VERSION:
+            if version == found != 0:
                 _check_checksums(connection)
                 with suppress(apsw.ReadOnlyError):
                     execute_waiting(connection, "PRAGMA journal_mode = WAL")
@@ -46,12 +47,12 @@ def open_file(path: Path) -> apsw.Connection:
     raise _cannot_upgrade(path, "another program has it open")
 
 
-def _try_to_migrate(path: Path) -> None:
+def _try_to_migrate(path: Path, format: int) -> None:
     if not os.access(path, os.W_OK):
         raise _cannot_upgrade(path, "it is read-only")
     while True:
         try:
-            migrate(path)
+            migrate(path, format)
         except (IsInUse, apsw.BusyError) as error:
             # Processes that open it together each need it alone, so they try again at different times.
             time.sleep(random.SystemRandom().uniform(0, 0.05))
@@ -62,7 +63,7 @@ def _try_to_migrate(path: Path) -> None:
 
 
 def _cannot_upgrade(path: Path, cause: str) -> Exception:
-    return failure(Code.IllegalOperation, f"{path} has format 1, and cannot be upgraded: {cause}", StoreError)
+    return failure(Code.IllegalOperation, f"{path} has an older format, and cannot be upgraded: {cause}", StoreError)
 
 
 def _create(connection: apsw.Connection, path: Path) -> None:

@@ -27,8 +27,32 @@ class Segment(NamedTuple):
         return range(self.number * SEGMENT_ROWS, (self.number + 1) * SEGMENT_ROWS)
 
 
+class SomeSegments:
+    """Some of a collection's segments, in order. Its length is that of their documents."""
+
+    def __init__(self, segments: list[Segment]) -> None:
+        self.segments = segments
+        self.spans: list[range] = []  # Their rows, with neighbours joined.
+        for rows in (segment.rows for segment in segments):
+            is_next = self.spans and self.spans[-1].stop == rows.start
+            self.spans.append(range(self.spans.pop().start, rows.stop) if is_next else rows)
+
+    def __len__(self) -> int:
+        return sum(segment.documents for segment in self.segments)
+
+
 def unpack(packed: bytes) -> list[Segment]:
     return list(map(Segment._make, _PACKED.iter_unpack(packed)))
+
+
+def version_of(packed: bytes, number: int) -> int:
+    return int(_PACKED.unpack_from(packed, _place(packed, number))[2])
+
+
+def _place(packed: bytes, number: int) -> int:
+    """Where the segment is, or would be."""
+    places = range(0, len(packed), _PACKED.size)
+    return _PACKED.size * bisect_left(places, number, key=lambda at: _PACKED.unpack_from(packed, at)[0])
 
 
 def with_write(packed: bytes, number: int, growth: int, version: int, is_rewritten: bool) -> bytes:
@@ -36,7 +60,7 @@ def with_write(packed: bytes, number: int, growth: int, version: int, is_rewritt
     size, read = _PACKED.size, _PACKED.unpack_from
     start = len(packed) - size  # Most writes go to the last.
     if start < 0 or (old := read(packed, start))[0] != number:
-        start = size * bisect_left(range(0, len(packed), size), number, key=lambda at: read(packed, at)[0])
+        start = _place(packed, number)
         old = read(packed, start) if start < len(packed) else (None,)
     end, documents, rewritten = (start + size, old[1], old[3]) if old[0] == number else (start, 0, version)
     documents += growth

@@ -2,7 +2,7 @@
 
 import os
 import weakref
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, suppress
 from copy import copy
 from functools import cached_property, partial
@@ -20,7 +20,7 @@ from docstore.storage.in_memory import MEMORY_LOCK
 from docstore.storage.snapshot import Snapshot
 from docstore.storage.table import Namespace, Table
 from docstore.storage.transaction import Transaction
-from docstore.storage.view import View
+from docstore.storage.view import Chosen, View
 
 Views = set[weakref.ref[View]]  # Unlike a WeakSet, one thread can list it while another adds to it.
 
@@ -103,9 +103,9 @@ class Store:
         return True
 
     def snapshot(
-        self, namespace: Namespace, select: Callable[[Table], Sequence[int] | None] = lambda table: None
+        self, namespace: Namespace, select: Callable[[Table], Chosen] = lambda table: None
     ) -> Snapshot:
-        """The rows whose ascending numbers `select` gives, or all. Inside a write, it shows that write."""
+        """The rows that `select` chooses. Inside a write, it shows that write."""
         connections, view = self._connections, View(self._connections)
         if self.path is None or self.is_writing:
             with self.read() as transaction:

@@ -1,25 +1,25 @@
-"""One collection's rows and index entries, inside a transaction."""
+"""One collection inside a transaction. Every read or write of its rows and keys goes through here."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
-from itertools import chain, islice, repeat
+import struct
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from itertools import chain, groupby, islice, repeat
 from typing import Any, NamedTuple
 
-from apsw import Connection, carray
+from apsw import Connection
 
-from docstore.storage import schema, segments
+from docstore.storage import departures, schema, segments, shelves
 from docstore.storage.anchors import Anchors
-from docstore.storage.connection import damaged, fetch
-from docstore.storage.notes import DerivedData, Notes
-from docstore.storage.segments import SEGMENT_ROWS, Segment
-
-OWN_KEYS = 0
-"""The number that stands for the rows' own keys where an index is asked for."""
+from docstore.storage.connection import damaged
+from docstore.storage.derived import WHOLE_DOCUMENT, DerivedData, FieldPath
+from docstore.storage.keys import EVERY_KEY, OWN_KEYS, Entry, KeyRange, Keys
+from docstore.storage.keys.collection import LONGEST_IN_PLACE
+from docstore.storage.notes import Notes
+from docstore.storage.packing import PACKING
+from docstore.storage.rows import Chunk, Numbers, Revised, Rows
+from docstore.storage.segments import Segment
 
 _ROWS_PER_PAGE = 400
-# SQLite keeps a body of this size, and at least this much of a key, on one page, where a checksum is enough.
-_BODY_IN_PLACE = 8_000
-_KEY_IN_PLACE = 900
+_PAIR = struct.Struct(">qq")
 
 
 class Namespace(NamedTuple):
@@ -30,22 +30,34 @@ class Namespace(NamedTuple):
         return f"{self.db}.{self.name}"
 
 
-class KeyRange(NamedTuple):
-    """The keys from `low` up to, and without, `high`."""
-
-    low: bytes
-    high: bytes
-
-    @classmethod
-    def of(cls, key: bytes) -> "KeyRange":
-        return cls(key, key + b"\0")
-
-
 class KeyConflict(Exception):
     """The key at `position` of an insert is taken. The rows before it were inserted."""
 
     def __init__(self, position: int) -> None:
         self.position = position
+
+
+class CatalogRecord(NamedTuple):
+    """A record of the table `collections`. The fields with defaults are new in format 3."""
+
+    id: int
+    db: str
+    name: str
+    shelf: int
+    settings: bytes
+    version: int
+    documents: int
+    largest: int
+    segments: bytes
+    next_row: int
+    steady_since: bytes = b""
+    departures: bytes = b""
+    packed_start: int = 0
+    packed_stop: int = 0
+    seal: int = 2
+
+    def insert(self, connection: Connection) -> None:
+        connection.execute(f"INSERT INTO collections VALUES ({'?, ' * (len(self) - 1)}?)", self)
 
 
 class Table:
@@ -55,50 +67,86 @@ class Table:
         self, connection: Connection, record: Sequence[Any], before_change: Callable[["Table"], None]
     ) -> None:
         self.connection = connection
-        self.id: int = record[0]
-        self.shelf: int = record[3]
         self._before_change = before_change
-        self._read(record)
+        self._read(CatalogRecord(*record))
 
-    def _read(self, record: Sequence[Any]) -> None:
-        self.namespace = Namespace(record[1], record[2])
-        self.settings: bytes = record[4]  # BSON: the collection's options and indexes.
-        self.version: int = record[5]  # Grows with every transaction that changes the table.
-        self.count: int = record[6]
-        self.largest: int = record[7]  # No body is longer than this.
-        self._segments: bytes = record[8]
-        self._next_row: int = record[9] or damaged()
+    def _read(self, record: CatalogRecord) -> None:
+        self.id, self.shelf = record.id, record.shelf
+        self.namespace = Namespace(record.db, record.name)
+        self.settings = record.settings  # BSON: the collection's options and indexes.
+        self.version = record.version  # Grows with every transaction that changes the table.
+        self.count = record.documents
+        self._segments = record.segments
+        self._next_row = record.next_row if record.next_row and record.seal else damaged()
+        # For a segment whose last writes were updates, the version since which it has had the same rows.
+        self._steady_since = record.steady_since
+        self._departures = record.departures
+        self._open(record.largest, range(record.packed_start, record.packed_stop))
         self._is_changed = False
         self._may_have_derived = self.version > 0  # In memory, this spares most updates a statement.
         # What has been done to segments since the last `flush`.
         self._growth: dict[int, int] = {}
-        self._rewritten: set[int] = set()
+        self._rewritten: dict[int, set[FieldPath]] = {}
 
-    def documents(self, numbers: Iterable[int] | None = None) -> str:
-        """SQLite's table for the rows. A query says which it needs, for a workspace to copy first."""
-        return f"documents_{self.shelf}"
+    def _open(self, largest: int, packed: range) -> None:
+        self._rows = Rows(self.connection, self.id, self.shelf, largest, packed)
+        self._keys = Keys(self.connection, self.id, self.shelf, has_runs=packed.start > 0)
 
-    def keys_of(self, index: int, needed: Iterable[bytes | KeyRange] | None = None) -> str:
-        """SQL for the index's `key` and `row`, up to a test. As with rows, None means that all are needed."""
-        if index == OWN_KEYS:
-            return f"FROM keys_{self.shelf} WHERE collection = {self.id} AND"
-        return f"FROM entries_{self.shelf} WHERE collection = {self.id} AND number = {index:d} AND"
+    def record(self) -> CatalogRecord:
+        """The catalog's record, as of the last `flush`."""
+        packed = self._rows.span
+        figures = (self.version, self.count, self.largest, self._segments, self._next_row)
+        history = (self._steady_since, self._departures)
+        return CatalogRecord(
+            self.id, *self.namespace, self.shelf, self.settings, *figures, *history, packed.start, packed.stop
+        )
+
+    def _rows_for(self, wanted: Numbers) -> Rows:
+        """Each use of the rows says which it needs, so that a workspace can copy those first."""
+        return self._rows
+
+    def _keys_for(self, index: int, keys: Iterable[KeyRange], most: int = -1, descending: bool = False) -> Keys:
+        """As `_rows_for`. With `most`, only the first so many of each range are needed."""
+        return self._keys
 
     @property
-    def body(self) -> str:
-        """SQL for a row's body."""
-        return "body" if self.largest <= _BODY_IN_PLACE else schema.SEALED_BODY
+    def largest(self) -> int:
+        """No body is longer than this."""
+        return self._rows.loose.largest
+
+    @property
+    def all_rows(self) -> range:
+        """Every number that a row of this table has had."""
+        return range(self.id << schema.ROW_BITS, self._next_row)
+
+    def next_row(self) -> int:
+        """The number that the next inserted row gets. The rows of one insert are numbered in sequence."""
+        return self._next_row
+
+    def _own(self, rows: range | None) -> range:
+        """The part of the range that is this table's, since other tables may be on its shelf."""
+        own = self.all_rows
+        return own if rows is None else range(max(rows.start, own.start), min(rows.stop, own.stop))
+
+    # Reading rows
 
     def get(self, key: bytes) -> tuple[int, bytes] | None:
-        if len(key) > _KEY_IN_PLACE:
+        """The row with this own key, and its body."""
+        if self._keys.runs or len(key) > LONGEST_IN_PLACE:
             return self._get_in_two_steps(key)
-        row = f"SELECT row FROM keys_{self.shelf} WHERE collection = ? AND key = ?"
-        query = f"SELECT row, {self.body} FROM {self.documents()} WHERE row = ({row})"
-        found: tuple[int, bytes] | None = self.connection.execute(query, (self.id, key)).get
+        loose = self._rows.loose
+        query = f"SELECT row, {loose.body} FROM {loose.table} WHERE row = ({self._keys.own_row})"
+        found: tuple[int, bytes] | None = self.connection.execute(query, (key,)).get
         return found
 
     def _get_in_two_steps(self, key: bytes) -> tuple[int, bytes] | None:
-        return next(self.rows(self.lookup(OWN_KEYS, [KeyRange.of(key)])), None)
+        if (row := self.row_of(key)) is None:
+            return None
+        found = self._rows_for([row]).page([row], 1)[0]
+        return found[0] if found else damaged("a document is not where its _id says")
+
+    def row_of(self, key: bytes) -> int | None:
+        return self._keys_for(OWN_KEYS, [KeyRange.of(key)]).row_of(key)
 
     def rows(self, numbers: Iterable[int] | None = None) -> Iterator[tuple[int, bytes]]:
         """All rows, or those of the ascending `numbers`. The table may be changed between two of them."""
@@ -109,97 +157,103 @@ class Table:
     ) -> Iterator[list[tuple[int, bytes]]]:
         """The same rows, some at a time. `expect_few` is for a reader that may stop at one of the first.
 
-        Without `numbers`, `holding` leaves out the bodies that hold none of those runs of bytes.
+        `holding` leaves out the bodies that hold none of those runs of bytes.
         """
-        most = max(1, min(_ROWS_PER_PAGE, 2**24 // (self.largest or 1)))
-        sizes = _growing(most) if expect_few else repeat(most)
-        if numbers is None:
-            query = _scan_query(self.documents(), self.body, len(holding))
-            start, stop = self.bounds(None)
-            return self._paged(query, sizes, start - 1, *holding, stop)
-        return self._chosen(iter(numbers), sizes)
+        most = self._rows.most_at_once(_ROWS_PER_PAGE)
+        sizes = chain((min(4, most), min(32, most)) if expect_few else (), repeat(most))
+        if numbers is None or isinstance(numbers, range):
+            # A scan of everything goes on to the rows that are inserted meanwhile.
+            whole = range(self.id << schema.ROW_BITS, (self.id + 1) << schema.ROW_BITS)
+            return self._pages(whole if numbers is None else self._own(numbers), sizes, holding)
+        lists = map(list, map(islice, repeat(iter(numbers)), sizes))
+        return chain.from_iterable(self._pages(own, repeat(most), holding) for own in iter(lists.__next__, []))
 
-    def _chosen(self, numbers: Iterator[int], sizes: Iterator[int]) -> Iterator[list[Any]]:
-        while page := list(islice(numbers, next(sizes))):
-            select = f"SELECT row, {self.body} FROM {self.documents(page)} WHERE"
-            query = f"{select} row IN ({','.join('?' * len(page))}) ORDER BY row"
-            yield fetch(self.connection, query, page)
-
-    def _paged(self, query: str, sizes: Iterable[int], last: int, *values: Any) -> Iterator[list[Any]]:
-        """The query's last two parameters are the row to start after, and the size of the page.
-
-        A limit is spelt `+?`, because SQLite compiles a query again for each value of a plain one.
-        """
-        for size in sizes:
-            if found := fetch(self.connection, query, (*values, last, size)):
+    def _pages(self, wanted: Numbers, sizes: Iterator[int], holding: Sequence[bytes]) -> Iterator[list[Any]]:
+        while wanted:
+            found, wanted = self._rows_for(wanted).page(wanted, next(sizes), holding)
+            if found:
                 yield found
-            if len(found) < size:
-                return
-            last = found[-1][0]
+
+    def chunk(self, spans: Sequence[Numbers], most: int) -> tuple[Chunk, int]:
+        """The first `most` of these rows' bodies, or fewer if they pass 16 MiB, and the row to go on from."""
+        own = self._needed(spans)
+        return self._rows.chunk(own, most)
+
+    def _needed(self, spans: Sequence[Numbers]) -> list[Numbers]:
+        own = [self._own(span) if isinstance(span, range) else span for span in spans]
+        for span in own:
+            self._rows_for(span)
+        return own
+
+    def revised(self, wanted: Numbers) -> Iterator[Revised]:
+        """Rows with their bodies and revisions."""
+        return chain.from_iterable(self._rows_for(wanted).revised(wanted))
 
     def numbers(self, rows: range) -> list[int]:
         """The row numbers in the range that are in use."""
-        query = f"SELECT row FROM {self.documents()} WHERE row >= ? AND row < ? ORDER BY row"
-        return [row for (row,) in fetch(self.connection, query, self.bounds(rows))]
+        return self._rows_for(rows).numbers(self._own(rows))
 
-    def bounds(self, rows: range | None) -> tuple[int, int]:
-        """The part of the range that is this table's, since other tables may be on its shelf."""
-        start, stop = self.id << schema.ROW_BITS, (self.id + 1) << schema.ROW_BITS
-        return (start, stop) if rows is None else (max(rows.start, start), min(rows.stop, stop))
+    def data_size(self, rows: range | None = None) -> int:
+        """The length of the bodies, packed or not."""
+        return self._rows_for(self.all_rows).size(self._own(rows))
+
+    def copy_to(self, connection: Connection, spans: Sequence[Numbers]) -> "Table":
+        """A table in an empty database, with the rows of these numbers and no keys."""
+        own = self._needed(spans)
+        copy = Table(connection, self.record(), self._before_change)
+        with connection:
+            copy._rows = self._rows.copy_to(connection, self.id, self.shelf, own)
+        return copy
+
+    def deleted_since(self, row: int) -> Callable[[bytes], bool]:
+        """A test of whether a key may have been that of a row from this one on, which is deleted now."""
+        later = range(row, self._next_row)
+        return departures.since(self._departures, row, len(later) - len(self.numbers(later)))
+
+    # Reading keys
 
     def lookup(self, index: int, ranges: Sequence[KeyRange]) -> list[int]:
         """The ascending numbers of the rows with a key in the ranges."""
-        query = f"SELECT row {self.keys_of(index, ranges)} key >= ? AND key < ?"
-        found: set[int] = set()
-        for bounds in ranges:
-            self._check_key_before(index, bounds.low)
-            found.update(chain.from_iterable(fetch(self.connection, query, bounds)))
-        return damaged() if 0 in found else sorted(found)
+        return self._keys_for(index, ranges).lookup(index, ranges)
 
-    def seek(self, index: int, key: bytes) -> Iterator[int]:
-        """The ascending numbers of the rows with just this key, read as they are asked for."""
-        if len(key) > _KEY_IN_PLACE:
-            return iter(self.lookup(index, [KeyRange.of(key)]))
-        query = f"SELECT row {self.keys_of(index, [key])} key = ? AND row > ? ORDER BY row LIMIT +?"
-        return (row for page in self._paged(query, _growing(_ROWS_PER_PAGE), 0, key) for (row,) in page)
-
-    def _check_key_before(self, index: int, key: bytes) -> None:
-        """A long key that has lost its end compares lower than it should, so a search stops just after it."""
-        if len(key) > _KEY_IN_PLACE:
-            query = f"SELECT row {self.keys_of(index, ())} key < ? ORDER BY key DESC LIMIT 1"
-            if self.connection.execute(query, (key,)).get == 0:
-                damaged()
-
-    def has_entry(self, index: int, key: bytes, row: int | None = None) -> bool:
-        self._check_key_before(index, key)
-        test, values = ("key = ?", (key,)) if row is None else ("key = ? AND row = ?", (key, row))
-        query = f"SELECT 1 {self.keys_of(index, [key])} {test} LIMIT 1"
-        return bool(self.connection.execute(query, values).get)
+    def entries(self, index: int, keys: KeyRange, most: int = -1, descending: bool = False) -> list[Entry]:
+        """The first so many keys in the range, or all of them, with their rows."""
+        return self._keys_for(index, [keys], most, descending).entries(index, keys, most, descending)
 
     def rows_in_order(self, index: int, keys: KeyRange, most: int, descending: bool) -> list[int]:
         """The rows of the first so many keys in the range."""
-        self._check_key_before(index, keys.low)
-        query = f"SELECT row {self.keys_of(index, [keys])} key >= ? AND key < ?"
-        found = fetch(self.connection, f"{query} ORDER BY key {'DESC' * descending} LIMIT +?", (*keys, most))
-        return [row or damaged() for (row,) in found]
+        return [row or damaged() for _, row in self.entries(index, keys, most, descending)]
+
+    def seek(self, index: int, key: bytes) -> Iterator[int]:
+        """The ascending numbers of the rows with just this key, read as they are asked for."""
+        last, most = 0, 4
+        while True:
+            rows = self.rows_in_order(index, KeyRange.of(key), most, False)
+            yield from (row for row in rows if row > last)
+            if len(rows) < most:
+                return
+            last, most = max(last, rows[-1]), 8 * most
+
+    def has_entry(self, index: int, key: bytes, row: int | None = None) -> bool:
+        return self._keys_for(index, [KeyRange.of(key)], 1 if row is None else -1).has(index, key, row)
 
     def count_keys(self, index: int, ranges: Sequence[KeyRange], most: int) -> int:
         """How many keys lie in the ranges, counting no further than `most`."""
-        keys = self.keys_of(index, ranges)
-        query = f"SELECT count(*) FROM (SELECT row {keys} key >= ? AND key < ? LIMIT +?)"
         count = 0
-        for bounds in ranges:
-            count += self.connection.execute(query, (*bounds, most - count)).get
+        for keys in ranges:
+            count += self._keys_for(index, [keys], most - count).count(index, keys, most - count)
             if count == most:
                 break
         return count
 
-    def data_size(self, rows: range | None = None) -> int:
-        query = f"SELECT total(length(body)) FROM {self.documents()} WHERE row >= ? AND row < ?"
-        return int(self.connection.execute(query, self.bounds(rows)).get)
-
     def index_size(self, index: int) -> int:
-        return int(self.connection.execute(f"SELECT total(length(key)) {self.keys_of(index)} 1").get)
+        return self._keys_for(index, [EVERY_KEY]).size(index)
+
+    def indexes(self) -> list[int]:
+        """The numbers of the indexes that have keys."""
+        return self._keys.indexes()
+
+    # What is kept beside the rows
 
     def segments(self) -> list[Segment]:
         """The segments in order, as they are after the changes so far."""
@@ -217,103 +271,90 @@ class Table:
         self._may_have_derived = True
         return DerivedData(self.connection, f"notes_{self.shelf}", self.id)
 
-    def next_row(self) -> int:
-        """The number that the next inserted row gets. The rows of one insert are numbered in sequence."""
-        return self._next_row
+    def current(self, name: str, segment: Segment) -> bytes | None:
+        """A derived blob, if it is true of all the rows that one of the `segments` has."""
+        blob = self.derived.get(name, segment.number)
+        if blob is None or blob.version == segment.version:
+            return blob.data if blob else None
+        since = dict(_PAIR.iter_unpack(self._steady_since)).get(segment.number, segment.version)
+        return blob.data if since <= blob.version else None
+
+    # Writing
 
     def insert(self, keys: Sequence[bytes], bodies: Sequence[bytes]) -> None:
         self._change()
-        if len(keys) == 1:
-            self._insert_one(keys[0], bodies[0])
-            return
-        first, count = self._next_row, self._claim(keys)
+        if not self._keys.runs and self.count + len(keys) >= PACKING.fewest_documents:
+            self._begin_packing()
+        first = self._next_row
+        count = self._keys.claim(keys, first)
         if count:
-            # SQLite takes a whole array in one step, without the GIL and twice as fast as from `executemany`.
-            insert = f"INSERT OR FAIL INTO documents_{self.shelf} (row, body)"
-            values = (first - 1, carray(tuple(bodies), stop=count))
-            self.connection.execute(f"{insert} SELECT rowid + ?, value FROM carray(?)", values)
-        self.largest = max((self.largest, *map(len, bodies)))
-        self.count += count
-        while left := first + count - self._next_row:
-            segment, offset = divmod(self._next_row, SEGMENT_ROWS)
-            taken = min(left, SEGMENT_ROWS - offset)
-            self._growth[segment] = self._growth.get(segment, 0) + taken
-            self._next_row += taken
+            self._append(first, bodies if count == len(bodies) else bodies[:count])
         if count < len(keys):
             raise KeyConflict(count)
 
-    def _insert_one(self, key: bytes, body: bytes) -> None:
-        row = self._next_row
-        if not self._claim_one(key, row):
-            raise KeyConflict(0)
-        self.connection.execute(f"INSERT INTO documents_{self.shelf} (row, body) VALUES (?, ?)", (row, body))
-        if len(body) > self.largest:
-            self.largest = len(body)
-        self.count += 1
-        self._next_row = row + 1
-        segment = row // SEGMENT_ROWS
-        self._growth[segment] = self._growth.get(segment, 0) + 1
+    def _append(self, first: int, bodies: Sequence[bytes]) -> None:
+        rows, stop = self._rows, first + len(bodies)
+        rows.loose.largest = max(rows.loose.largest, max(map(len, bodies)))
+        if rows.span.start and 2 * len(bodies) >= PACKING.block_rows:
+            self._pack_newest()
+            rows.packed.add(range(first, stop), bodies, [0] * len(bodies))
+            rows.span = range(rows.span.start, stop)
+        else:
+            rows.loose.append(first, bodies)
+        self.count += len(bodies)
+        while self._next_row < stop:
+            segment, offset = divmod(self._next_row, segments.SEGMENT_ROWS)
+            taken = min(stop - self._next_row, segments.SEGMENT_ROWS - offset)
+            self._growth[segment] = self._growth.get(segment, 0) + taken
+            self._next_row += taken
+        if rows.span.start and stop - rows.span.stop >= PACKING.block_rows:
+            self._pack_newest()
 
-    def _claim_one(self, key: bytes, row: int) -> bool:
-        connection = self.connection
-        connection.execute(f"INSERT OR IGNORE INTO keys_{self.shelf} VALUES (?, ?, ?)", (self.id, key, row))
-        return connection.changes() == 1
-
-    def _claim(self, keys: Sequence[bytes]) -> int:
-        """Give the keys to the next rows, up to the first that is taken. Returns how many that is."""
-        connection, first = self.connection, self._next_row
-        if keys:
-            insert = f"INSERT OR IGNORE INTO keys_{self.shelf}"
-            values = (self.id, first - 1, carray(tuple(keys)))
-            connection.execute(f"{insert} SELECT ?, value, rowid + ? FROM carray(?)", values)
-            if connection.changes() == len(keys):
-                return len(keys)
-            undo = f"DELETE {self.keys_of(OWN_KEYS, ())} key IN (SELECT value FROM carray(?)) AND row >= ?"
-            connection.execute(undo, (carray(tuple(keys)), first))
-        for position, key in enumerate(keys):
-            if not self._claim_one(key, first + position):
-                return position
-        return len(keys)
-
-    def replace(self, row: int, body: bytes) -> None:
+    def replace(self, row: int, body: bytes, changed: Collection[FieldPath] = (WHOLE_DOCUMENT,)) -> None:
+        """The new body must differ from the old only within the `changed` fields."""
         self._change()
-        self.largest = max(self.largest, len(body))
-        self.connection.execute(f"UPDATE {self.documents([row])} SET body = ? WHERE row = ?", (body, row))
-        self._note_rewrite(row, 0)
+        rows = self._rows_for([row])
+        rows.loose.largest = max(rows.loose.largest, len(body))
+        rows.replace(row, body)
+        self._rewritten.setdefault(row // segments.SEGMENT_ROWS, set()).update(changed)
 
-    def delete(self, row: int, key: bytes) -> None:
-        """The caller removes the row's index entries."""
+    def delete(self, rows: Sequence[int], keys: Sequence[bytes]) -> None:
+        """Delete ascending rows, which have these own keys. The caller removes their index entries."""
         self._change()
-        self.connection.execute(f"DELETE {self.keys_of(OWN_KEYS, [key])} key = ? AND row = ?", (key, row))
-        if not self.connection.changes():  # The key came from an _id that BSON gives back as another value.
-            self.connection.execute(f"DELETE {self.keys_of(OWN_KEYS)} row = ?", (row,))
-        self.connection.execute(f"DELETE FROM {self.documents([row])} WHERE row = ?", (row,))
-        if self.connection.changes():
-            self.count -= 1
-            self._note_rewrite(row, -1)
+        if not self._keys_for(OWN_KEYS, map(KeyRange.of, keys)).release(keys, rows):
+            # A key came from an _id that BSON gives back as another value.
+            self._keys_for(OWN_KEYS, [EVERY_KEY]).release_by_row(rows)
+        self._departures = departures.add(self._departures, rows, keys)
+        for segment, own in groupby(rows, segments.SEGMENT_ROWS.__rfloordiv__):
+            self._delete_rows(segment, list(own))
         if not self.count:
             self.clear()
 
-    def _note_rewrite(self, row: int, growth: int) -> None:
-        segment = row // SEGMENT_ROWS
-        self._growth[segment] = self._growth.get(segment, 0) + growth
-        self._rewritten.add(segment)
+    def delete_segments(self, chosen: Sequence[Segment]) -> None:
+        """Delete all their rows and index entries, without unpacking them. This reads every index."""
+        self._change()
+        self._keys.remove_segments([segment.number for segment in chosen])
+        for segment in chosen:
+            self._delete_rows(segment.number, segment.rows)
+        if not self.count:
+            self.clear()
+
+    def _delete_rows(self, segment: int, wanted: Numbers) -> None:
+        if deleted := self._rows_for(wanted).delete(wanted):
+            self.count -= deleted
+            self._growth[segment] = self._growth.get(segment, 0) - deleted
+            self._rewritten[segment] = {WHOLE_DOCUMENT}
 
     def clear(self) -> None:
         """Remove every row and index entry, and the data derived from them. The notes stay."""
         self._change()
-        is_alone = schema.tenants(self.connection, self.shelf) == 1
-        for name in schema.shelf_tables(self.shelf):
-            if name == f"notes_{self.shelf}":
-                self.derived.clear_all()
-            elif is_alone:  # Without a test, SQLite frees whole pages.
-                self.connection.execute(f"DELETE FROM {name}")
-            elif name == self.documents():
-                self.connection.execute(f"DELETE FROM {name} WHERE row >= ? AND row < ?", self.bounds(None))
-            else:
-                self.connection.execute(f"DELETE FROM {name} WHERE collection = ?", (self.id,))
-        self._segments, self._growth, self._rewritten = b"", {}, set()
-        self.count = self.largest = 0
+        self.derived.clear_all()
+        shelves.remove_rows(self.connection, self.shelf, self.id)
+        if self._keys.runs:
+            schema.drop_packed(self.connection, self.id)
+        self._open(0, range(0))
+        self._segments, self._steady_since, self._growth, self._rewritten = b"", b"", {}, {}
+        self.count = 0
 
     def forget(self) -> None:
         """Remove the notes and anchors, such as the record of what the collection has loaded."""
@@ -321,20 +362,14 @@ class Table:
         self.connection.execute(f"DELETE FROM notes_{self.shelf} WHERE collection = ?", (self.id,))
         self.connection.execute("DELETE FROM anchors WHERE collection = ?", (self.id,))
 
-    def add_entries(self, index: int, entries: Iterable[tuple[bytes, int]]) -> None:
-        """Entries are (key, row) pairs."""
+    def add_entries(self, index: int, entries: Iterable[Entry]) -> None:
         self._change()
-        query = f"INSERT INTO entries_{self.shelf} VALUES ({self.id}, {index:d}, ?, ?)"
-        self.connection.executemany(query, entries)
+        self._keys.add(index, entries)
 
-    def remove_entries(self, index: int, entries: Sequence[tuple[bytes, int]] | None = None) -> None:
+    def remove_entries(self, index: int, entries: Sequence[Entry] | None = None) -> None:
         """Remove these entries, or all of the index's."""
         self._change()
-        if entries is None:
-            self.connection.execute(f"DELETE {self.keys_of(index)} 1")
-        else:
-            keys = self.keys_of(index, (key for key, _ in entries))
-            self.connection.executemany(f"DELETE {keys} key = ? AND row = ?", entries)
+        self._keys.remove(index, entries)
 
     def configure(self, settings: bytes) -> None:
         self._change()
@@ -344,6 +379,41 @@ class Table:
         self._change()
         self.connection.execute("UPDATE collections SET db = ?, name = ? WHERE id = ?", (*namespace, self.id))
         self.namespace = namespace
+
+    # Packing
+
+    def _begin_packing(self) -> None:
+        """A collection that is large already comes from an older format, and its rows stay as they are."""
+        start = self.all_rows.start if self.count < PACKING.fewest_documents else self._next_row
+        schema.create_packed(self.connection, self.id)
+        self._open(self.largest, range(start, start))
+
+    def _pack_newest(self) -> None:
+        self._pack(range(self._rows.span.stop, self._next_row))
+        self._rows.span = range(self._rows.span.start, self._next_row)
+
+    def _pack(self, rows: range) -> None:
+        """Write the rows as new blocks, and their own keys as runs. No block may reach outside the range."""
+        for page in filter(None, self._rows.revised(rows)):
+            numbers, bodies, revisions = zip(*page, strict=True)
+            self._rows.delete(range(numbers[0], numbers[-1] + 1))
+            self._rows.packed.add(numbers, bodies, revisions)
+            self._keys.gather(numbers, bodies)
+
+    def pack_some(self) -> bool:
+        """Pack up to a segment of the loose rows that an older format has left. Returns whether it did."""
+        if not self._keys.runs and self.count >= PACKING.fewest_documents:
+            self._change()
+            self._begin_packing()
+        packed = self._rows.span
+        earlier = [segment.rows for segment in self.segments() if segment.rows.start < packed.start]
+        if earlier:
+            self._change()
+            self._pack(range(earlier[-1].start, min(earlier[-1].stop, packed.start)))
+            self._rows.span = range(earlier[-1].start, packed.stop)
+        return bool(earlier)
+
+    # Ending
 
     def _change(self) -> None:
         if not self._is_changed:
@@ -355,33 +425,35 @@ class Table:
         if not self._is_changed:
             return
         self.version += 1
-        for segment, growth in self._growth.items():
-            is_rewritten = segment in self._rewritten
-            self._segments = segments.with_write(self._segments, segment, growth, self.version, is_rewritten)
-            if is_rewritten and self._may_have_derived:
-                self.derived.clear(segment)
+        self._rows.packed.flush()
+        for segment in self._growth.keys() | self._rewritten.keys():
+            self._note_write(segment, self._growth.get(segment), self._rewritten.get(segment))
         self._growth.clear()
         self._rewritten.clear()
+        packed = self._rows.span
+        figures = (self.settings, self.version, self.count, self.largest, self._segments, self._next_row)
         self.connection.execute(
-            "UPDATE collections SET settings = ?, version = ?, count = ?, largest = ?, segments = ?,"
-            " next_row = ? WHERE id = ?",
-            (self.settings, self.version, self.count, self.largest, self._segments, self._next_row, self.id),
+            "UPDATE collections SET (settings, version, count, largest, segments, next_row, steady_since,"
+            " departures, packed_start, packed_stop) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?",
+            (*figures, self._steady_since, self._departures, packed.start, packed.stop, self.id),
         )
         self._is_changed = False
+
+    def _note_write(self, segment: int, growth: int | None, changed: set[FieldPath] | None) -> None:
+        """Give a segment its new version, and keep what derived data the write has left true."""
+        has_blobs = changed is not None and self._may_have_derived and self.derived.outdate(segment, changed)
+        if has_blobs or self._steady_since:
+            since = dict(_PAIR.iter_unpack(self._steady_since))
+            if has_blobs and growth is None:
+                since.setdefault(segment, segments.version_of(self._segments, segment))
+            else:
+                since.pop(segment, None)
+            self._steady_since = b"".join(_PAIR.pack(*pair) for pair in since.items())
+        self._segments = segments.with_write(self._segments, segment, growth or 0, self.version, changed is not None)
 
     def reload(self) -> bool:
         """Read the catalog again after a partial rollback. Returns whether the table still exists."""
         self._is_changed = False
         if record := self.connection.execute("SELECT * FROM collections WHERE id = ?", (self.id,)).get:
-            self._read(record)
+            self._read(CatalogRecord(*record))
         return bool(record)
-
-
-@cache
-def _scan_query(documents: str, body: str, needles: int) -> str:
-    test = f"({' OR '.join([f'instr({body}, ?)'] * needles)}) AND" if needles else ""
-    return f"SELECT row, {body} FROM {documents} WHERE {test} row < ? AND row > ? ORDER BY row LIMIT +?"
-
-
-def _growing(most: int) -> Iterator[int]:
-    return chain((min(4, most), min(32, most)), repeat(most))

@@ -5,10 +5,10 @@ from typing import Any
 
 import apsw
 
-from docstore.storage import schema
+from docstore.storage import schema, shelves
 from docstore.storage.connection import fetch
 from docstore.storage.notes import Notes
-from docstore.storage.table import Namespace, Table
+from docstore.storage.table import CatalogRecord, Namespace, Table
 
 _NO_SETTINGS = b"\x05\x00\x00\x00\x00"
 _NO_COLLECTION = 0
@@ -45,11 +45,11 @@ class Transaction:
         connection = self.connection
         id = 1 + (connection.execute("SELECT seq FROM sqlite_sequence WHERE name = 'collections'").get or 0)
         # In memory there is no file to scrub, and creating tables would slow down every test.
-        shelf = 0 if self._in_memory else schema.take_shelf(connection, id)
-        record = (id, *namespace, shelf, settings, 0, 0, 0, b"", id << schema.ROW_BITS)
+        shelf = 0 if self._in_memory else shelves.take(connection, id)
+        record = CatalogRecord(id, *namespace, shelf, settings, 0, 0, 0, b"", id << schema.ROW_BITS)
         table = self._open(record)
         self._changing(table)
-        connection.execute("INSERT INTO collections VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", record)
+        record.insert(connection)
         self._tables[namespace] = table
         return table
 
@@ -86,8 +86,13 @@ class Transaction:
     def commit(self) -> None:
         self.flush()
         if not self._in_memory:
+            for table in self.changed:
+                is_large = table.count * table.largest > shelves.LARGE_BYTES
+                if is_large and shelves.is_shared(self.connection, table.shelf):
+                    shelves.move_out(self.connection, table.shelf, table.id)
+                    self.erased.update(schema.shelf_tables(table.shelf))
             for name in self.erased:
-                schema.scrub(self.connection, name)
+                shelves.scrub(self.connection, name)
         self.connection.execute("COMMIT")
 
     def end(self, is_committed: bool) -> None:

@@ -3,16 +3,17 @@
 import threading
 import weakref
 from collections.abc import Callable, Sequence
-from copy import copy
 
 import apsw
 
-from docstore.storage import schema
 from docstore.storage.access import Access
 from docstore.storage.connection import connect_private
 from docstore.storage.connections import Connections, forked
-from docstore.storage.segments import Segment
+from docstore.storage.segments import Segment, SomeSegments
 from docstore.storage.table import Table
+
+Chosen = Sequence[int] | SomeSegments | None
+"""Ascending row numbers, whole segments, or None for every row."""
 
 
 class View:
@@ -22,7 +23,7 @@ class View:
     def __init__(self, connections: Connections) -> None:
         self.table: Table | None = None
         self.original: Table | None = None  # The same table, until it is detached.
-        self.rows: Sequence[int] | None = None
+        self.rows: Chosen = None
         self.commits = 0  # How many this process has made to the file since.
         self._connections = connections
         self._lock = threading.RLock() if connections.path else connections.lock
@@ -36,7 +37,7 @@ class View:
         self._release = release = weakref.finalize(self, self._connections.return_reader, reader)
         release.atexit = False
 
-    def show(self, table: Table | None, select: Callable[[Table], Sequence[int] | None]) -> None:
+    def show(self, table: Table | None, select: Callable[[Table], Chosen]) -> None:
         if table:
             table.flush()
             self.rows = select(table)
@@ -66,15 +67,10 @@ class View:
             if table is None or table.connection not in self._connections.opened:
                 return
             self.segments()
-            private = connect_private(on_disk=self._connections.path is not None)
-            schema.create_documents(private, table.shelf)
-            with private:
-                private.executemany(
-                    f"INSERT INTO {table.documents(())} (row, body) VALUES (?, ?)", table.rows(self.rows)
-                )
-            moved = copy(table)
-            moved.connection = self._source = self._connections.keep(private)
-            self.table = moved
+            private = self._connections.keep(connect_private(on_disk=self._connections.path is not None))
+            rows = table.all_rows if self.rows is None else self.rows
+            self.table = table.copy_to(private, rows.spans if isinstance(rows, SomeSegments) else [rows])
+            self._source = private
             self.original = None
             self._release()
 

@@ -4,25 +4,27 @@ It holds no lock on the other store, so it makes nobody wait. Rows and keys are 
 """
 
 import weakref
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
-from apsw import Connection
 from pymongo.errors import OperationFailure
 
 from docstore.errors import Code, failure
 from docstore.storage.access import Access, refuse_change
-from docstore.storage.connection import fetch
 from docstore.storage.connections import Connections
+from docstore.storage.derived import WHOLE_DOCUMENT, FieldPath
+from docstore.storage.keys import EVERY_KEY, OWN_KEYS, Entry, KeyRange, Keys
+from docstore.storage.rows import Numbers, Rows
 from docstore.storage.store import Store
-from docstore.storage.table import OWN_KEYS, KeyRange, Namespace, Table
+from docstore.storage.table import Namespace, Table
 from docstore.storage.transaction import Transaction
 from docstore.storage.view import View
 from docstore.values import codec
 from docstore.values.order import sort_key
 
 _FIRST_NEW_ID = 2**26  # Copies keep their ids, which are all below this.
-_DOCUMENTS = -1  # Stands for the rows, beside the numbers of indexes.
+_MOST_COPIED_SINGLY = 10_000  # A longer range of rows is a scan, which copies them all.
 
 
 class LoggedWrite(NamedTuple):
@@ -32,6 +34,8 @@ class LoggedWrite(NamedTuple):
     key: bytes
     old: bytes | None
     new: bytes | None
+    row: int = 0  # The row that had the `old` body, and its revision then.
+    revision: int = 0
 
 
 class Workspace(Store):
@@ -50,6 +54,30 @@ class Workspace(Store):
     def originals(self) -> dict[Namespace, int | None]:
         """The collections that have been used, and their ids in the other store, where it had them."""
         return {namespace: table.id if table else None for namespace, table in self._catalog.used.items()}
+
+    def overtaken(self, live: Transaction, writes: Iterable[LoggedWrite]) -> LoggedWrite | None:
+        """One of the writes whose document somebody has written in the other store since the moment.
+
+        Each write must be the workspace's first to its document. A document that has been changed and
+        changed back counts, and so does one that has been inserted and deleted.
+        """
+        has_departed: dict[Namespace, Callable[[bytes], bool]] = {}
+        for write in writes:
+            table = live.table(write.namespace)
+            row = table.row_of(write.key) if table else None
+            if table and row:
+                if row != write.row or next(table.revised([row]))[2] != write.revision:
+                    return write
+            elif write.old is not None:
+                return write
+            elif table:
+                if write.namespace not in has_departed:
+                    copied = self._catalog.copied.get(table.id)
+                    first_new = copied.next_row if copied else table.all_rows.start
+                    has_departed[write.namespace] = table.deleted_since(first_new)
+                if has_departed[write.namespace](write.key):
+                    return write
+        return None
 
     def release(self) -> None:
         """Let go of the other store. What has been copied can still be read."""
@@ -108,7 +136,7 @@ class _Catalog(Transaction):
                 if original and original.id in self._settled:  # It has been renamed since.
                     original = None
                 if original:
-                    self.copied[original.id] = _Copied(original, self.moment, self.connection)
+                    self.copied[original.id] = _Copied(original, self)
                 self.used[namespace] = original
         return super().table(namespace)
 
@@ -126,64 +154,58 @@ class _Catalog(Transaction):
 class _Copied:
     """What has been copied of one table. Nothing is copied twice, so what is deleted here stays deleted."""
 
-    def __init__(self, original: Table, moment: _Moment, connection: Connection) -> None:
+    def __init__(self, original: Table, catalog: _Catalog) -> None:
         self._original = original
-        self._moment = moment
-        self._connection = connection
-        self._done: dict[int, set[Any]] = {}
-        self._whole: set[int] = set()
+        self._moment = catalog.moment
+        self._connection = connection = catalog.connection
+        self.next_row = original.next_row()
+        self.removed: Counter[int] = Counter()  # How many entries of each index the workspace has removed.
+        self._rows: set[int] | None = set()  # None once all have been copied.
+        self._entries: dict[int, set[Entry]] = defaultdict(set)
+        self._whole_indexes: set[int] = set()
         self._is_complete = False
-        record = original.connection.execute("SELECT * FROM collections WHERE id = ?", (original.id,)).get
-        connection.execute("REPLACE INTO collections VALUES (?1, ?2, ?3, 0, ?5, ?6, ?7, ?8, ?9, ?10)", record)
+        connection.execute("DELETE FROM collections WHERE id = ?", (original.id,))  # Ctrl-C may have left it.
+        original.record()._replace(shelf=0, packed_start=0, packed_stop=0).insert(connection)
+        self._own_rows = Rows(connection, original.id, 0, 0, range(0))
+        self._own_keys = Keys(connection, original.id, 0, has_runs=False)
 
-    def rows(self, numbers: Iterable[int] | None) -> None:
-        if self._is_complete or _DOCUMENTS in self._whole:
+    def rows(self, wanted: Numbers) -> None:
+        if (done := self._rows) is None:
             return
-        with self._moment.access():
-            done = self._done.setdefault(_DOCUMENTS, set())
-            wanted = None if numbers is None else [row for row in numbers if row not in done]
-            found = (row for row in self._original.rows(wanted) if row[0] not in done)
-            with self._connection:
-                self._connection.executemany(
-                    "INSERT OR IGNORE INTO documents_0 (row, body) VALUES (?, ?)", found
-                )
-            if wanted is None:
-                self._whole.add(_DOCUMENTS)
-            else:
-                done.update(wanted)
+        is_scan = isinstance(wanted, range) and len(wanted) > _MOST_COPIED_SINGLY
+        new = [] if is_scan else [row for row in wanted if row not in done and row < self.next_row]
+        with self._moment.access(), self._connection:
+            found = self._original.revised(self._original.all_rows if is_scan else new)
+            self._own_rows.loose.restore(row for row in found if row[0] not in done)
+        done.update(new)
+        self._rows = None if is_scan else done
 
-    def keys(self, index: int, ranges: Iterable[KeyRange] | None) -> None:
-        if self._is_complete or index in self._whole:
+    def keys(self, index: int, ranges: Iterable[KeyRange], most: int = -1, descending: bool = False) -> None:
+        """With `most`, enough of each range for that many to be left, whichever have been removed."""
+        if self._is_complete or index in self._whole_indexes:
             return
-        original = self._original
-        target = "keys_0 VALUES ({0}, ?, ?)" if index == OWN_KEYS else "entries_0 VALUES ({0}, {1}, ?, ?)"
-        with self._moment.access():
-            query = f"SELECT key, row {original.keys_of(index)}"
-            if ranges is None:
-                found = set(fetch(original.connection, f"{query} 1"))
-            else:
-                query += " key >= ? AND key < ?"
-                found = {entry for bounds in ranges for entry in fetch(original.connection, query, bounds)}
-            done = self._done.setdefault(index, set())
-            with self._connection:
-                self._connection.executemany(
-                    f"INSERT OR IGNORE INTO {target.format(original.id, index)}", found - done
-                )
-            if ranges is None:
-                self._whole.add(index)
-            else:
-                done.update(found)
+        ranges, done = list(ranges), self._entries[index]
+        most = -1 if most < 0 else min(most + self.removed[index], 2**62)
+        with self._moment.access(), self._connection:
+            found = {entry for keys in ranges for entry in self._original.entries(index, keys, most, descending)}
+            self._own_keys.add(index, found - done)
+        done |= found
+        if most < 0 and EVERY_KEY in ranges:
+            self._whole_indexes.add(index)
+            done.clear()
+
+    def leave_out(self, index: int, entries: Sequence[Entry]) -> None:
+        """The workspace has removed these entries, so they must never be copied."""
+        self._entries[index].update(entries)
+        self.removed[index] += len(entries)
 
     def everything(self) -> None:
-        if self._is_complete:
-            return
-        original = self._original
-        query = f"SELECT DISTINCT number FROM entries_{original.shelf} WHERE collection = {original.id}"
-        with self._moment.access():
-            self.rows(None)
-            for (index,) in [(OWN_KEYS,), *fetch(original.connection, query)]:
-                self.keys(index, None)
-        self._is_complete = True
+        if not self._is_complete:
+            with self._moment.access():
+                self.rows(range(2**62))
+                for index in self._original.indexes():
+                    self.keys(index, [EVERY_KEY])
+            self._is_complete = True
 
 
 class _LoggedTable(Table):
@@ -193,26 +215,24 @@ class _LoggedTable(Table):
         self._emptied = catalog.emptied
         self._copied = catalog.copied.get(self.id)
 
-    def documents(self, numbers: Iterable[int] | None = None) -> str:
+    def _rows_for(self, wanted: Numbers) -> Rows:
         if self._copied:
-            self._copied.rows(numbers)
-        return super().documents(numbers)
+            self._copied.rows(wanted)
+        return self._rows
 
-    def keys_of(self, index: int, needed: Iterable[bytes | KeyRange] | None = None) -> str:
+    def _keys_for(self, index: int, keys: Iterable[KeyRange], most: int = -1, descending: bool = False) -> Keys:
         if self._copied:
-            ranges = (
-                None
-                if needed is None
-                else (KeyRange.of(each) if isinstance(each, bytes) else each for each in needed)
-            )
-            self._copied.keys(index, ranges)
-        return super().keys_of(index, needed)
+            self._copied.keys(index, keys, most, descending)
+        return self._keys
+
+    def _begin_packing(self) -> None:
+        """Rows are copied in among those that are here, so they all stay loose."""
 
     def get(self, key: bytes) -> tuple[int, bytes] | None:
         return self._get_in_two_steps(key)
 
     def insert(self, keys: Sequence[bytes], bodies: Sequence[bytes]) -> None:
-        self.keys_of(OWN_KEYS, keys)  # This copies the keys that are taken.
+        self._keys_for(OWN_KEYS, map(KeyRange.of, keys))  # This copies the keys that are taken.
         before = self.count
         try:
             super().insert(keys, bodies)
@@ -220,24 +240,34 @@ class _LoggedTable(Table):
             inserted = zip(keys[: self.count - before], bodies, strict=False)
             self._log += [LoggedWrite(self.namespace, key, None, body) for key, body in inserted]
 
-    def replace(self, row: int, body: bytes) -> None:
+    def replace(self, row: int, body: bytes, changed: Collection[FieldPath] = (WHOLE_DOCUMENT,)) -> None:
         self._log_rewrite([row], body)
-        super().replace(row, body)
+        super().replace(row, body, changed)
 
-    def delete(self, row: int, key: bytes) -> None:
-        self._log_rewrite([row], None)
-        super().delete(row, key)
+    def delete(self, rows: Sequence[int], keys: Sequence[bytes]) -> None:
+        self._log_rewrite(rows, None)
+        super().delete(rows, keys)
+        if self._copied:
+            self._copied.leave_out(OWN_KEYS, list(zip(keys, rows, strict=True)))
+
+    def remove_entries(self, index: int, entries: Sequence[Entry] | None = None) -> None:
+        if self._copied and entries is None:
+            self._copied.keys(index, [EVERY_KEY])
+        elif self._copied and entries:
+            self._copied.leave_out(index, entries)
+        super().remove_entries(index, entries)
 
     def clear(self) -> None:
         if self._copied:
             self._copied.everything()
-        self._log_rewrite(None, None)
+        self._log_rewrite(self.all_rows, None)
         super().clear()
 
     def forget(self) -> None:
         self._emptied.add(self.namespace)
         super().forget()
 
-    def _log_rewrite(self, rows: list[int] | None, new: bytes | None) -> None:
-        for _, old in self.rows(rows):
-            self._log.append(LoggedWrite(self.namespace, sort_key(codec.decode(old)["_id"]), old, new))
+    def _log_rewrite(self, rows: Numbers, new: bytes | None) -> None:
+        for row, old, revision in self.revised(rows):
+            key = sort_key(codec.decode(old)["_id"])
+            self._log.append(LoggedWrite(self.namespace, key, old, new, row, revision))

@@ -1,0 +1,148 @@
+"""Rows in compressed blocks. A change to one row writes its whole block again."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, chain
+from math import ceil
+from typing import Any
+
+from apsw import Connection
+
+from docstore.storage import segments
+from docstore.storage.connection import damaged, fetch
+from docstore.storage.packing import PACKING
+from docstore.storage.rows.block import Block, BlockRecord, pack, unpack_details
+from docstore.storage.rows.numbers import Chunk, Numbers, Revised, is_span, within
+
+_BLOCK_BYTES = 2**18  # Long documents make blocks of fewer rows, so that one row stays quick to reach.
+_COLUMNS = ", ".join(BlockRecord._fields)
+
+
+class PackedRows:
+    """It reads as `LooseRows` does, but goes no further than one block at a time.
+
+    The block that was used last stays unpacked. Changes to it are written when another is needed, or by
+    `flush`, so a write to many rows packs each block once.
+    """
+
+    def __init__(self, connection: Connection, collection: int) -> None:
+        self._connection = connection
+        self.table = f"blocks_{collection}"
+        self._open: Block | None = None
+
+    def _find(self, wanted: Numbers) -> tuple[Block, Sequence[int]] | None:
+        """The first block that ends at or after the first number, and where it has wanted rows."""
+        block, row = self._open, wanted[0]
+        if block is None or not block.first <= row <= block.last:
+            self.flush()
+            query = f"SELECT {_COLUMNS} FROM {self.table} WHERE last >= ? ORDER BY last LIMIT 1"
+            if (record := self._connection.execute(query, (row,)).get) is None:
+                return None
+            if record[0] < row:
+                damaged("a block of documents is out of place")
+            block = self._open = Block(BlockRecord(*record))
+        return block, block.positions(within(wanted, block.first, block.last + 1))
+
+    def page(self, wanted: Numbers, most: int, holding: Sequence[bytes]) -> tuple[list[Any], int]:
+        if not (found := self._find(wanted)):
+            return [], wanted[-1] + 1
+        block, positions = found
+        if holding and not block.may_hold(holding):
+            return [], block.last + 1
+        taken = positions[:most]
+        rows = list(zip(map(block.numbers.__getitem__, taken), block.chosen(taken), strict=True))
+        if holding:
+            rows = sorted({row for needle in holding for row in rows if needle in row[1]})
+        return rows, _rest(block, positions, len(taken))
+
+    def chunk(self, wanted: Numbers, most: int, room: int) -> tuple[Chunk, int]:
+        if not (found := self._find(wanted)):
+            return Chunk(b"", 0), wanted[-1] + 1
+        block, positions = found
+        taken = positions[:most]
+        if len(data := block.joined(taken)) > room:
+            taken = taken[: bisect_right(list(accumulate(map(len, block.chosen(taken)))), room)]
+            data = block.joined(taken)
+        return Chunk(data, len(taken)), _rest(block, positions, len(taken))
+
+    def revised(self, wanted: Numbers, most: int) -> tuple[list[Revised], int]:
+        if not (found := self._find(wanted)):
+            return [], wanted[-1] + 1
+        block, positions = found
+        taken = positions[:most]
+        bodies = zip(taken, block.chosen(taken), strict=True)
+        rows = [(block.numbers[place], body, block.revisions[place]) for place, body in bodies]
+        return rows, _rest(block, positions, len(taken))
+
+    def _overlapping(self, columns: str, span: Numbers) -> list[Any]:
+        """The blocks that may have rows in the span."""
+        self.flush()
+        end = f"ifnull((SELECT min(last) FROM {self.table} WHERE last >= ?2), ?2)"
+        query = f"SELECT {columns} FROM {self.table} WHERE last >= ?1 AND last <= {end} ORDER BY last"
+        return fetch(self._connection, query, (span[0], span[-1]))
+
+    def numbers(self, span: Numbers) -> list[int]:
+        listed = (unpack_details(*block)[0] for block in self._overlapping("last, rows, details", span))
+        return list(chain.from_iterable(within(numbers, span[0], span[-1] + 1) for numbers in listed))
+
+    def size(self, span: Numbers) -> int:
+        blocks = self._overlapping("last, size", span)
+        total = sum(size for _, size in blocks[1:-1])
+        for last in {last for last, _ in blocks[:1] + blocks[-1:]}:  # These may reach beyond the span.
+            if found := self._find([last]):
+                total += len(found[0].joined(found[0].positions(span)))
+        return total
+
+    def add(self, numbers: Numbers, bodies: Sequence[bytes], revisions: Sequence[int]) -> None:
+        """No block may have a row between the first of these and the last."""
+        records = [pack(numbers[cut], bodies[cut], revisions[cut]) for cut in _cuts(numbers, bodies)]
+        self._connection.executemany(f"INSERT INTO {self.table} VALUES (?, ?, ?, ?, ?)", records)
+
+    def copy_to(self, other: "PackedRows", span: Numbers) -> None:
+        """Copy the blocks that may have rows in the span."""
+        query = f"SELECT {_COLUMNS} FROM {self.table} WHERE last = ?"
+        records = (self._connection.execute(query, block).get for block in self._overlapping("last", span))
+        other._connection.executemany(f"REPLACE INTO {other.table} VALUES (?, ?, ?, ?, ?)", records)
+
+    def replace(self, row: int, body: bytes) -> None:
+        if (found := self._find([row])) and found[1]:
+            found[0].replace(found[1][0], body)
+
+    def delete(self, wanted: Numbers) -> int:
+        """Returns how many rows there were."""
+        deleted = 0
+        while wanted and (found := self._find(wanted)):
+            block, positions = found
+            if positions:
+                block.delete(positions)
+            deleted += len(positions)
+            wanted = within(wanted, block.last + 1, wanted[-1] + 1)
+            if is_span(wanted):  # The blocks that end within it go without being unpacked.
+                inner = f"FROM {self.table} WHERE last >= ? AND last <= ?"
+                ends = (wanted[0], wanted[-1])
+                deleted += int(self._connection.execute(f"SELECT total(rows) {inner}", ends).get)
+                self._connection.execute(f"DELETE {inner}", ends)
+        return deleted
+
+    def flush(self) -> None:
+        if (block := self._open) and block.is_changed:
+            self._connection.execute(f"DELETE FROM {self.table} WHERE last = ?", (block.last,))
+            self.add(block.numbers, block.bodies, block.revisions)
+            self._open = None
+
+
+def _rest(block: Block, positions: Sequence[int], taken: int) -> int:
+    """The row number to go on from."""
+    return block.numbers[positions[taken]] if taken < len(positions) else block.last + 1
+
+
+def _cuts(numbers: Numbers, bodies: Sequence[bytes]) -> Iterator[slice]:
+    """Blocks of about equal length. None reaches across the end of a segment."""
+    start = 0
+    while start < len(numbers):
+        stop = bisect_right(numbers, numbers[start] | (segments.SEGMENT_ROWS - 1), start)
+        rows = ceil((stop - start) / max(1, round((stop - start) / PACKING.block_rows)))
+        if sum(lengths := list(map(len, bodies[start : start + rows]))) > _BLOCK_BYTES:
+            rows = max(1, bisect_right(list(accumulate(lengths)), _BLOCK_BYTES))
+        yield slice(start, start + rows)
+        start += rows
