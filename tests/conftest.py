@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import docstore
+from docstore.storage.packing import PACKING
 
 settings.register_profile(
     "seeded",
@@ -25,9 +26,20 @@ def pytest_configure(config):
         compileall.compile_dir(docstore.__path__[0], quiet=2)
 
 
+@pytest.fixture
+def packed(monkeypatch):
+    """Tiny collections are packed as large ones are: in blocks of a few rows, with their ids in runs."""
+    for name, value in {"fewest_documents": 1, "block_rows": 3, "shortest_run": 2}.items():
+        monkeypatch.setattr(PACKING, name, value)
+
+
 @pytest.fixture(params=["memory", "file"])
 def store_path(request, tmp_path):
-    return None if request.param == "memory" else tmp_path / "store.db"
+    """In memory, rows stay loose as they do in a user's tests. On a file they are packed."""
+    if request.param == "memory":
+        return None
+    request.getfixturevalue("packed")
+    return tmp_path / "store.db"
 
 
 @pytest.fixture
@@ -94,10 +106,10 @@ def in_pieces(monkeypatch):
     from docstore.columns.mapping import calls
     from docstore.columns.reducing import aggregates, grouping
     from docstore.columns.stored import reader, writer
-    from docstore.storage import segments, table
+    from docstore.storage import segments
 
     def shrink():
-        for module in (segments, table, writer):
+        for module in (segments, writer):
             monkeypatch.setattr(module, "SEGMENT_ROWS", 8)
         monkeypatch.setattr(reader, "ROW_GROUP_DOCUMENTS", 16)
         monkeypatch.setattr(reader, "_DOCUMENTS_PER_CHUNK", 5)

@@ -69,11 +69,12 @@ def list_databases(store: Store, db: str, command: Document) -> Document:
 
 
 def validate(store: Store, db: str, command: Document) -> Document:
-    """Compare every index with the documents."""
+    """Compare every index with the documents. A damaged file is an error, as in any read."""
     namespace = namespace_of(db, command)
     parse(command, dict.fromkeys(["full", "scandata", "background", "checkBSONConformance"], flag))
     with store.read() as transaction:
         table = catalog.existing(transaction, namespace)
+        table.verify()
         audits = {index.name: entries.audit(table, index) for index in settings_of(table).listed_indexes}
     errors = [
         f"the index {name} does not match the documents"

@@ -1,11 +1,11 @@
 """Transactions. Each runs in a workspace of its own, and a commit replays its writes on the store.
 
 No lock is held between commands. A transaction fails with WriteConflict if a document that it writes has
-changed since it began, or is being written by another transaction of this process.
+been written since it began, or is being written by another transaction of this process.
 """
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NoReturn
 
 from pymongo.errors import DuplicateKeyError, OperationFailure
@@ -211,11 +211,10 @@ def _refusal(workspace: Workspace, writes: list[LoggedWrite]) -> OperationFailur
 
 def _claim(store: Store, current: _SessionTransaction, writes: list[LoggedWrite]) -> None:
     """Report a write conflict now, as MongoDB does. A client that has left conflicts with nobody."""
-    first = {(write.namespace, write.key): write for write in reversed(writes)}
+    first = _first_writes(writes)
     new = first.keys() - current.claims
     with store.read() as transaction:
-        for claim in new:
-            _unchanged_row(transaction.table(claim[0]), first[claim])
+        _check_not_overtaken(current.open_workspace(), transaction, [first[claim] for claim in new])
     current.claims |= new  # Claim before checking, so that of two racing writers at least one sees the other.
     for other in list(_sessions(store).values()):
         if other is not current and other.thread.is_alive() and (taken := new & other.claims):
@@ -240,6 +239,7 @@ def _commit(store: Store, current: _SessionTransaction) -> Document:
             with store.write() as transaction:
                 for table in tables:
                     _prepare_table(transaction, table, originals[table.namespace])
+                _check_not_overtaken(workspace, transaction, _first_writes(workspace.log).values())
                 for write in workspace.log:
                     _replay(Writer(transaction, write.namespace, validate=False), write)
         current.is_committed = True
@@ -261,7 +261,7 @@ def _prepare_table(transaction: Transaction, own: Table, original: int | None) -
 
 
 def _replay(writer: Writer, write: LoggedWrite) -> None:
-    found = _unchanged_row(writer.table, write)
+    found = writer.ensure().get(write.key)
     if found is None:
         assert write.new
         writer.insert_encoded([write.key], [write.new])
@@ -271,11 +271,13 @@ def _replay(writer: Writer, write: LoggedWrite) -> None:
         writer.replace(*found, write.new)
 
 
-def _unchanged_row(table: Table | None, write: LoggedWrite) -> tuple[int, bytes] | None:
-    found = table.get(write.key) if table else None
-    if (found and found[1]) != write.old:
+def _first_writes(writes: list[LoggedWrite]) -> dict[tuple[Namespace, bytes], LoggedWrite]:
+    return {(write.namespace, write.key): write for write in reversed(writes)}
+
+
+def _check_not_overtaken(workspace: Workspace, live: Transaction, writes: Iterable[LoggedWrite]) -> None:
+    if write := workspace.overtaken(live, writes):
         _conflict(f"a document of {write.namespace} has changed since the transaction began")
-    return found
 
 
 def _abort(current: _SessionTransaction) -> Document:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from pymongo.errors import OperationFailure
 
+from docstore.crud import changed_fields
 from docstore.crud.documents import prepare, stamp
 from docstore.crud.query import Query, in_hinted_order, prepared
 from docstore.crud.read import Match, compile_order, first_by_index, search
@@ -16,6 +17,8 @@ from docstore.storage import Table
 from docstore.values import codec
 from docstore.values.codec import Document
 from docstore.values.order import sort_key
+
+_BATCH = 1_000
 
 
 class Modification(NamedTuple):
@@ -47,12 +50,14 @@ def update(writer: Writer, query: Query, modification: Modification) -> Iterator
     if compiled.is_replacement and query.limit != 1:
         raise failure(Code.FailedToParse, "a replacement is for one document: use $ operators to change many")
     stamps = compiled.is_replacement and not keeps_timestamps
+    named = None if isinstance(spec, list) or compiled.is_replacement else changed_fields.named_by(spec)
     body = None
     for document, old_body, row in _choose(table, query):
+        changed = None if named is None else [changed_fields.reached(parts, document) for parts in named]
         document, is_rewritten = compiled.change(document)
         body = codec.encode(stamp(document) if stamps else document)
         if is_modified := is_rewritten or body != old_body:
-            writer.replace(row, old_body, body)
+            writer.replace(row, old_body, body, changed)
         yield Change(old_body, body, is_modified)
     if body is None and upsert:
         document = compiled.upsert()
@@ -67,7 +72,14 @@ def delete(writer: Writer, query: Query) -> int:
         count = table.count
         writer.clear()
         return count
-    return sum(1 for _ in remove(writer, query))
+    query = prepared(query, writer.transaction, table)
+    before = table.count if table else 0
+    if table and table.is_large and not (query.limit or query.hint):
+        writer.delete_segments(query.parsed)
+    found = iter(_choose(table, query))
+    while table and (batch := list(islice(found, table.most_at_once(_BATCH)))):
+        writer.delete_all(batch)
+    return before - table.count if table else 0
 
 
 def remove(writer: Writer, query: Query) -> Iterator[bytes]:

@@ -3,11 +3,12 @@
 import heapq
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby, islice
+from itertools import chain, groupby, islice
 from typing import NamedTuple
 
 from docstore.crud.bounds import Bounds, bounds_of, implies, starting_with
 from docstore.crud.documents import is_own_key
+from docstore.crud.extremes import possible_segments
 from docstore.crud.index import Index
 from docstore.crud.settings import settings_of
 from docstore.crud.sieve import needles, sieves
@@ -71,9 +72,12 @@ def pages(table: Table, filter: Filter, hint: Hint, expect_few: bool) -> Iterabl
     plan = choose_plan(table, filter, hint)
     if plan.scans:
         return table.pages(plan.lazy_rows() if expect_few else plan.rows(), expect_few)
-    if holding := needles(filter):
-        return table.pages(None, expect_few, holding)
-    return _sifted(table.pages(None, expect_few), filter, table.count)
+    some, holding = possible_segments(table, filter), needles(filter)
+    if some is None:
+        found_pages = table.pages(None, expect_few, holding)
+    else:
+        found_pages = chain.from_iterable(table.pages(span, expect_few, holding) for span in some.spans)
+    return found_pages if holding else _sifted(found_pages, filter, table.count)
 
 
 def _sifted(pages: Iterator[RowPage], filter: Filter, count: int) -> Iterator[RowPage]:

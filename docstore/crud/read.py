@@ -9,6 +9,7 @@ from typing import Any
 
 from pymongo.errors import OperationFailure
 
+from docstore.crud.extremes import possible_segments
 from docstore.crud.index_order import index_order
 from docstore.crud.plan import Hint, RowPage, choose_plan, pages
 from docstore.crud.query import Query as Query
@@ -18,7 +19,7 @@ from docstore.crud.sieve import sieves, sift
 from docstore.errors import Code, failure
 from docstore.query import Filter, compile_projection, compile_sort
 from docstore.runtime import deadline
-from docstore.storage import Namespace, Snapshot, Store, Table
+from docstore.storage import Namespace, Snapshot, SomeSegments, Store, Table
 from docstore.values import codec
 from docstore.values.codec import Document, encode_in_order
 from docstore.values.collation import SIMPLE, Collation
@@ -36,14 +37,15 @@ _FEW = 101  # Up to this many documents are read at once, which needs no snapsho
 
 
 def candidates(store: Store, namespace: Namespace, filter: Filter, hint: Hint = None) -> Snapshot:
-    """A snapshot of the documents that may match, narrowed by an index if one helps.
+    """A snapshot of the documents that may match, narrowed by an index or else by the segments' extremes.
 
     The caller applies the filter.
     """
 
-    def choose(table: Table) -> list[int] | None:
+    def choose(table: Table) -> list[int] | SomeSegments | None:
         refuse_view(table)
-        return choose_plan(table, filter, hint).rows()
+        rows = choose_plan(table, filter, hint).rows()
+        return possible_segments(table, filter) if rows is None else rows
 
     return store.snapshot(namespace, choose)
 

@@ -1,12 +1,13 @@
 """The one way to change a collection's rows. A document that is refused leaves no trace."""
 
 import marshal
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from operator import itemgetter
 from tempfile import SpooledTemporaryFile
 
 from pymongo.errors import OperationFailure
 
-from docstore.crud import capped, rewrites
+from docstore.crud import capped, changed_fields, rewrites
 from docstore.crud.documents import prepare
 from docstore.crud.entries import (
     Claims,
@@ -16,12 +17,14 @@ from docstore.crud.entries import (
     free_keys,
     remove_entries,
 )
+from docstore.crud.extremes import matching_segments
 from docstore.crud.index import ID_INDEX, IndexKeys
 from docstore.crud.names import check_namespace
 from docstore.crud.settings import Settings, refuse_view, settings_of
 from docstore.errors import Code, failure
+from docstore.query import Filter
 from docstore.runtime import deadline
-from docstore.storage import KeyConflict, Namespace, Store, Table, Transaction
+from docstore.storage import WHOLE_DOCUMENT, FieldPath, KeyConflict, Namespace, Store, Table, Transaction
 from docstore.values import codec
 from docstore.values.codec import Document
 from docstore.values.order import sort_key
@@ -135,13 +138,17 @@ class Writer:
             add_entries(table, index, list(enumerate(column, first_row)))
         return done, conflict or refusal
 
-    def replace(self, row: int, old_body: bytes, body: bytes) -> None:
-        """Give a row a new body, which must have the same `_id`."""
+    def replace(
+        self, row: int, old_body: bytes, body: bytes, changed: Collection[FieldPath] | None = None
+    ) -> None:
+        """Give a row a new body, which must have the same `_id`, and differ only in the `changed` fields."""
         table = self.ensure()
         settings = current_settings(table)
         if settings.reads_documents:
             self._reindex(table, settings, row, old_body, body)
-        table.replace(row, body)
+        if changed is None and table.is_large:  # A small collection's columns are quick to make again.
+            changed = list(changed_fields.differing(codec.decode(old_body), codec.decode(body)))
+        table.replace(row, body, [WHOLE_DOCUMENT] if changed is None else changed)
         if settings.is_capped:
             capped.note_growth(table, len(body) - len(old_body))
 
@@ -167,13 +174,25 @@ class Writer:
             add_entries(table, index, [(row, added)])
 
     def delete(self, row: int, body: bytes) -> None:
+        self.delete_all([(codec.decode(body), body, row)])
+
+    def delete_all(self, found: Iterable[tuple[Document, bytes, int]]) -> None:
+        """Each is a stored document, its body and its row."""
         table = self.ensure()
-        settings, document = current_settings(table), codec.decode(body)
+        settings = current_settings(table)
+        documents, bodies, rows = zip(*sorted(found, key=itemgetter(2)), strict=True)
         for index in settings.indexes:
-            remove_entries(table, index, row, index.keys(document).values)
-        table.delete(row, sort_key(document["_id"]))
+            for row, document in zip(rows, documents, strict=True):
+                remove_entries(table, index, row, index.keys(document).values)
+        table.delete(rows, [sort_key(document["_id"]) for document in documents])
         if settings.is_capped:
-            capped.note_growth(table, -len(body))
+            capped.note_growth(table, -sum(map(len, bodies)))
+
+    def delete_segments(self, filter: Filter) -> None:
+        """Delete the segments in which every document is known to match, without reading them."""
+        table = self.ensure()
+        if not current_settings(table).is_capped and (segments := matching_segments(table, filter)):
+            table.delete_segments(segments)
 
     def clear(self) -> None:
         """Delete every row and forget what was loaded, but keep the definitions of the indexes."""

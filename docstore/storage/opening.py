@@ -63,7 +63,9 @@ def _try_to_migrate(path: Path, format: int) -> None:
 
 
 def _cannot_upgrade(path: Path, cause: str) -> Exception:
-    return failure(Code.IllegalOperation, f"{path} has an older format, and cannot be upgraded: {cause}", StoreError)
+    return failure(
+        Code.IllegalOperation, f"{path} has an older format, and cannot be upgraded: {cause}", StoreError
+    )
 
 
 def _create(connection: apsw.Connection, path: Path) -> None:

@@ -14,7 +14,9 @@ LARGE_BYTES = 8 * 2**20
 
 
 def is_shared(connection: Connection, shelf: int) -> bool:
-    return bool(connection.execute("SELECT 1 FROM collections WHERE shelf = ? LIMIT 1 OFFSET 1", (shelf,)).get)
+    return bool(
+        connection.execute("SELECT 1 FROM collections WHERE shelf = ? LIMIT 1 OFFSET 1", (shelf,)).get
+    )
 
 
 def take(connection: Connection, collection: int) -> int:

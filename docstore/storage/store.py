@@ -12,6 +12,7 @@ from typing import Any
 from pymongo.errors import InvalidOperation
 
 from docstore.errors import StoreError
+from docstore.runtime import deadline
 from docstore.storage import forks, upkeep
 from docstore.storage.access import Access, FileRead, InnerWrite, Write, holds, refuse_change
 from docstore.storage.connection import LOG_BYTES, store_error
@@ -149,8 +150,18 @@ class Store:
         return upkeep.free_bytes(self._connections)
 
     def compact(self) -> int:
-        """Give the free space back, and return its size in bytes."""
-        return upkeep.compact(self._connections)
+        """Pack what an older format has left loose, and give the free space back. Returns the bytes saved."""
+        before = upkeep.size(self._connections)
+        while self._pack_some():
+            deadline.check()
+        upkeep.shrink(self._connections)
+        return max(0, before - upkeep.size(self._connections))
+
+    def _pack_some(self) -> bool:
+        """Each step is a transaction, so other writers get their turns, and the log stays small."""
+        with self.write() as transaction:
+            tables = map(transaction.table, transaction.namespaces())
+            return any(table.pack_some() for table in tables if table)
 
     def close(self) -> None:
         while self.before_close:

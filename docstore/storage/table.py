@@ -1,6 +1,7 @@
 """One collection inside a transaction. Every read or write of its rows and keys goes through here."""
 
 import struct
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import chain, groupby, islice, repeat
 from typing import Any, NamedTuple
@@ -105,7 +106,9 @@ class Table:
         """Each use of the rows says which it needs, so that a workspace can copy those first."""
         return self._rows
 
-    def _keys_for(self, index: int, keys: Iterable[KeyRange], most: int = -1, descending: bool = False) -> Keys:
+    def _keys_for(
+        self, index: int, keys: Iterable[KeyRange], most: int = -1, descending: bool = False
+    ) -> Keys:
         """As `_rows_for`. With `most`, only the first so many of each range are needed."""
         return self._keys
 
@@ -115,6 +118,11 @@ class Table:
         return self._rows.loose.largest
 
     @property
+    def is_large(self) -> bool:
+        """Whether it has enough documents to be packed."""
+        return self.count >= PACKING.fewest_documents
+
+    @property
     def all_rows(self) -> range:
         """Every number that a row of this table has had."""
         return range(self.id << schema.ROW_BITS, self._next_row)
@@ -122,6 +130,10 @@ class Table:
     def next_row(self) -> int:
         """The number that the next inserted row gets. The rows of one insert are numbered in sequence."""
         return self._next_row
+
+    def most_at_once(self, most: int) -> int:
+        """As many as `most`, or fewer if so many bodies might pass 16 MiB."""
+        return self._rows.most_at_once(most)
 
     def _own(self, rows: range | None) -> range:
         """The part of the range that is this table's, since other tables may be on its shelf."""
@@ -166,7 +178,9 @@ class Table:
             whole = range(self.id << schema.ROW_BITS, (self.id + 1) << schema.ROW_BITS)
             return self._pages(whole if numbers is None else self._own(numbers), sizes, holding)
         lists = map(list, map(islice, repeat(iter(numbers)), sizes))
-        return chain.from_iterable(self._pages(own, repeat(most), holding) for own in iter(lists.__next__, []))
+        return chain.from_iterable(
+            self._pages(own, repeat(most), holding) for own in iter(lists.__next__, [])
+        )
 
     def _pages(self, wanted: Numbers, sizes: Iterator[int], holding: Sequence[bytes]) -> Iterator[list[Any]]:
         while wanted:
@@ -209,6 +223,16 @@ class Table:
         """A test of whether a key may have been that of a row from this one on, which is deleted now."""
         later = range(row, self._next_row)
         return departures.since(self._departures, row, len(later) - len(self.numbers(later)))
+
+    def verify(self) -> None:
+        """Fail if a page is out of place, or if the rows are not those that the catalog counts."""
+        own = [self._rows.packed.table, self._keys.runs.table] if self._keys.runs else []
+        for name in schema.shelf_tables(self.shelf) + own:
+            if self.connection.execute(f"PRAGMA integrity_check({name})").get != "ok":
+                damaged(f"the pages of its table {name} do not fit together")
+        counted = Counter(row // segments.SEGMENT_ROWS for row, _ in self.rows())
+        if counted != {segment.number: segment.documents for segment in self.segments()}:
+            damaged(f"{self.namespace} does not have the documents that it counts")
 
     # Reading keys
 
@@ -384,7 +408,7 @@ class Table:
 
     def _begin_packing(self) -> None:
         """A collection that is large already comes from an older format, and its rows stay as they are."""
-        start = self.all_rows.start if self.count < PACKING.fewest_documents else self._next_row
+        start = self._next_row if self.is_large else self.all_rows.start
         schema.create_packed(self.connection, self.id)
         self._open(self.largest, range(start, start))
 
@@ -402,7 +426,7 @@ class Table:
 
     def pack_some(self) -> bool:
         """Pack up to a segment of the loose rows that an older format has left. Returns whether it did."""
-        if not self._keys.runs and self.count >= PACKING.fewest_documents:
+        if not self._keys.runs and self.is_large:
             self._change()
             self._begin_packing()
         packed = self._rows.span
@@ -449,7 +473,9 @@ class Table:
             else:
                 since.pop(segment, None)
             self._steady_since = b"".join(_PAIR.pack(*pair) for pair in since.items())
-        self._segments = segments.with_write(self._segments, segment, growth or 0, self.version, changed is not None)
+        self._segments = segments.with_write(
+            self._segments, segment, growth or 0, self.version, changed is not None
+        )
 
     def reload(self) -> bool:
         """Read the catalog again after a partial rollback. Returns whether the table still exists."""

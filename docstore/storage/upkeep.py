@@ -66,14 +66,15 @@ def free_bytes(connections: Connections) -> int:
         return int(execute_waiting(connections.writer(), "PRAGMA freelist_count")) * PAGE_BYTES
 
 
-def compact(connections: Connections) -> int:
-    """Returns how many bytes the store has shrunk by."""
+def size(connections: Connections) -> int:
     with Access(connections, connections.lock):
-        writer = connections.writer()
-        before = execute_waiting(writer, "PRAGMA page_count")
-        _vacuum(writer)
-        execute_waiting(writer, "PRAGMA wal_checkpoint(TRUNCATE)")
-        return max(0, int(before - execute_waiting(writer, "PRAGMA page_count"))) * PAGE_BYTES
+        return int(execute_waiting(connections.writer(), "PRAGMA page_count")) * PAGE_BYTES
+
+
+def shrink(connections: Connections) -> None:
+    with Access(connections, connections.lock):
+        _vacuum(connections.writer())
+        execute_waiting(connections.writer(), "PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def _vacuum(connection: apsw.Connection) -> None:

@@ -16,6 +16,7 @@ from docstore.storage.connections import Connections
 from docstore.storage.derived import WHOLE_DOCUMENT, FieldPath
 from docstore.storage.keys import EVERY_KEY, OWN_KEYS, Entry, KeyRange, Keys
 from docstore.storage.rows import Numbers, Rows
+from docstore.storage.segments import Segment
 from docstore.storage.store import Store
 from docstore.storage.table import Namespace, Table
 from docstore.storage.transaction import Transaction
@@ -174,6 +175,8 @@ class _Copied:
             return
         is_scan = isinstance(wanted, range) and len(wanted) > _MOST_COPIED_SINGLY
         new = [] if is_scan else [row for row in wanted if row not in done and row < self.next_row]
+        if not (is_scan or new):
+            return
         with self._moment.access(), self._connection:
             found = self._original.revised(self._original.all_rows if is_scan else new)
             self._own_rows.loose.restore(row for row in found if row[0] not in done)
@@ -187,7 +190,9 @@ class _Copied:
         ranges, done = list(ranges), self._entries[index]
         most = -1 if most < 0 else min(most + self.removed[index], 2**62)
         with self._moment.access(), self._connection:
-            found = {entry for keys in ranges for entry in self._original.entries(index, keys, most, descending)}
+            found = {
+                entry for keys in ranges for entry in self._original.entries(index, keys, most, descending)
+            }
             self._own_keys.add(index, found - done)
         done |= found
         if most < 0 and EVERY_KEY in ranges:
@@ -220,7 +225,9 @@ class _LoggedTable(Table):
             self._copied.rows(wanted)
         return self._rows
 
-    def _keys_for(self, index: int, keys: Iterable[KeyRange], most: int = -1, descending: bool = False) -> Keys:
+    def _keys_for(
+        self, index: int, keys: Iterable[KeyRange], most: int = -1, descending: bool = False
+    ) -> Keys:
         if self._copied:
             self._copied.keys(index, keys, most, descending)
         return self._keys
@@ -249,6 +256,9 @@ class _LoggedTable(Table):
         super().delete(rows, keys)
         if self._copied:
             self._copied.leave_out(OWN_KEYS, list(zip(keys, rows, strict=True)))
+
+    def current(self, name: str, segment: Segment) -> None:
+        """Nothing derived is used here, so rows are only ever deleted one by one, which logs them."""
 
     def remove_entries(self, index: int, entries: Sequence[Entry] | None = None) -> None:
         if self._copied and entries is None:

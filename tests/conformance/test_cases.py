@@ -1,6 +1,6 @@
 """Replay the commands in cases/, and expect the replies that MongoDB 8.0 gave to them.
 
-Here they run on a file. tests/server/ replays them in memory, over the wire.
+Here they run on a file, with their rows packed. tests/server/ replays them in memory, over the wire.
 """
 
 from pathlib import Path
@@ -30,7 +30,7 @@ def replay(client, steps):
 
 
 @pytest.fixture
-def store_path(tmp_path):
+def store_path(tmp_path, packed):
     return tmp_path / "store.db"
 
 

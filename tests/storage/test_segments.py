@@ -1,6 +1,8 @@
 import pytest
+from bson import decode_all, encode
 
-from docstore.storage import SEGMENT_ROWS, Namespace, Store, snapshot
+from docstore.storage import SEGMENT_ROWS, Namespace, Store
+from docstore.storage.rows import collection
 
 C, D = Namespace("test", "c"), Namespace("test", "d")
 
@@ -16,7 +18,7 @@ def insert(store, count, namespace=C):
     with store.write() as transaction:
         table = transaction.table(namespace) or transaction.create(namespace)
         rows = range(table.next_row(), table.next_row() + count)
-        table.insert([b"%d" % row for row in rows], [b"%d," % row for row in rows])
+        table.insert([b"%d" % row for row in rows], [encode({"row": row}) for row in rows])
     return rows
 
 
@@ -33,8 +35,8 @@ def test_versions_tell_growth_from_rewriting(store):
     same, grown = segments(store)
     assert same == full and grown.rewritten <= last.version < grown.version and grown.stamp != last.stamp
     with store.write() as transaction:
-        transaction.table(C).replace(rows[0], b"new")
-        transaction.table(C).delete(rows[-1], b"%d" % rows[-1])
+        transaction.table(C).replace(rows[0], encode({}))
+        transaction.table(C).delete([rows[-1]], [b"%d" % rows[-1]])
     updated, shrunk = segments(store)
     assert updated.rewritten > full.version and shrunk.rewritten > grown.version and shrunk.documents == 2
 
@@ -62,7 +64,7 @@ def test_a_stamp_names_one_content_even_after_a_rollback(store):
 
 
 def test_reading_ranges_after_later_writes(store, monkeypatch):
-    monkeypatch.setattr(snapshot, "CHUNK_BYTES", 40)
+    monkeypatch.setattr(collection, "CHUNK_BYTES", 60)
     insert(store, 3, D)
     rows = insert(store, 10)
     with store.snapshot(C) as view:
@@ -73,7 +75,7 @@ def test_reading_ranges_after_later_writes(store, monkeypatch):
 
 
 def read(chunks):
-    return [list(map(int, chunk.data.split(b",")[:-1])) for chunk in chunks]
+    return [[document["row"] for document in decode_all(chunk.data)] for chunk in chunks]
 
 
 def derive(transaction, data=b"data"):
@@ -82,8 +84,9 @@ def derive(transaction, data=b"data"):
 
 
 def derived(store):
-    with store.snapshot(C) as view:
-        return view.derived("a", view.segments()[0].number)
+    with store.read() as transaction:
+        table = transaction.table(C)
+        return table.derived.get("a", table.segments()[0].number)
 
 
 def test_derived_data_stays_through_growth_and_goes_with_a_rewrite(store):
@@ -93,7 +96,7 @@ def test_derived_data_stays_through_growth_and_goes_with_a_rewrite(store):
     insert(store, 1)
     assert derived(store) == (segment.version, b"data")
     with store.write() as transaction:
-        transaction.table(C).replace(rows[0], b"new")
+        transaction.table(C).replace(rows[0], encode({}))
     assert derived(store) is None
 
 

@@ -11,7 +11,7 @@ from pymongo.errors import OperationFailure
 
 import docstore
 from docstore.cli import main
-from docstore.storage import schema, store, upkeep
+from docstore.storage import shelves, store, upkeep
 
 
 @pytest.fixture
@@ -85,10 +85,10 @@ def emails(collection, **options):
     return collection.start_map_reduce(map, reduce, **options)
 
 
-@pytest.mark.parametrize("shelves", [1, 64])
+@pytest.mark.parametrize("most_shelves", [1, 64])
 @pytest.mark.parametrize("whole_database", [False, True])
-def test_drop_leaves_no_text(on_file, tmp_path, monkeypatch, shelves, whole_database):
-    monkeypatch.setattr(schema, "SHELVES", shelves)
+def test_drop_leaves_no_text(on_file, tmp_path, monkeypatch, most_shelves, whole_database):
+    monkeypatch.setattr(shelves, "SHELVES", most_shelves)
     users, kept, chance = on_file.people, on_file.client.other.kept, random.Random(1)
     for collection in users, kept:
         collection.create_index("email")
@@ -142,11 +142,11 @@ def test_log_stays_small_while_a_cursor_is_open(on_file, tmp_path, monkeypatch):
 
 
 def test_many_collections_share_few_tables(on_file):
-    for n in range(2 * schema.SHELVES):
+    for n in range(2 * shelves.SHELVES):
         on_file[f"c{n}"].insert_many([{"_id": 1, "n": n}, {"_id": 2}])
     on_file.c70.delete_many({})
     on_file.c71.drop()
     assert [on_file[f"c{n}"].count_documents({"n": n}) for n in (6, 7, 8, 70, 71, 72)] == [1, 1, 1, 0, 0, 1]
     with on_file._store.read() as transaction:
         tables = transaction.connection.execute("SELECT count(*) FROM sqlite_schema WHERE type = 'table'").get
-    assert tables < 5 * schema.SHELVES
+    assert tables < 5 * shelves.SHELVES

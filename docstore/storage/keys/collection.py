@@ -131,7 +131,9 @@ class Keys:
             return len(keys)
         undo = f"DELETE {self._of(OWN_KEYS)} key IN (SELECT value FROM carray(?)) AND row >= ?"
         connection.execute(undo, (listed, first))
-        return next((done for done, key in enumerate(keys) if not self._claim_one(key, first + done)), len(keys))
+        return next(
+            (done for done, key in enumerate(keys) if not self._claim_one(key, first + done)), len(keys)
+        )
 
     def _claim_one(self, key: bytes, row: int) -> bool:
         query = f"INSERT OR IGNORE INTO keys_{self._shelf} VALUES (?, ?, ?)"
@@ -148,8 +150,12 @@ class Keys:
             self.runs.add([run])
 
     def add(self, index: int, entries: Iterable[Entry]) -> None:
-        table, number = (f"keys_{self._shelf}", "") if index == OWN_KEYS else (f"entries_{self._shelf}", f"{index:d},")
-        self._connection.executemany(f"INSERT OR IGNORE INTO {table} VALUES ({self._collection}, {number} ?, ?)", entries)
+        table, number = (
+            (f"keys_{self._shelf}", "") if index == OWN_KEYS else (f"entries_{self._shelf}", f"{index:d},")
+        )
+        self._connection.executemany(
+            f"INSERT OR IGNORE INTO {table} VALUES ({self._collection}, {number} ?, ?)", entries
+        )
 
     def remove(self, index: int, entries: Iterable[Entry] | None) -> None:
         """Remove these entries of an index, or all of them."""

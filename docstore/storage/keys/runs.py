@@ -96,7 +96,9 @@ class Runs:
     def within(self, keys: KeyRange, most: int = -1, descending: bool = False) -> list[Run]:
         """The parts of runs that lie in the range: all, or at least enough for `most` keys."""
         start, stop = _first_from(keys.low), _first_from(keys.high)
-        runs = self._overlapping(start, stop, -1 if most < 0 else most + 1, descending) if start < stop else ()
+        runs = (
+            self._overlapping(start, stop, -1 if most < 0 else most + 1, descending) if start < stop else ()
+        )
         return [part for run in runs if (part := run.within(start, stop)).ids]
 
     def _overlapping(self, start: int, stop: int, most: int = -1, descending: bool = False) -> list[Run]:

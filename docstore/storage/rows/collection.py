@@ -20,7 +20,9 @@ _END = 2**63 - 1
 
 
 class Rows:
-    def __init__(self, connection: Connection, collection: int, shelf: int, largest: int, span: range) -> None:
+    def __init__(
+        self, connection: Connection, collection: int, shelf: int, largest: int, span: range
+    ) -> None:
         self.span = span  # The numbers of the packed rows. It starts at 0 if there is no table of blocks.
         self.loose = LooseRows(connection, shelf, largest)
         self.packed = PackedRows(connection, collection)
@@ -43,7 +45,9 @@ class Rows:
         """As many as `most`, or fewer if so many bodies might not fit in a chunk."""
         return max(1, min(most, CHUNK_BYTES // (self.loose.largest or 1)))
 
-    def page(self, wanted: Numbers, most: int, holding: Sequence[bytes] = ()) -> tuple[list[tuple[int, bytes]], Numbers]:
+    def page(
+        self, wanted: Numbers, most: int, holding: Sequence[bytes] = ()
+    ) -> tuple[list[tuple[int, bytes]], Numbers]:
         """Some of the first rows with their bodies, and the numbers that are still to be read.
 
         With `holding`, bodies that hold none of those runs of bytes are passed over.
@@ -93,7 +97,9 @@ class Rows:
     def copy_to(self, connection: Connection, collection: int, shelf: int, spans: list[Numbers]) -> "Rows":
         """Copy rows to an empty database. Those of a range that are packed stay so."""
         keeps_blocks = bool(self.span) and all(isinstance(span, range) for span in spans)
-        copy = Rows(connection, collection, shelf, self.loose.largest, self.span if keeps_blocks else range(0))
+        copy = Rows(
+            connection, collection, shelf, self.loose.largest, self.span if keeps_blocks else range(0)
+        )
         schema.create_documents(connection, shelf)
         if keeps_blocks:
             schema.create_packed(connection, collection)

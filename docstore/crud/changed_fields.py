@@ -1,0 +1,48 @@
+"""Which fields a write changes, so that the columns of the others can stay. Naming too many is safe."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from types import NoneType
+from typing import Any
+
+from bson import Int64, ObjectId
+
+from docstore.storage import FieldPath
+from docstore.values import codec
+from docstore.values.codec import Document
+
+_SAME_IF_EQUAL = (str, int, Int64, bool, NoneType, datetime, ObjectId)
+_ORDER = "\0"  # No field has this name. It stands for the order of a document's fields.
+
+
+def named_by(operators: Document) -> list[list[str]]:
+    """The parts of each path in a valid update such as `{"$set": {"a.b": 1}}`."""
+    paths = [path for changes in operators.values() for path in changes]
+    return [path.split(".") for path in [*paths, *operators.get("$rename", {}).values()]]
+
+
+def reached(parts: list[str], document: Document) -> FieldPath:
+    """As much of the path as leads through subdocuments that are there already, before the update."""
+    value: Any = document
+    for depth, part in enumerate(parts[:-1], 1):
+        value = value.get(part)
+        if type(value) is not dict or parts[depth].startswith("$"):
+            return tuple(parts[:depth])
+    return tuple(parts)
+
+
+def differing(old: Document, new: Document, path: FieldPath = ()) -> Iterator[FieldPath]:
+    if list(old) != list(new):
+        yield from ((*path, name) for name in (_ORDER, *(old.keys() ^ new.keys())))
+    for name in old.keys() & new.keys():
+        before, after = old[name], new[name]
+        if type(before) is type(after) is dict:
+            yield from differing(before, after, (*path, name))
+        elif not _is_same(before, after):
+            yield (*path, name)
+
+
+def _is_same(before: Any, after: Any) -> bool:
+    if type(before) in _SAME_IF_EQUAL:
+        return type(before) is type(after) and before == after
+    return codec.encode_in_order({"": before}) == codec.encode_in_order({"": after})
