@@ -94,10 +94,10 @@ class Scan:
 
     def _settled_reader(self) -> ColumnReader:
         """Where writes and filters alternate, extracting the columns for each would be slower than a scan."""
-        reader, name = self._reader(), ("segments at the last filter", self._snapshot.table_id)
+        reader, name = self._reader(), ("version at the last filter", self._snapshot.table_id)
         last = CACHE.find(self._store, name, b"")
-        if last != reader.runs:
-            CACHE.keep(self._store, name, b"", reader.runs, 0)
+        if last != self._snapshot.version:
+            CACHE.keep(self._store, name, b"", self._snapshot.version, 0)
             if last and reader.unextracted() > _MOST_STALE * self._snapshot.count:
                 raise Declined("the collection has changed since the last filter")
         return reader

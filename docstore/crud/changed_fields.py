@@ -7,12 +7,11 @@ from typing import Any
 
 from bson import Int64, ObjectId
 
-from docstore.storage import FieldPath
+from docstore.storage import FIELD_NAMES, FieldPath
 from docstore.values import codec
 from docstore.values.codec import Document
 
 _SAME_IF_EQUAL = (str, int, Int64, bool, NoneType, datetime, ObjectId)
-_ORDER = "\0"  # No field has this name. It stands for the order of a document's fields.
 
 
 def named_by(operators: Document) -> list[list[str]]:
@@ -33,7 +32,7 @@ def reached(parts: list[str], document: Document) -> FieldPath:
 
 def differing(old: Document, new: Document, path: FieldPath = ()) -> Iterator[FieldPath]:
     if list(old) != list(new):
-        yield from ((*path, name) for name in (_ORDER, *(old.keys() ^ new.keys())))
+        yield from ((*path, name) for name in (FIELD_NAMES, *(old.keys() ^ new.keys())))
     for name in old.keys() & new.keys():
         before, after = old[name], new[name]
         if type(before) is type(after) is dict:

@@ -28,7 +28,7 @@ class _Matches(IntEnum):
 
 
 def put_extremes(table: Table, segment: Segment, path: FieldPath, pairs: Iterable[tuple[Any, Any]]) -> None:
-    """Each row's value must lie within one of the pairs. A missing one counts as None, and none is an array."""
+    """Each row's value must lie within a pair, and not be an array. A missing one counts as None."""
     keys = [[sort_key(least), sort_key(greatest)] for least, greatest in pairs]
     table.derived.put(field_blob(_KIND, path), segment, codec.encode({"keys": keys}))
 

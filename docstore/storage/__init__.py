@@ -1,6 +1,6 @@
 """Documents in SQLite. Storage knows bytes, rows, transactions and snapshots, and no operators."""
 
-from docstore.storage.derived import WHOLE_DOCUMENT, FieldPath, field_blob
+from docstore.storage.derived import FIELD_NAMES, WHOLE_DOCUMENT, FieldPath, field_blob
 from docstore.storage.keys import OWN_KEYS, KeyRange
 from docstore.storage.rows import Chunk
 from docstore.storage.segments import SEGMENT_ROWS, Segment, SomeSegments
@@ -11,6 +11,7 @@ from docstore.storage.transaction import Transaction
 from docstore.storage.workspace import LoggedWrite, Workspace
 
 __all__ = [
+    "FIELD_NAMES",
     "OWN_KEYS",
     "SEGMENT_ROWS",
     "WHOLE_DOCUMENT",

@@ -14,6 +14,8 @@ from docstore.storage.segments import Segment
 
 FieldPath = tuple[str, ...]
 WHOLE_DOCUMENT: FieldPath = ()
+FIELD_NAMES = "\0"
+"""No field has this name. At the end of a path it stands for a subdocument's names, in their order."""
 
 _NO_SEGMENT = 1  # No collection has so low a segment, and 0 marks a note.
 
@@ -26,8 +28,10 @@ def field_blob(kind: str, path: FieldPath) -> str:
 
 @lru_cache(maxsize=1024)
 def _path_in(name: str) -> FieldPath:
+    """The field that the blob was made from."""
     path = name.partition(" ")[2]
-    return tuple(json.loads(path)) if path.startswith("[") else WHOLE_DOCUMENT
+    parts = json.loads(path) if path.startswith("[") else WHOLE_DOCUMENT
+    return tuple(part for part in parts if part != FIELD_NAMES)
 
 
 class Derived(NamedTuple):

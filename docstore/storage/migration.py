@@ -1,4 +1,4 @@
-"""From an older format to the present one, in place. Each step is one transaction, and leaves a whole store."""
+"""From an older format to format 3, in place. Each step is one transaction, and leaves a whole store."""
 
 from contextlib import closing, suppress
 from pathlib import Path
@@ -89,7 +89,8 @@ def _move_collection(connection: apsw.Connection, id: int, db: str, name: str, s
     ):
         segments = with_write(segments, number, count, 1, True)
     connection.execute(
-        f"""INSERT INTO collections (id, db, name, shelf, settings, version, count, largest, segments, next_row)
+        f"""INSERT INTO collections
+                (id, db, name, shelf, settings, version, count, largest, segments, next_row)
             SELECT {id}, ?, ?, {shelf}, ?, 1, count(*), ifnull(max(length(body)), 0),
                 ?, {first} + ifnull(max(row), 0)
             FROM {documents}""",

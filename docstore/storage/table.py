@@ -16,7 +16,7 @@ from docstore.storage.keys import EVERY_KEY, OWN_KEYS, Entry, KeyRange, Keys
 from docstore.storage.keys.collection import LONGEST_IN_PLACE
 from docstore.storage.notes import Notes
 from docstore.storage.packing import PACKING
-from docstore.storage.rows import Chunk, Numbers, Revised, Rows
+from docstore.storage.rows import Chunk, Numbers, Revised, Rows, is_span
 from docstore.storage.segments import Segment
 
 _ROWS_PER_PAGE = 400
@@ -94,12 +94,18 @@ class Table:
         self._keys = Keys(self.connection, self.id, self.shelf, has_runs=packed.start > 0)
 
     def record(self) -> CatalogRecord:
-        """The catalog's record, as of the last `flush`."""
-        packed = self._rows.span
-        figures = (self.version, self.count, self.largest, self._segments, self._next_row)
-        history = (self._steady_since, self._departures)
+        """The catalog's record for a copy of the table, whose rows are loose."""
         return CatalogRecord(
-            self.id, *self.namespace, self.shelf, self.settings, *figures, *history, packed.start, packed.stop
+            id=self.id,
+            db=self.namespace.db,
+            name=self.namespace.name,
+            shelf=self.shelf,
+            settings=self.settings,
+            version=self.version,
+            documents=self.count,
+            largest=self.largest,
+            segments=self._segments,
+            next_row=self._next_row,
         )
 
     def _rows_for(self, wanted: Numbers) -> Rows:
@@ -173,7 +179,7 @@ class Table:
         """
         most = self._rows.most_at_once(_ROWS_PER_PAGE)
         sizes = chain((min(4, most), min(32, most)) if expect_few else (), repeat(most))
-        if numbers is None or isinstance(numbers, range):
+        if numbers is None or (isinstance(numbers, range) and numbers.step == 1):
             # A scan of everything goes on to the rows that are inserted meanwhile.
             whole = range(self.id << schema.ROW_BITS, (self.id + 1) << schema.ROW_BITS)
             return self._pages(whole if numbers is None else self._own(numbers), sizes, holding)
@@ -194,7 +200,7 @@ class Table:
         return self._rows.chunk(own, most)
 
     def _needed(self, spans: Sequence[Numbers]) -> list[Numbers]:
-        own = [self._own(span) if isinstance(span, range) else span for span in spans]
+        own = [self._own(range(span[0], span[-1] + 1)) if is_span(span) else span for span in spans]
         for span in own:
             self._rows_for(span)
         return own

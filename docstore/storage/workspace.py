@@ -166,7 +166,7 @@ class _Copied:
         self._whole_indexes: set[int] = set()
         self._is_complete = False
         connection.execute("DELETE FROM collections WHERE id = ?", (original.id,))  # Ctrl-C may have left it.
-        original.record()._replace(shelf=0, packed_start=0, packed_stop=0).insert(connection)
+        original.record()._replace(shelf=0).insert(connection)
         self._own_rows = Rows(connection, original.id, 0, 0, range(0))
         self._own_keys = Keys(connection, original.id, 0, has_runs=False)
 

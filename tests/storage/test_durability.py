@@ -1,4 +1,5 @@
 import io
+import os
 import sqlite3
 import subprocess
 import sys
@@ -60,7 +61,7 @@ def test_full_store_undoes_the_whole_write(monkeypatch, db):
     with db._store.write() as transaction:
         transaction.connection.execute("PRAGMA max_page_count = 30").fetchall()
     with pytest.raises(docstore.StoreError, match="full"):
-        db.c.update_many({}, {"$set": {"n": -1, "text": "x" * 10_000}})
+        db.c.update_many({}, {"$set": {"n": -1, "text": os.urandom(10_000)}})
     assert db.c.distinct("n") == list(range(100)) and db.validate_collection("c")["valid"]
 
 
@@ -141,7 +142,7 @@ def run_sql(path, script):
 
 def newer_store(path):
     docstore.connect(path).client.close()
-    run_sql(path, "PRAGMA user_version = 3")
+    run_sql(path, "PRAGMA user_version = 4")
 
 
 @pytest.mark.parametrize(
@@ -151,7 +152,7 @@ def newer_store(path):
         (lambda path: path.write_text("\n"), "not a docstore"),
         (lambda path: run_sql(path, "CREATE TABLE t (a)"), "not a docstore"),
         (lambda path: run_sql(path, "PRAGMA journal_mode = WAL; CREATE TABLE t (a)"), "not a docstore"),
-        (newer_store, "format 3"),
+        (newer_store, "format 4"),
     ],
 )
 def test_foreign_or_newer_file_is_refused_untouched(tmp_path, make, cause):

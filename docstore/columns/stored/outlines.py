@@ -18,8 +18,9 @@ from docstore.columns.stored.shredding import (
     spread,
 )
 from docstore.plans.plan import Path
+from docstore.storage import FIELD_NAMES
 
-OUTLINE = "\0"
+OUTLINE = FIELD_NAMES
 """An outline's path is that of its field, and then this, which no field can be named."""
 
 Blobs = Callable[[Path], bytes | None]

@@ -17,10 +17,9 @@ from docstore.columns.stored.shredding import (
     join_shreds,
     leads_through_array,
     shred_chunks,
-    to_parquet,
     unshred,
 )
-from docstore.columns.stored.writer import blob_name, offer_columns
+from docstore.columns.stored.writer import StoredColumn, blob_name, offer_columns
 from docstore.plans.plan import Declined, Path
 from docstore.runtime import deadline
 from docstore.runtime.pool import lease_pool, worker_count
@@ -143,25 +142,22 @@ class ColumnReader:
 
     def _cache(self, run: Sequence[Segment], path: Path, column: Column) -> None:
         """Later row groups wait for their second reading, so that one pass takes flat memory."""
-        name, seen = (run[0].number, path), (run[0].number, path, "seen")
+        name, seen = _name(run, path), (_name(run, path), "seen")
         if run[0] == self.runs[0][0] or CACHE.find(self._store, seen, _stamp(run)):
             CACHE.keep(self._store, name, _stamp(run), column, column.size())
         else:
             CACHE.keep(self._store, seen, _stamp(run), True, 0)
 
     def _cached(self, run: Sequence[Segment], path: Path) -> Column | None:
-        return (
-            CACHE.find(self._store, (run[0].number, path), _stamp(run)) if self._snapshot.is_whole else None
-        )
+        return CACHE.find(self._store, _name(run, path), _stamp(run)) if self._snapshot.is_whole else None
 
     def _stored(self, segment: Segment, path: Path) -> Reader | None:
         return find_shreds(partial(self._blob, segment), path) if self._snapshot.is_whole else None
 
     def _blob(self, segment: Segment, path: Path) -> bytes | None:
         """From the store, or from memory if the store did not take it."""
-        blob = self._snapshot.derived(blob_name(path), segment.number)
-        if blob and blob.version == segment.version:
-            return blob.data
+        if blob := self._snapshot.derived(blob_name(path), segment):
+            return blob
         refused: bytes | None = CACHE.find(self._store, (segment.number, blob_name(path)), segment.stamp)
         return refused
 
@@ -186,7 +182,7 @@ class ColumnReader:
                 fields = {path: join_shreds([it.fields[path] for it in pieces]) for path in wanted[segment]}
                 shreds |= {(segment, path): field for path, field in fields.items()}
                 if self._snapshot.is_whole:
-                    self._keep(segment, {path: to_parquet(field) for path, field in fields.items()}, size)
+                    self._keep(segment, {path: StoredColumn.of(it) for path, it in fields.items()}, size)
         return shreds
 
     def _tasks(self, wanted: dict[Segment, list[Path]]) -> Iterator[tuple[Segment, list[Path], list[bytes]]]:
@@ -200,14 +196,13 @@ class ColumnReader:
                 chunks.append(chunk.data)
             yield segment, paths, chunks
 
-    def _keep(self, segment: Segment, blobs: dict[Path, bytes], size: int) -> None:
-        """Store the blobs. Any that the store has no room for, or is too busy to take, stay in memory."""
+    def _keep(self, segment: Segment, columns: dict[Path, StoredColumn], size: int) -> None:
+        """Store the columns. Any that the store has no room for, or is too busy to take, stay in memory."""
         assert self._snapshot.namespace
-        kept = offer_columns(self._store, self._snapshot.namespace, segment, blobs, size)
-        for path in blobs.keys() - kept:
-            CACHE.keep(
-                self._store, (segment.number, blob_name(path)), segment.stamp, blobs[path], len(blobs[path])
-            )
+        kept = offer_columns(self._store, self._snapshot.namespace, segment, columns, size)
+        for path in columns.keys() - kept:
+            blob = columns[path].blob
+            CACHE.keep(self._store, (segment.number, blob_name(path)), segment.stamp, blob, len(blob))
 
 
 @contextmanager
@@ -220,6 +215,11 @@ def cheapest_input(store: Store, snapshot: Snapshot, paths: Collection[Path]) ->
         is_small = whole.count <= _STORED_PER_EXTRACTED * snapshot.count
         is_ready = is_small and ColumnReader(store, whole, paths).unextracted() <= 2 * snapshot.count
         yield whole if is_ready else snapshot
+
+
+def _name(run: Sequence[Segment], path: Path) -> tuple[int, int, Path]:
+    """Filters that rule out different segments make different runs, which are cached side by side."""
+    return run[0].number, run[-1].number, path
 
 
 def _stamp(run: Sequence[Segment]) -> bytes:

@@ -1,11 +1,12 @@
 """Columns in the store: one Parquet blob for each segment and path, as the segment's derived data."""
 
-import json
 from collections.abc import Iterator, Mapping
 from operator import itemgetter
+from typing import NamedTuple
 
 import polars as pl
 
+from docstore.columns.stored.extremes import Extremes, extremes_of
 from docstore.columns.stored.outlines import OUTLINE, find_shreds, outline_of, split_by_path
 from docstore.columns.stored.shredding import (
     NAMES,
@@ -15,23 +16,39 @@ from docstore.columns.stored.shredding import (
     join_shreds,
     to_parquet,
 )
+from docstore.crud.extremes import put_extremes
 from docstore.plans.plan import Path
-from docstore.storage import Namespace, Store, Table, Transaction
+from docstore.storage import Namespace, Store, Table, Transaction, field_blob
 from docstore.storage.segments import SEGMENT_ROWS, Segment
 
-_PREFIX = "column "
-_SHARE = 0.14  # Columns may take this share of the space of a segment's documents.
+_KIND = "column"
+_SHARE = 0.14  # Columns may take this share of the space of a segment's documents, as they are unpacked.
 _BYTES_BESIDE_BODY = 20  # A row's number, and its entry in the index of _id.
 
 
+class StoredColumn(NamedTuple):
+    blob: bytes
+    extremes: Extremes | None
+
+    @classmethod
+    def of(cls, shreds: pl.DataFrame) -> "StoredColumn":
+        return cls(to_parquet(shreds), extremes_of(shreds))
+
+
 def blob_name(path: Path) -> str:
-    return _PREFIX + json.dumps(path)
+    return field_blob(_KIND, path)
 
 
-def put_columns(table: Table, segment: Segment, blobs: Mapping[Path, bytes], size: int) -> list[Path]:
+def put_columns(
+    table: Table, segment: Segment, columns: Mapping[Path, StoredColumn], size: int
+) -> list[Path]:
     """Store those that fit, smallest first, in a segment that has `size` bytes of BSON, and give their paths.
 
-    The segment's other columns make way for them, largest first."""
+    The segment's other columns make way for them, largest first. Extremes are stored in any case."""
+    blobs = {path: column.blob for path, column in columns.items()}
+    for path, (_, extremes) in columns.items():
+        if extremes and path != NAMES and path[-1] != OUTLINE:
+            put_extremes(table, segment, path, extremes)
     room, derived = _SHARE * (size + _BYTES_BESIDE_BODY * segment.documents), table.derived
     kept: dict[str, Path] = {}
     for path in sorted(blobs, key=lambda it: len(blobs[it])):
@@ -39,7 +56,7 @@ def put_columns(table: Table, segment: Segment, blobs: Mapping[Path, bytes], siz
             room -= len(blobs[path])
             kept[blob_name(path)] = path
     for name, length in sorted(derived.sizes(segment.number).items(), key=itemgetter(1)):
-        if name.startswith(_PREFIX) and name not in kept and (room := room - length) < 0:
+        if name.startswith(f"{_KIND} ") and name not in kept and (room := room - length) < 0:
             derived.delete(name, segment.number)  # Deleting first lets SQLite reuse the pages.
     for name, path in kept.items():
         derived.put(name, segment, blobs[path])
@@ -47,14 +64,14 @@ def put_columns(table: Table, segment: Segment, blobs: Mapping[Path, bytes], siz
 
 
 def offer_columns(
-    store: Store, namespace: Namespace, segment: Segment, blobs: Mapping[Path, bytes], size: int
+    store: Store, namespace: Namespace, segment: Segment, columns: Mapping[Path, StoredColumn], size: int
 ) -> list[Path]:
     """As `put_columns`, unless the segment has changed, or the store is busy or full."""
     kept: list[Path] = []
 
     def put(transaction: Transaction) -> None:
         if (table := transaction.table(namespace)) and segment in table.segments():
-            kept.extend(put_columns(table, segment, blobs, size))
+            kept.extend(put_columns(table, segment, columns, size))
 
     return kept if store.try_write(put) else []
 
@@ -94,20 +111,20 @@ class ColumnWriter:
         documents = len(self._table.numbers(earlier)) if earlier else 0
         if documents + sum(piece.documents for piece in pieces) != segment.documents:
             return
-        blobs = {}
+        columns = {}
         for path, shreds in _by_path(pieces):
             if not documents:
-                blobs[path] = to_parquet(shreds)
+                columns[path] = StoredColumn.of(shreds)
             elif (before := self._stored(segment, path, documents)) is not None:
-                blobs[path] = to_parquet(join_shreds([before, shreds]))
-        put_columns(self._table, segment, blobs, int(size + (documents and self._table.data_size(earlier))))
+                columns[path] = StoredColumn.of(join_shreds([before, shreds]))
+        put_columns(self._table, segment, columns, int(size + (documents and self._table.data_size(earlier))))
 
     def _stored(self, segment: Segment, path: Path, documents: int) -> pl.DataFrame | None:
         """The shreds of the segment's first `documents`, from before it grew."""
 
         def blobs(path: Path) -> bytes | None:
             blob = self._table.derived.get(blob_name(path), segment.number)
-            if blob is None or blob.version < segment.rewritten:
+            if blob is None:
                 return None
             return (
                 blob.data

@@ -44,8 +44,8 @@ class Keys:
         if self.runs and (row := self.runs.row_of(key)):
             return row
         self._check_key_before(OWN_KEYS, key)
-        row = self._connection.execute(self.own_row, (key,)).get
-        return damaged() if row == 0 else row
+        found: int | None = self._connection.execute(self.own_row, (key,)).get
+        return damaged() if found == 0 else found
 
     def lookup(self, index: int, ranges: Sequence[KeyRange]) -> list[int]:
         query = f"SELECT row {self._of(index)} {_IN_RANGE}"

@@ -6,7 +6,7 @@ from its middle leaves two.
 
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import count, groupby, repeat
+from itertools import count, groupby
 from operator import sub
 from typing import NamedTuple
 
@@ -56,7 +56,7 @@ def id_key_in(body: bytes) -> bytes:
 def runs_among(keys: Sequence[bytes], rows: Sequence[int], shortest: int) -> Iterator[Run]:
     """The runs that the keys of these rows make, in the order given."""
     for stretch in [slice(0, len(rows))] if isinstance(rows, range) else _stretches(rows, shortest):
-        ids = list(map(int.from_bytes, keys[stretch], repeat("big")))
+        ids = [int.from_bytes(key, "big") for key in keys[stretch]]
         for part in _stretches(ids, shortest):
             if ids[part.start] in _IDS and ids[part.stop - 1] in _IDS:
                 yield Run(range(ids[part.start], ids[part.stop - 1] + 1), rows[stretch.start + part.start])
@@ -126,7 +126,8 @@ class Runs:
     def remove_segments(self, numbers: Sequence[int], segment_rows: int) -> None:
         """Remove the ids of every row in these segments. This reads all the runs."""
         touches = "value BETWEEN row / ?2 AND (row + count - 1) / ?2"
-        query = f"SELECT first, row, count FROM {self.table} WHERE EXISTS (SELECT 1 FROM carray(?1) WHERE {touches})"
+        query = f"SELECT first, row, count FROM {self.table}"
+        query += f" WHERE EXISTS (SELECT 1 FROM carray(?1) WHERE {touches})"
         gone = set(numbers)
         for first, row, length in fetch(self._connection, query, (carray(array("q", numbers)), segment_rows)):
             start = int.from_bytes(first, "big")
