@@ -106,10 +106,10 @@ def in_pieces(monkeypatch):
     from docstore.columns.mapping import calls
     from docstore.columns.reducing import aggregates, grouping
     from docstore.columns.stored import reader, writer
-    from docstore.storage import segments
+    from docstore.storage import segments, table
 
     def shrink():
-        for module in (segments, writer):
+        for module in (segments, table, writer):
             monkeypatch.setattr(module, "SEGMENT_ROWS", 8)
         monkeypatch.setattr(reader, "ROW_GROUP_DOCUMENTS", 16)
         monkeypatch.setattr(reader, "_DOCUMENTS_PER_CHUNK", 5)

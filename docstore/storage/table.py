@@ -17,7 +17,7 @@ from docstore.storage.keys.collection import LONGEST_IN_PLACE
 from docstore.storage.notes import Notes
 from docstore.storage.packing import PACKING
 from docstore.storage.rows import Chunk, Numbers, Revised, Rows, is_span
-from docstore.storage.segments import Segment
+from docstore.storage.segments import SEGMENT_ROWS, Segment
 
 _ROWS_PER_PAGE = 400
 _PAIR = struct.Struct(">qq")
@@ -236,7 +236,7 @@ class Table:
         for name in schema.shelf_tables(self.shelf) + own:
             if self.connection.execute(f"PRAGMA integrity_check({name})").get != "ok":
                 damaged(f"the pages of its table {name} do not fit together")
-        counted = Counter(row // segments.SEGMENT_ROWS for row, _ in self.rows())
+        counted = Counter(row // SEGMENT_ROWS for row, _ in self.rows())
         if counted != {segment.number: segment.documents for segment in self.segments()}:
             damaged(f"{self.namespace} does not have the documents that it counts")
 
@@ -333,8 +333,8 @@ class Table:
             rows.loose.append(first, bodies)
         self.count += len(bodies)
         while self._next_row < stop:
-            segment, offset = divmod(self._next_row, segments.SEGMENT_ROWS)
-            taken = min(stop - self._next_row, segments.SEGMENT_ROWS - offset)
+            segment, offset = divmod(self._next_row, SEGMENT_ROWS)
+            taken = min(stop - self._next_row, SEGMENT_ROWS - offset)
             self._growth[segment] = self._growth.get(segment, 0) + taken
             self._next_row += taken
         if rows.span.start and stop - rows.span.stop >= PACKING.block_rows:
@@ -346,7 +346,7 @@ class Table:
         rows = self._rows_for([row])
         rows.loose.largest = max(rows.loose.largest, len(body))
         rows.replace(row, body)
-        self._rewritten.setdefault(row // segments.SEGMENT_ROWS, set()).update(changed)
+        self._rewritten.setdefault(row // SEGMENT_ROWS, set()).update(changed)
 
     def delete(self, rows: Sequence[int], keys: Sequence[bytes]) -> None:
         """Delete ascending rows, which have these own keys. The caller removes their index entries."""
@@ -355,7 +355,7 @@ class Table:
             # A key came from an _id that BSON gives back as another value.
             self._keys_for(OWN_KEYS, [EVERY_KEY]).release_by_row(rows)
         self._departures = departures.add(self._departures, rows, keys)
-        for segment, own in groupby(rows, segments.SEGMENT_ROWS.__rfloordiv__):
+        for segment, own in groupby(rows, SEGMENT_ROWS.__rfloordiv__):
             self._delete_rows(segment, list(own))
         if not self.count:
             self.clear()

@@ -125,8 +125,8 @@ class Runs:
 
     def remove_segments(self, numbers: Sequence[int], segment_rows: int) -> None:
         """Remove the ids of every row in these segments. This reads all the runs."""
-        touches = "value BETWEEN row / ?2 AND (row + count - 1) / ?2"
-        query = f"SELECT first, row, count FROM {self.table}"
+        touches = "value BETWEEN run.row / ?2 AND (run.row + run.count - 1) / ?2"
+        query = f"SELECT first, row, count FROM {self.table} AS run"
         query += f" WHERE EXISTS (SELECT 1 FROM carray(?1) WHERE {touches})"
         gone = set(numbers)
         for first, row, length in fetch(self._connection, query, (carray(array("q", numbers)), segment_rows)):

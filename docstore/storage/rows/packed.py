@@ -117,7 +117,8 @@ class PackedRows:
                 block.delete(positions)
             deleted += len(positions)
             wanted = within(wanted, block.last + 1, wanted[-1] + 1)
-            if is_span(wanted):  # The blocks that end within it go without being unpacked.
+            if is_span(wanted) and wanted[0] == block.last + 1:
+                # The blocks that end within the span also begin in it, so they go without being unpacked.
                 inner = f"FROM {self.table} WHERE last >= ? AND last <= ?"
                 ends = (wanted[0], wanted[-1])
                 deleted += int(self._connection.execute(f"SELECT total(rows) {inner}", ends).get)
