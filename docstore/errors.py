@@ -64,6 +64,7 @@ class Code(IntEnum):
     OperationNotSupportedInTransaction = 263
     APIVersionError = 322
     APIStrictError = 323
+    NoQueryExecutionPlans = 291
     BSONObjectTooLarge = 10334
     DuplicateKey = 11000
     Interrupted = 11601

@@ -39,7 +39,7 @@ from docstore.values.types import INT32
 
 
 def _validator(name: str, value: Any) -> Document:
-    return without_where(document(name, value), "a validator").spec
+    return without_where(document(name, value), "a validator", text=Code.BadValue).spec
 
 
 def _cap_size(name: str, value: Any) -> int:

@@ -1,13 +1,19 @@
 """Text, geo, wildcard and collated indexes. Queries read their options, but scan the rows."""
 
+import re
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from docstore.errors import Code, failure, unsupported
+from docstore.query.geo.locations import locations
+from docstore.query.text.fields import WILDCARD, TextFields
+from docstore.query.text.languages import language_named
 from docstore.values.codec import Document
 from docstore.values.numbers import is_number, to_float
+from docstore.values.paths import descend
 
 KINDS = ("text", "2d", "2dsphere")
-WILDCARD = "$**"
 
 _TEXT_KEY = {"_fts": "text", "_ftsx": 1}  # MongoDB lists this in place of the text fields.
 _TEXT_DEFAULTS = {"default_language": "english", "language_override": "language", "textIndexVersion": 3}
@@ -21,6 +27,20 @@ def is_declared_only(spec: Document) -> bool:
 
 def is_special(spec: Document) -> bool:
     return any(kind in KINDS or path.endswith(WILDCARD) for path, kind in spec["key"].items())
+
+
+def document_checks(spec: Document) -> list[Callable[[Document], object]]:
+    """Functions that raise for a document which the index cannot hold, such as one with a malformed point."""
+    if "weights" in spec:
+        return [partial(_text_passages, spec)]
+    return [partial(locations, path=path, index=spec) for path, kind in spec["key"].items() if kind in KINDS]
+
+
+def _text_passages(spec: Document, document: Document) -> object:
+    for path in spec["key"].keys() - _TEXT_KEY:
+        if type(descend(document, path.split("."))[0]) is list:
+            raise failure(201, f"{path!r} is beside the text fields of an index, so it cannot be an array")
+    return TextFields(spec).passages(document)
 
 
 def completed(spec: Document) -> Document:
@@ -37,11 +57,22 @@ def completed(spec: Document) -> Document:
         raise failure(Code.CannotCreateIndex, "only a text index has weights")
     else:
         _check_wildcard(spec)
-    if "2d" in list(spec["key"].values())[1:]:
-        raise failure(16801, "the 2d field must be an index's first")
+    if "2d" in kinds:
+        _check_flat(spec)
+    if spec.get("2dsphereIndexVersion", 3) not in (1, 2, 3):
+        raise failure(Code.CannotCreateIndex, "2dsphereIndexVersion must be 1, 2 or 3")
     if spec.get("unique") and is_special(spec):
         raise unsupported("unique indexes on text or geo fields")
     return {"2dsphereIndexVersion": 3, **spec} if "2dsphere" in kinds else spec
+
+
+def _check_flat(spec: Document) -> None:
+    first, *others = spec["key"].values()
+    if "2d" in others:
+        raise failure(16800 if first == "2d" else 16801, "an index has one 2d field, which must be its first")
+    low, high, bits = (to_float(spec.get(*option)) for option in (("min", -180), ("max", 180), ("bits", 26)))
+    if not (low < high and 1 <= bits <= 32):
+        raise failure(Code.InvalidOptions, "a 2d index needs a min below its max, and bits from 1 to 32")
 
 
 def _text(spec: Document) -> Document:
@@ -50,6 +81,11 @@ def _text(spec: Document) -> Document:
     first, end = places[0], places[-1] + 1
     if end - first > len(places):
         raise failure(Code.CannotCreateIndex, "the text fields of an index must be next to each other")
+    language_named(spec.get("default_language", "english"), Code.CannotCreateIndex)
+    if not re.fullmatch(r"[^$.][^.]*", spec.get("language_override", "language")):
+        raise failure(Code.CannotCreateIndex, "language_override must be the name of a field, with no dots")
+    if spec.get("textIndexVersion", 3) not in (1, 2, 3):
+        raise failure(Code.CannotCreateIndex, "textIndexVersion must be 1, 2 or 3")
     weights = {path: 1 for path, _ in fields[first:end] if path not in _TEXT_KEY} | spec.get("weights", {})
     return {
         **_TEXT_DEFAULTS,

@@ -52,6 +52,10 @@ def build(table: Table, index: Index) -> None:
     if not (index.is_declared_only or index.collation.is_simple):
         settings = replace(current_settings(table), icu_version=icu_version())
     settings.with_index(index).save(table)
+    for _, body in table.rows() if index.checks else ():
+        deadline.check()
+        if refusal := index.refusal(codec.decode(body)):
+            raise refusal
     for page in () if index.is_declared_only else table.pages():
         deadline.check()
         claimed: Claims = set()

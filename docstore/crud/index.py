@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from bson import ObjectId
 from pymongo.errors import OperationFailure
 
-from docstore.crud.declared_indexes import is_declared_only, is_special
+from docstore.crud.declared_indexes import document_checks, is_declared_only, is_special
 from docstore.errors import Code, failure
 from docstore.query import Filter, Scope
 from docstore.storage import OWN_KEYS, Namespace
@@ -106,9 +106,24 @@ class Index:
     def _key_part(self) -> Callable[[Any], bytes]:
         return self.collation.bind(key_part)
 
+    @cached_property
+    def checks(self) -> list[Callable[[Document], object]]:
+        return document_checks(self.spec)
+
+    def refusal(self, document: Document) -> OperationFailure | None:
+        """The reason why this text or geo index cannot hold the document, if there is one."""
+        try:
+            for check in self.checks if not self.partial or self.partial.matches(document) else ():
+                check(document)
+        except OperationFailure as error:
+            return error
+        return None
+
     def covers(self, document: Document) -> bool:
         """Whether MongoDB would hold the document in this index, which may be sparse or partial."""
         if self.spec.get("sparse") and all(descend(document, parts)[0] is MISSING for parts in self._parts):
+            return False
+        if self.checks and (self.refusal(document) or not any(check(document) for check in self.checks)):
             return False
         return not self.partial or self.partial.matches(document)
 

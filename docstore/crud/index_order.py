@@ -50,6 +50,8 @@ class IndexOrder:
 
 def index_order(table: Table, filter: Filter, sort: Document, hint: Hint) -> IndexOrder | None:
     """The index that follows the most of the sort, unless the filter is better served by another."""
+    if dict in map(type, sort.values()):  # No index holds a `$meta`.
+        return None
     scans = choose_plan(table, filter, hint).scans
     planned = [scan.index for scan in scans]
     fixed = {clause.path for clause in filter.clauses if clause.operator == "$eq"}

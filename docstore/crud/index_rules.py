@@ -8,6 +8,7 @@ from docstore.crud.index import Index
 from docstore.errors import Code, failure, unsupported
 from docstore.expressions import is_true
 from docstore.query import Filter
+from docstore.query.text.fields import WILDCARD
 from docstore.values.codec import Document
 from docstore.values.collation import SIMPLE, Collation, locale_defaults, parse_collation
 from docstore.values.numbers import is_number, to_float, whole_number
@@ -37,7 +38,10 @@ _OPTIONS: dict[str, Callable[[Any], Any]] = {  # In the order and with the types
 }
 _OBSOLETE = ("ns", "dropDups")  # MongoDB takes these and drops them.
 _MUST_AGREE = ("name", "expireAfterSeconds", "hidden", "weights", "default_language", "language_override")
-_PARTIAL_OPERATORS = ("$eq", "$in", "$gt", "$gte", "$lt", "$lte", "$type", "$all", "$exists", "$or")
+_PARTIAL_OPERATORS = (
+    *("$eq", "$in", "$gt", "$gte", "$lt", "$lte", "$type", "$all", "$exists", "$or"),
+    *("$geoWithin", "$geoIntersects"),
+)
 
 
 def checked_spec(spec: Document, ignore_unknown: bool = False, default: Collation = SIMPLE) -> Document:
@@ -131,7 +135,7 @@ def _check_key(key: Document) -> None:
         ):
             raise failure(Code.CannotCreateIndex, f"the direction of {path!r} must be 1 or -1, not {kind!r}")
         names = [parts[0], *(part for part in parts[1:] if part not in ("$ref", "$id", "$db"))]
-        if parts[-1] == declared_indexes.WILDCARD:
+        if parts[-1] == WILDCARD:
             names.pop()
         if any(not name or name.startswith("$") for name in names):
             raise failure(Code.CannotCreateIndex, f"cannot index {path!r}: a part is empty or starts with $")
@@ -143,7 +147,12 @@ def _check_partial(spec: Document) -> None:
         raise failure(Code.CannotCreateIndex, "an index can be sparse or partial, but not both")
     for clause in filter.walk():
         if clause.operator not in _PARTIAL_OPERATORS:
-            code = {"$expr": Code.QueryFeatureNotAllowed, "$where": Code.BadValue}.get(clause.operator)
+            code = {
+                "$expr": Code.QueryFeatureNotAllowed,
+                "$where": Code.BadValue,
+                "$text": Code.BadValue,
+                "$near": 5626500,
+            }.get(clause.operator)
             message = f"a partial index cannot choose documents by {clause.operator}, as {filter.spec!r} does"
             raise failure(code or Code.CannotCreateIndex, message)
 

@@ -108,7 +108,7 @@ def usable_indexes(table: Table, filter: Filter) -> Sequence[Index]:
 
 def ranges_in(index: Index, filter: Filter) -> list[KeyRange] | None:
     """Ranges of this index that hold every match. None means that some matches may be missing from it."""
-    if not _holds_all_matches(index, filter.clauses):
+    if not holds_all_matches(index, filter.clauses):
         return None
     for clause in (clause for clause in filter.clauses if clause.operator == "$or"):
         scans = [_scan(index, branch + filter.clauses) for branch in clause.branches]
@@ -133,7 +133,7 @@ def hinted_index(table: Table, hint: str | Document) -> Index | None:
 
 
 def _best_scans(table: Table, indexes: Sequence[Index], known: list[Clause]) -> list[IndexScan]:
-    scans = [scan for index in indexes if (scan := _scan(index, known)) and _holds_all_matches(index, known)]
+    scans = [scan for index in indexes if (scan := _scan(index, known)) and holds_all_matches(index, known)]
     if len(scans) > 1:
         scans.sort(key=lambda scan: (not scan.is_exact, -scan.fields))
         return [_narrowest(table, scans)]
@@ -154,7 +154,7 @@ def _narrowest(table: Table, scans: list[IndexScan]) -> IndexScan:
     return best
 
 
-def _holds_all_matches(index: Index, known: list[Clause]) -> bool:
+def holds_all_matches(index: Index, known: list[Clause]) -> bool:
     required = index.partial.clauses if index.partial else ()
     return all(any(implies(clause, wanted) for clause in known) for wanted in required)
 

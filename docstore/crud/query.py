@@ -1,13 +1,16 @@
 """A query, and the step that completes it with what its collection says."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from docstore.crud.documents import is_own_key
 from docstore.crud.plan import Hint, hinted_index
 from docstore.crud.saved_functions import saved_functions
+from docstore.crud.searches import check_search, search_indexes
 from docstore.crud.settings import settings_of
 from docstore.expressions import Variables, with_collation
 from docstore.query import EVERYTHING, Filter, Scope
+from docstore.query.text.search import no_text_index
 from docstore.storage import Table, Transaction
 from docstore.values.codec import Document
 from docstore.values.collation import Collation
@@ -26,15 +29,16 @@ class Query:
     variables: Variables | None = None
     collation: Collation | None = None  # None asks for the collection's own, which `prepared` fills in.
     saved_functions: Document | None = None
+    indexes: Sequence[Document] = ()  # Those that its `$text` or `$near` may use.
     needed_fields: Document | None = None  # A projection that a sort may apply to save memory, but need not.
     _parsed: Filter | None = field(default=None, init=False, repr=False, compare=False)
 
     @property
     def scope(self) -> Scope:
-        if self.variables is None and self.collation is None and self.saved_functions is None:
+        if self.variables is None and self.collation is None and not (self.saved_functions or self.indexes):
             return _ANYWHERE
         variables = with_collation(self.variables, self.collation) if self.collation else self.variables
-        return Scope(variables, saved_functions=self.saved_functions)
+        return Scope(variables, saved_functions=self.saved_functions, indexes=self.indexes)
 
     @property
     def parsed(self) -> Filter:
@@ -61,21 +65,28 @@ class Query:
 
 
 def prepared(query: Query, transaction: Transaction, table: Table | None) -> Query:
-    """The query with the collection's default collation, and the saved functions that `$where` may call."""
+    """The query with the collection's default collation, the saved functions that `$where` may call, and the
+    index that `$text` or `$near` requires."""
     settings = settings_of(table)
     if query.collation is None and not settings.collation.is_simple:
         query = replace(query, collation=settings.collation)
     if query.is_by_id:
         return query
-    if query.parsed.runs_code and table and query.parsed.uses("$where"):
+    filter = query.parsed
+    if table and filter.runs_code and filter.uses("$where"):
         query = replace(query, saved_functions=saved_functions(transaction, table.namespace.db))
+    if filter.text and (table is None or settings.kind == "view"):
+        raise no_text_index()
+    if table and (filter.text or filter.near) and settings.kind != "view":
+        query = replace(query, indexes=search_indexes(table, filter, query.hint))
+        check_search(table, query.parsed, query.sort, query.hint)
     return query
 
 
 def in_hinted_order(query: Query, table: Table | None) -> Query:
     """With no sort, a hint asks for the order of its index, if that compares text as the query does."""
     hint = query.hint
-    if not hint or query.sort:
+    if not hint or query.sort or query.parsed.near:
         return query
     if isinstance(hint, dict) and "$natural" in hint:
         return replace(query, sort=hint)

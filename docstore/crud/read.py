@@ -168,7 +168,10 @@ def _passing(pages: Iterable[RowPage], filter: Filter) -> Iterator[Match]:
 
 def compile_order(query: Query) -> Arrange | None:
     """A function that gives the body and row of the first so many matches. None is natural order."""
-    if not (sort := query.sort):
+    sort, near = query.sort, query.parsed.near
+    if near and not sort:
+        return lambda found, end: _smallest(((near.distance(match[0]), *match[1:]) for match in found), end)
+    if not sort:
         return None
     if "$natural" not in sort:
         key_of = compile_sort(sort, query.parsed.variables)

@@ -71,7 +71,12 @@ class Settings:
     @cached_property
     def reads_documents(self) -> bool:
         """Whether a write must decode its documents, to index or check them."""
-        return bool(self.indexes or self.validator or self.time_field)
+        return bool(self.indexes or self.checking_indexes or self.validator or self.time_field)
+
+    @cached_property
+    def checking_indexes(self) -> tuple[Index, ...]:
+        """The text and geo indexes, which store nothing but refuse some documents."""
+        return tuple(index for index in self.defined if index.checks)
 
     @cached_property
     def lifetimes(self) -> list[tuple[str, int, Document]]:

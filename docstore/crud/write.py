@@ -216,6 +216,12 @@ class Writer:
         if settings.time_field and type_name(document.get(settings.time_field)) != "date":
             message = f"'{settings.time_field}' must be present and contain a valid BSON UTC datetime value"
             raise failure(Code.BadValue, message)
+        for index in settings.checking_indexes:
+            # An update may keep a fault that was stored before writes were checked.
+            if (refusal := index.refusal(document)) and (
+                old is None or str(index.refusal(old)) != str(refusal)
+            ):
+                raise refusal
         is_valid = settings.validator if self._validate else None
         if is_valid is None or is_valid(document):
             return

@@ -27,7 +27,7 @@ EXPRESSIONS: dict[str, Builder] = {}
 PURE_EXPRESSIONS: set[str] = set()
 """The operators that are declared to depend only on their arguments."""
 
-UNSUPPORTED_EXPRESSIONS = frozenset({"$meta", "$toHashedIndexKey"})
+UNSUPPORTED_EXPRESSIONS = frozenset({"$toHashedIndexKey"})
 _UNSUPPORTED_VARIABLES = frozenset({"CLUSTER_TIME", "SEARCH_META", "USER_ROLES"})
 _COLLATION = "$collation"  # No variable can have this name.
 

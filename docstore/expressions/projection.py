@@ -161,7 +161,11 @@ class _Parser:
             split_path(name)
         if name not in EXPRESSIONS and name not in UNSUPPORTED_EXPRESSIONS:
             raise failure(168 if name == "$elemMatch" else 31325, f"there is no expression operator {name}")
-        self._add_computed(path, spec, 31252)
+        if name == "$meta":  # It can go with inclusion or exclusion. Alone in find, it keeps every field.
+            compute = compile_expression(spec, self.variables)
+            self._add_claim(Claim(path, compute, prefers_inclusion=self.hook is None))
+        else:
+            self._add_computed(path, spec, 31252)
 
     def _add_computed(self, path: str, spec: Any, conflict: int) -> None:
         self._decide(True, path, conflict)

@@ -11,6 +11,7 @@ from docstore.expressions import Variables
 from docstore.expressions.arguments import as_array
 from docstore.expressions.reshaping import read_stage
 from docstore.pipeline.columnar import group_on_columns
+from docstore.pipeline.search import SEARCH, compile_search, with_search_joined
 from docstore.pipeline.source import context_for, leading_query, query_stages, read, view_definition
 from docstore.pipeline.stage import STAGES, Context, Documents, Stage
 from docstore.pipeline.targets import WRITING_STAGES
@@ -49,13 +50,15 @@ class Pipeline:
         self._context = context
         self._specs = [read_stage(stage) for stage in as_array(stages, Code.TypeMismatch, "a pipeline")]
         _check_placement([name for name, _ in self._specs], context)
+        self._specs = with_search_joined(self._specs, context)
         self._stages = [self._compile(position) for position in range(len(self._specs))]
 
     def _compile(self, position: int) -> Stage:
         name, spec = self._specs[position]
         rest = leading_query(self._specs[position:])[0] if name == "$sort" else Query()
         needed = None if rest.filter else rest.end
-        return STAGES[name](spec, replace(self._context, needed=needed))
+        build = compile_search if name == SEARCH else STAGES[name]
+        return build(spec, replace(self._context, needed=needed))
 
     def run(self, hint: Hint = None) -> Documents:
         """Run the stages on the context's collection."""

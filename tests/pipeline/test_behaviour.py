@@ -79,7 +79,7 @@ def nested(depth):
         ([{"$group": {"_id": nested(5000)}}], Code.Overflow),
         ([{"$planCacheStats": {"output": {}}}], Code.CommandNotSupported),
         ([{"$bucketAuto": {"groupBy": "$_id", "buckets": 2, "granularity": "R5"}}], Code.CommandNotSupported),
-        ([{"$set": {"a": {"$meta": "textScore"}}}], Code.CommandNotSupported),
+        ([{"$set": {"a": {"$meta": "recordId"}}}], Code.CommandNotSupported),
         ([{"$set": {"a": {"$sin": {"$toDecimal": 1}}}}], Code.CommandNotSupported),
     ],
 )

@@ -7,7 +7,7 @@ from bson import DatetimeMS, Decimal128, Int64, ObjectId
 from pymongo.errors import OperationFailure
 
 from docstore.query import compile_filter
-from docstore.query.filters.parser import FIELD_OPERATORS, FILTER_OPERATORS, UNSUPPORTED_OPERATORS
+from docstore.query.filters.parser import FIELD_OPERATORS, FILTER_OPERATORS
 from docstore.query.filters.schema import SCHEMA_KEYWORDS
 from docstore.query.updates.operators import UPDATE_OPERATORS
 from docstore.values.order import sort_key
@@ -59,12 +59,6 @@ def test_in_agrees_with_bson_equality(members):
 def test_expr_sees_variables():
     matches = compile_filter({"$or": [{"b": 1}, {"$expr": {"$gt": ["$a", "$$least"]}}]}, {"least": 2})
     assert [matches({"a": a}) for a in (2, 3)] == [False, True]
-
-
-@pytest.mark.parametrize("name", UNSUPPORTED_OPERATORS)
-def test_geo_and_text_say_that_they_are_not_supported(name):
-    with pytest.raises(OperationFailure, match="does not support"):
-        compile_filter({name: {"$search": "a"}} if name == "$text" else {"a": {name: [0, 0]}})
 
 
 def test_a_far_bit_position_needs_no_mask_of_that_size():

@@ -7,6 +7,7 @@ from docstore.expressions.operators import (  # noqa: F401
     date_arithmetic,
     dates,
     logic,
+    metadata,
     objects,
     powers,
     regexes,

@@ -34,7 +34,8 @@ STAGES.update({name: partial(_each, build) for name, build in RESHAPING_STAGES.i
 def _match(spec: Any, context: Context) -> Stage:
     if not isinstance(spec, dict):
         raise wrong(15959, "the filter of $match", "a document", spec)
-    return partial(filter, without_where(spec, "$match", context.variables).matches)
+    # A first `$match` with `$text` does not come here: `pipeline/search/` runs it.
+    return partial(filter, without_where(spec, "this $match", context.variables, text=17313).matches)
 
 
 @stage("$sort")

@@ -2,12 +2,12 @@
 
 import operator
 import random
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from bson import Regex
 
-from docstore.errors import Code, failure, unsupported
+from docstore.errors import Code, failure
 from docstore.expressions import Variables, collation_of, compile_expression, is_true, with_collation
 from docstore.query.filters import comparison, elements, numeric, strings
 from docstore.query.filters.clauses import Clause, any_branch, as_membership, on_field, predicate
@@ -24,12 +24,16 @@ from docstore.query.filters.conditions import (
     never,
 )
 from docstore.query.filters.schema import compile_schema
+from docstore.query.geo import regions
+from docstore.query.geo.near import NEAR_OPERATORS, Near
+from docstore.query.text.search import TextSearch
 from docstore.values.codec import Document
 from docstore.values.collation import Collation
 from docstore.values.numbers import is_number, to_float, whole_number
 from docstore.values.types import DBREF_FIELDS, INT32, as_document
 
 MAX_PATH_PARTS = 180
+NEAR_REFUSED = 5626500
 
 FieldOperator = Callable[[Any, Document, Collation], list[Condition]]
 """Given its operand, the document of operators that it stands in, and the collation."""
@@ -44,6 +48,8 @@ class Scope(NamedTuple):
     """The operators that cannot be used there, each with its error code."""
     saved_functions: Document | None = None
     """The globals of `$where`, from `system.js`."""
+    indexes: Sequence[Document] = ()
+    """The definitions of the indexes from which `$text` and `$near` read their options."""
 
     def comparing_by(self, collation: Collation) -> "Scope":
         return (
@@ -53,11 +59,17 @@ class Scope(NamedTuple):
         )
 
 
-_ELEMENT_MATCH_SCOPE = Scope(None, "$elemMatch", dict.fromkeys(["$expr", "$where", "$text"], Code.BadValue))
+_ELEMENT_MATCH_SCOPE = Scope(
+    None, "$elemMatch", dict.fromkeys(["$expr", "$where", "$text", "$near"], Code.BadValue)
+)
 ELEMENT_SCOPE = Scope(
     None,
     "a condition on array elements",
-    {**_ELEMENT_MATCH_SCOPE.refused, **dict.fromkeys(["$expr", "$jsonSchema"], Code.QueryFeatureNotAllowed)},
+    {
+        **_ELEMENT_MATCH_SCOPE.refused,
+        **dict.fromkeys(["$expr", "$jsonSchema"], Code.QueryFeatureNotAllowed),
+        "$near": NEAR_REFUSED,
+    },
 )
 
 
@@ -72,6 +84,9 @@ def parse(spec: Document, scope: Scope) -> list[Clause]:
         parts = name.split(".")
         if len(parts) > MAX_PATH_PARTS:
             raise failure(5729100, f"a path has more than {MAX_PATH_PARTS} parts")
+        if type(operand) is dict and next(iter(operand), "") in NEAR_OPERATORS:
+            clauses.append(_near(name, operand, scope))
+            continue
         for condition in _parse_field(operand, collation):
             clauses.append(on_field(name, parts, condition))
     return clauses
@@ -86,7 +101,7 @@ def _parse_field(operand: Any, collation: Collation) -> list[Condition]:
 def starts_with_field_operator(value: Any) -> bool:
     """Whether `$all` and `$pull` read a document as conditions. MongoDB does not count `$not` here."""
     name = next(iter(value), None) if type(value) is dict else None
-    return name != "$not" and (name in FIELD_OPERATORS or name in UNSUPPORTED_OPERATORS)
+    return name != "$not" and name in FIELD_OPERATORS
 
 
 def _parse_operators(spec: Document, collation: Collation) -> list[Condition]:
@@ -99,8 +114,6 @@ def _parse_operators(spec: Document, collation: Collation) -> list[Condition]:
 def _look_up(table: Mapping[str, Any], name: str, where: str) -> Any:
     if name in table:
         return table[name]
-    if name in UNSUPPORTED_OPERATORS:
-        raise unsupported(f"{UNSUPPORTED_OPERATORS[name]} ({name})")
     raise failure(Code.BadValue, f"{name} is not a query operator {where}")
 
 
@@ -138,6 +151,33 @@ def _where(operand: Any, scope: Scope) -> list[Clause]:
     if not isinstance(operand, str):
         raise failure(Code.BadValue, "$where takes JavaScript, as a string or as Code")
     return [Clause(compile_where(operand, scope.saved_functions), "$where", operand)]
+
+
+def _text(operand: Any, scope: Scope) -> list[Clause]:
+    search = TextSearch(operand, next((index for index in scope.indexes if "weights" in index), None))
+    return [Clause(search.matches, "$text", search)]
+
+
+def _near(path: str, operators: Document, scope: Scope) -> Clause:
+    if "$near" in scope.refused:
+        # MongoEngine looks for these words, and then counts in another way.
+        message = f"$geoNear, $near, and $nearSphere are not allowed in this context ({scope.place})"
+        raise failure(scope.refused["$near"], f"{message}: use $geoWithin, which does not sort")
+    near = Near(path, operators, scope.indexes)
+    return Clause(near.matches, "$near", near)
+
+
+def _nested_near(operand: Any) -> Condition:
+    raise failure(Code.BadValue, "$near and $nearSphere cannot follow another operator, or be inside one")
+
+
+def _region(name: str, build: Callable[[Any], Test]) -> FieldOperator:
+    def conditions(operand: Any, siblings: Document, collation: Collation) -> list[Condition]:
+        if len(siblings) > 1:
+            raise failure(Code.BadValue, f"{name} takes no other operator beside it: use $and")
+        return [Condition(name, build(operand), operand)]
+
+    return conditions
 
 
 def _sample_rate(operand: Any, scope: Scope) -> list[Clause]:
@@ -210,6 +250,7 @@ FILTER_OPERATORS: dict[str, Callable[[Any, Scope], list[Clause]]] = {
     "$nor": _nor,
     "$expr": _expr,
     "$where": _where,
+    "$text": _text,
     "$jsonSchema": lambda operand, scope: [Clause(compile_schema(operand), "$jsonSchema", operand)],
     "$sampleRate": _sample_rate,
     "$comment": lambda operand, scope: [],
@@ -239,10 +280,7 @@ FIELD_OPERATORS: dict[str, FieldOperator] = {
     "$bitsAllClear": _single(numeric.bit_test("$bitsAllClear", bit=1, found=False)),
     "$bitsAnySet": _single(numeric.bit_test("$bitsAnySet", bit=1, found=True)),
     "$bitsAnyClear": _single(numeric.bit_test("$bitsAnyClear", bit=0, found=True)),
-}
-
-UNSUPPORTED_OPERATORS = {
-    "$text": "text search",
-    **dict.fromkeys(["$geoIntersects", "$geoWithin", "$within"], "geo queries"),
-    **dict.fromkeys(["$geoNear", "$near", "$nearSphere", "$maxDistance", "$minDistance"], "geo queries"),
+    **dict.fromkeys(["$geoWithin", "$within"], _region("$geoWithin", regions.within)),
+    "$geoIntersects": _region("$geoIntersects", regions.intersects),
+    **dict.fromkeys(NEAR_OPERATORS, _single(_nested_near)),  # `parse` takes those that are in their place.
 }

@@ -10,6 +10,7 @@ from docstore.values.codec import Document
 _ORDER = [
     *("$elemMatch", "$elemMatch of values", "$size", "$eq", "$lte", "$lt", "$gt", "$gte", "$regex", "$mod"),
     *("$exists", "$in", "$bitsAllSet", "$bitsAllClear", "$bitsAnySet", "$bitsAnyClear", "$type"),
+    *("$geoWithin", "$geoIntersects"),
 ]
 
 

@@ -1,0 +1,204 @@
+"""Geometry on a sphere of radius 1. A point is a unit vector, an edge is the shorter arc between two points,
+and a distance is an angle. So the poles and the antimeridian need no special care.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from enum import Enum
+from functools import cached_property, partial
+from itertools import pairwise
+from typing import NamedTuple
+
+Vector = tuple[float, float, float]
+Edge = tuple[Vector, Vector]
+
+TOUCHING = 1e-10  # Things closer than this meet. On the Earth it is under a millimetre.
+
+
+def to_vector(longitude: float, latitude: float) -> Vector:
+    east, north = math.radians(longitude), math.radians(latitude)
+    return math.cos(east) * math.cos(north), math.sin(east) * math.cos(north), math.sin(north)
+
+
+def _dot(a: Vector, b: Vector) -> float:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+def _cross(a: Vector, b: Vector) -> Vector:
+    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
+
+
+def _plus(a: Vector, b: Vector, times: float = 1) -> Vector:
+    return a[0] + times * b[0], a[1] + times * b[1], a[2] + times * b[2]
+
+
+def _unit(a: Vector) -> Vector:
+    length = math.hypot(*a) or 1
+    return a[0] / length, a[1] / length, a[2] / length
+
+
+def _pole(edge: Edge) -> Vector:
+    """The pole to the left of the edge's great circle. The difference keeps it precise for a short edge."""
+    return _unit(_cross(edge[0], _plus(edge[1], edge[0], -1)))
+
+
+def opposite(point: Vector) -> Vector:
+    return -point[0], -point[1], -point[2]
+
+
+def angle(a: Vector, b: Vector) -> float:
+    normal = _cross(a, b)
+    return math.atan2(math.sqrt(_dot(normal, normal)), _dot(a, b))
+
+
+def distance_to_edge(point: Vector, edge: Edge) -> float:
+    (start, end), pole = edge, _pole(edge)
+    if _dot(_cross(pole, start), point) > 0 > _dot(_cross(pole, end), point):  # It lies beside the edge.
+        return abs(math.pi / 2 - angle(pole, point))
+    return min(angle(point, start), angle(point, end))
+
+
+def crossing(first: Edge, second: Edge) -> Vector | None:
+    """The point where each edge passes clear from one side of the other to its other side."""
+    points = []
+    for (start, end), other in ((first, second), (second, first)):
+        pole = _pole(other)
+        before, after = _dot(start, pole), _dot(end, pole)
+        if before * after >= 0 or min(abs(before), abs(after)) < TOUCHING:
+            return None
+        points.append(_unit(_plus(start, end, abs(before / after))))
+    return points[0] if _dot(*points) > 0 else None  # Two great circles also meet on the far side.
+
+
+def meetings(first: Edge, second: Edge) -> list[Vector]:
+    """The point where two edges cross, or else the ends of each that touch the other."""
+    if point := crossing(first, second):
+        return [point]
+    pairs = ((first, second), (second, first))
+    return [end for edge, other in pairs for end in edge if distance_to_edge(end, other) < TOUCHING]
+
+
+def close_pairs(edges: Sequence[Edge]) -> Iterator[tuple[int, int]]:
+    """The positions of each two edges whose bounding boxes overlap, found by a sweep along one axis."""
+    boxes = list(map(_box, edges))
+    axis = max(range(3), key=lambda n: max(high[n] for _, high in boxes) - min(low[n] for low, _ in boxes))
+    passing: list[int] = []
+    for position in sorted(range(len(edges)), key=lambda n: boxes[n][0][axis]):
+        low, high = boxes[position]
+        passing = [other for other in passing if boxes[other][1][axis] >= low[axis]]
+        for other in passing:
+            other_low, other_high = boxes[other]
+            if all(low[n] <= other_high[n] and other_low[n] <= high[n] for n in range(3)):
+                yield min(other, position), max(other, position)
+        passing.append(position)
+
+
+def _box(edge: Edge) -> tuple[list[float], list[float]]:
+    bulge = 1 - math.cos(angle(*edge) / 2) + TOUCHING
+    return [least - bulge for least in map(min, *edge)], [most + bulge for most in map(max, *edge)]
+
+
+class Side(Enum):
+    INSIDE = "inside"
+    BORDER = "border"
+    OUTSIDE = "outside"
+
+
+class Line:
+    """A path through some points. A single point is a line too, with one edge of no length."""
+
+    def __init__(self, points: Sequence[Vector]) -> None:
+        self.edges: list[Edge] = list(pairwise(points)) or [(points[0], points[0])]
+
+    def distance(self, point: Vector) -> float:
+        return min(distance_to_edge(point, edge) for edge in self.edges)
+
+    def meetings(self, other: "Line") -> Iterator[tuple[int, Vector]]:
+        """Each point that it shares with the other's edges, after the position of its own edge there."""
+        edges = self.edges + other.edges
+        for own, others in close_pairs(edges):
+            if own < len(self.edges) <= others:
+                yield from ((own, point) for point in meetings(edges[own], edges[others]))
+
+
+class Polygon(Line):
+    """A closed ring, and the rings of its holes. A ring encloses the smaller of the two areas that it parts,
+    unless it `is_wound`: then it encloses the one on its left."""
+
+    def __init__(self, rings: Sequence[Sequence[Vector]], is_wound: bool = False) -> None:
+        self.edges = [edge for ring in rings for edge in pairwise(ring)]
+        self._rings, self._is_wound = rings, is_wound
+
+    def distance(self, point: Vector) -> float:
+        return 0.0 if self._encloses(point) else super().distance(point)
+
+    def side(self, point: Vector) -> Side:
+        if super().distance(point) < TOUCHING:
+            return Side.BORDER
+        return Side.INSIDE if self._encloses(point) else Side.OUTSIDE
+
+    def sides(self, line: Line) -> set[Side]:
+        """Where the line runs. It is cut wherever it meets the border, and each piece lies on one side."""
+        cuts: dict[int, list[Vector]] = {}
+        for position, point in line.meetings(self):
+            cuts.setdefault(position, []).append(point)
+        found = set()
+        for position, (start, end) in enumerate(line.edges):
+            if position in cuts:
+                points = [start, *sorted(cuts[position], key=partial(angle, start)), end]
+                pieces = [piece for piece in pairwise(points) if angle(*piece) > TOUCHING] or [(start, end)]
+                found |= {self.side(_unit(_plus(*piece))) for piece in pieces}
+            elif not position or line.edges[position - 1][1] != start:  # Otherwise it has not changed sides.
+                found.add(self.side(start))
+        return found
+
+    def holds(self, shape: Line) -> bool:
+        if Side.OUTSIDE in self.sides(shape):
+            return False
+        if not isinstance(shape, Polygon):
+            return True
+        return Side.INSIDE not in shape.sides(self) and self._encloses(shape._inner_point)
+
+    def overlaps(self, shape: Line) -> bool:
+        """Two polygons that share only some of their borders do not overlap."""
+        sides = self.sides(shape)
+        if not isinstance(shape, Polygon):
+            return sides != {Side.OUTSIDE}
+        return Side.INSIDE in sides | shape.sides(self) or self._encloses(shape._inner_point)
+
+    @cached_property
+    def _inner_point(self) -> Vector:
+        edge = self.edges[0]
+        middle, pole = _unit(_plus(*edge)), _pole(edge)
+        left, right = (_unit(_plus(middle, pole, way * 10 * TOUCHING)) for way in (1, -1))
+        return left if self._encloses(left) else right
+
+    def _encloses(self, point: Vector) -> bool:
+        shell, *holes = (_area_seen_from(point, ring) for ring in self._rings)
+        is_in_shell = shell < 0 if self._is_wound else abs(shell) > math.tau
+        return is_in_shell and all(abs(hole) <= math.tau for hole in holes)
+
+
+def _area_seen_from(point: Vector, ring: Sequence[Vector]) -> float:
+    """The area of the ring's side that lacks the point, which is negative if that is the right-hand side.
+
+    It sums the triangles that the edges make with the far side of the sphere from the point.
+    """
+    offsets = [_plus(vertex, point, -1) for vertex in ring]
+    return 2 * sum(math.atan2(-_dot(point, _cross(a, b)), _dot(a, b)) for a, b in pairwise(offsets))
+
+
+class Cap(NamedTuple):
+    """A circle on the sphere, with its inside."""
+
+    centre: Vector
+    radius: float
+
+    def holds(self, shape: Line) -> bool:
+        return math.pi - shape.distance(opposite(self.centre)) <= self.radius + 1e-15
+
+
+def intersect(first: Line, second: Line) -> bool:
+    if isinstance(first, Polygon):
+        return first.overlaps(second)
+    return second.overlaps(first) if isinstance(second, Polygon) else any(first.meetings(second))

@@ -1,0 +1,104 @@
+"""The operand of `$text`: its words and phrases, and the documents that they match."""
+
+import re
+from typing import Any
+
+from pymongo.errors import OperationFailure
+
+from docstore.errors import Code, failure
+from docstore.query.text.fields import Passage, TextFields, term_scores
+from docstore.query.text.languages import Language, language_named
+from docstore.values.codec import Document
+from docstore.values.types import MISSING, type_name
+
+_OPTIONS = {"$search": str, "$language": str, "$caseSensitive": bool, "$diacriticSensitive": bool}
+_TOKEN = re.compile('( *)([-"]|[^-" ]+)')
+
+
+class TextSearch:
+    """A match has any of the words and all of the phrases, and none that follows a minus sign."""
+
+    def __init__(self, operand: Any, index: Document | None) -> None:
+        """With no text `index`, the operand is only checked."""
+        options = _checked(operand)
+        self.index = index
+        self._fields = TextFields(index) if index else None
+        default = self._fields.language.name if self._fields else "none"
+        plain = language_named(options.get("$language") or default)
+        self._language = Language(
+            plain.name, options.get("$caseSensitive", False), options.get("$diacriticSensitive", False)
+        )
+        words, phrases = _split(options["$search"])
+        self._scored = sorted(set(plain.terms(words[False])))
+        self._wanted, self._unwanted = (set(self._language.terms(words[it])) for it in (False, True))
+        self._phrases = phrases
+
+    def matches(self, document: Document) -> bool:
+        passages = self._passages(document)
+        if not any(not set(it.language.terms(it.text)).isdisjoint(self._scored) for it in passages):
+            return False
+        languages = [self._language._replace(name=it.language.name) for it in passages]
+        texts = list(zip(languages, (it.text for it in passages), strict=True))
+        terms = {term for language, text in texts for term in language.terms(text)}
+        return (
+            not terms.isdisjoint(self._wanted)
+            and terms.isdisjoint(self._unwanted)
+            and all(
+                any(language.fold(phrase) in language.fold(text) for language, text in texts) != is_negated
+                for phrase, is_negated in self._phrases
+            )
+        )
+
+    def score(self, document: Document) -> Any:
+        """A document that only another branch of an `$or` found has none."""
+        scores = term_scores(self._passages(document))
+        return sum(scores.get(term, 0) for term in self._scored) or MISSING
+
+    def _passages(self, document: Document) -> list[Passage]:
+        if self._fields is None:
+            raise no_text_index()
+        try:
+            return self._fields.passages(document)
+        except OperationFailure:  # It was stored before writes were checked.
+            return []
+
+
+def no_text_index() -> OperationFailure:
+    return failure(
+        Code.IndexNotFound, "text index required for $text query"
+    )  # Libraries look for these words.
+
+
+def _checked(operand: Any) -> Document:
+    if type(operand) is not dict:
+        raise failure(Code.BadValue, "$text takes a document, such as {'$search': 'words'}")
+    if "$search" not in operand:
+        raise failure(Code.NoSuchKey, "$text needs $search")
+    for name, value in operand.items():
+        if name not in _OPTIONS:
+            raise failure(Code.BadValue, f"$text has no option {name!r}")
+        if type(value) is not _OPTIONS[name]:
+            raise failure(Code.TypeMismatch, f"{name} of $text cannot be of type {type_name(value)}")
+    return operand
+
+
+def _split(search: str) -> tuple[dict[bool, str], list[tuple[str, bool]]]:
+    """The words, by whether they are negated, and each phrase with whether it is.
+
+    `tea -milk "green leaf"` gives `{False: "tea green leaf", True: "milk"}` and `[("green leaf", False)]`.
+    """
+    words: dict[bool, list[str]] = {False: [], True: []}
+    phrases = []
+    is_negated, phrase_start = False, None
+    for token in _TOKEN.finditer(search):
+        if phrase_start is None and (token[1] or not token.start()):  # A negation lasts until a space.
+            is_negated = token[2] == "-"
+        if token[2] != '"':
+            if phrase_start is None or not is_negated:
+                words[is_negated].append(token[2])
+        elif phrase_start is None:
+            phrase_start = token.end()
+        else:
+            phrases.append((search[phrase_start : token.end() - 1], is_negated))
+            phrase_start = None
+    return {is_negated: " ".join(some) for is_negated, some in words.items()}, phrases
