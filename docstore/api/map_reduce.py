@@ -5,6 +5,8 @@ from datetime import timezone
 from typing import TYPE_CHECKING, Any
 from zoneinfo import ZoneInfo
 
+from pymongo.collation import Collation
+
 from docstore.api.translate import key_document, projection_document
 from docstore.errors import Code, failure
 from docstore.jobs.records import DEFAULT_PRIORITY
@@ -79,7 +81,9 @@ class JobInput:
             given["sort"] = key_document(sort) if sort else {}
         if isinstance(projection := given.get("projection"), list | tuple | set):
             given["projection"] = projection_document(projection or ["_id"])
-        for name in ("query", "sort", "projection"):
+        if isinstance(given.get("collation"), Collation):
+            given["collation"] = given["collation"].document
+        for name in ("query", "sort", "projection", "collation"):
             if isinstance(given.get(name), Mapping):
                 given[name] = self._home()._plain(given[name])
         return given

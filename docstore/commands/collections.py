@@ -6,7 +6,6 @@ from typing import Any
 from docstore.commands import profiler, time_series
 from docstore.commands.arguments import (
     Check,
-    collation,
     cursor_options,
     document,
     documents,
@@ -34,7 +33,7 @@ from docstore.pipeline import views
 from docstore.query import compile_filter, without_where
 from docstore.storage import Namespace, Store, Table
 from docstore.values.codec import Document
-from docstore.values.collation import icu_version
+from docstore.values.collation import icu_version, parse_collation
 from docstore.values.types import INT32
 
 
@@ -67,8 +66,7 @@ def _id_index(name: str, value: Any) -> None:
 
 
 def _default_collation(name: str, value: Any) -> Document:
-    chosen = collation(name, value)
-    if chosen is None or chosen.is_simple:
+    if (chosen := parse_collation(document(name, value))).is_simple:
         return {}
     icu_version()  # It raises without ICU, which every use of the collection would need.
     return chosen.spec

@@ -59,7 +59,7 @@ _DISTINCT: dict[str, Check] = {"key": text, "query": document, "hint": index_hin
 
 
 def variables_of(options: Document) -> Any:
-    return evaluate_let(options["let"]) if "let" in options else None
+    return evaluate_let(options["let"], options.get("collation")) if "let" in options else None
 
 
 def find_query(command: Document) -> Query:

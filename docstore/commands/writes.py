@@ -30,6 +30,7 @@ from docstore.query import compile_projection
 from docstore.storage import Namespace, Store
 from docstore.values import codec
 from docstore.values.codec import Document
+from docstore.values.collation import Collation
 from docstore.values.numbers import whole_number
 
 MOST_STATEMENTS = 100_000
@@ -56,7 +57,7 @@ _BATCH: dict[str, Check] = {
     "bypassDocumentValidation": flag,
     "stmtIds": anything,
 }
-_CHOICE: dict[str, Check] = {"q": document, "hint": index_hint, "collation": collation}
+_CHOICE: dict[str, Check] = {"q": document, "hint": index_hint, "collation": document}
 _UPDATE: dict[str, Check] = {
     **_CHOICE,
     "u": _update_spec,
@@ -112,7 +113,9 @@ def update_batch(store: Store, namespace: Namespace, options: Document) -> Docum
             raise failure(51198, "the constants in c are only for a pipeline")
         known = {**(variables or {}), **statements[index]["c"]} if get("c") else variables
         limit = 0 if get("multi") else 1
-        query = Query(get("q", {}), None, get("sort"), 0, limit, get("hint"), known, get("collation"))
+        query = Query(
+            get("q", {}), None, get("sort"), 0, limit, get("hint"), known, _collation(statements[index])
+        )
         modification = Modification(
             statements[index]["u"],
             get("arrayFilters"),
@@ -142,11 +145,25 @@ def delete(store: Store, db: str, command: Document) -> Document:
 
     def apply(writer: Writer, index: int) -> None:
         get = statements[index].get
-        query = Query(get("q", {}), None, None, 0, get("limit", 0), get("hint"), variables, get("collation"))
+        query = Query(
+            get("q", {}),
+            None,
+            None,
+            0,
+            get("limit", 0),
+            get("hint"),
+            variables,
+            _collation(statements[index]),
+        )
         reply["n"] += change.delete(writer, query)
 
     errors = _apply_each(store, namespace, options, len(statements), apply)
     return reply | errors
+
+
+def _collation(statement: Document) -> Collation | None:
+    """It is parsed as the statement runs, so a mistake in it fails only that statement."""
+    return collation("collation", statement["collation"]) if "collation" in statement else None
 
 
 def _parse_batch(command: Document, field: str, **checks: Check) -> Document:

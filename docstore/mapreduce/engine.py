@@ -4,7 +4,6 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
 
-from docstore.crud.saved_functions import saved_functions
 from docstore.errors import Code, MapReduceError, failure
 from docstore.mapreduce.driver import run_in_full
 from docstore.mapreduce.languages.program import Program
@@ -22,7 +21,8 @@ def map_reduce(
     spec: Spec, source: Source, destination: Destination, monitor: Monitor | None = None
 ) -> Outcome:
     check_input(spec, source, destination)
-    spec = _with_saved_functions(spec, source)
+    if isinstance(source, CollectionSource):
+        spec = source.prepared(spec)
     try:
         with (
             deadline.time_limit(spec.max_time_ms),
@@ -60,16 +60,6 @@ class _Explained(Exception):
 class _Explaining(Monitor):
     def planned(self, describe: Callable[[], Record]) -> None:
         raise _Explained(describe())
-
-
-def _with_saved_functions(spec: Spec, source: Source) -> Spec:
-    """JavaScript sees the values in the `system.js` of its collection's database."""
-    has_javascript = any(isinstance(function, str) for function in spec.functions.values())
-    if not isinstance(source, CollectionSource) or not (has_javascript or spec.query.parsed.uses("$where")):
-        return spec
-    with source.store.read() as transaction:
-        saved = saved_functions(transaction, source.namespace.db)
-    return replace(spec, query=replace(spec.query, saved_functions=saved)) if saved else spec
 
 
 def check_input(spec: Spec, source: Source, destination: Destination) -> None:

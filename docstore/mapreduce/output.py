@@ -14,6 +14,7 @@ import bson
 from bson.errors import InvalidDocument
 
 from docstore.crud.documents import prepare
+from docstore.crud.settings import settings_of
 from docstore.crud.write import Writer
 from docstore.errors import Code, MapReduceError, failure
 from docstore.mapreduce import storable
@@ -24,10 +25,12 @@ from docstore.mapreduce.monitor import Monitor
 from docstore.mapreduce.outcome import Outcome
 from docstore.mapreduce.rows.spool import Spool
 from docstore.mapreduce.spec import Spec
+from docstore.mapreduce.target import EncodedRow, TargetRows
 from docstore.runtime import deadline
 from docstore.storage import Store, Table
 from docstore.values import codec, order
 from docstore.values.codec import Document
+from docstore.values.collation import SIMPLE, Collation
 from docstore.values.records import Record
 
 CONFLICT_SECONDS = 60
@@ -35,9 +38,6 @@ CONFLICT_SECONDS = 60
 
 _WRITE_CONFLICT = 112
 _pack_length = struct.Struct("<i").pack
-
-EncodedRow = tuple[bytes, bytes]
-"""A sort key, and the BSON of `{"_id": key, "value": value}`."""
 
 
 @dataclass(frozen=True)
@@ -75,6 +75,7 @@ class Publisher:
         self._spec = spec
         self._destination = destination
         self.target = spec.out.namespace(destination.db)
+        self._rows = TargetRows(spec.collation)
         self._started = time.perf_counter()
 
     def planned(self, describe: Callable[[], Record]) -> None:
@@ -93,6 +94,9 @@ class Publisher:
         pages = map(_as_rows, finished)
         if spec.out.mode != "replace" and spec.is_all_javascript:
             pages = map(_refuse_as_mongodb_does, pages)
+            if not (spec.collation.is_simple or spec.incremental or self._target_has(spec.collation)):
+                # MongoDB matches rows with the target's by the collation of the target.
+                pages, self._rows = map(_with_simple_keys, pages), TargetRows(SIMPLE)
         with Spool() as spool:
             if spec.out.mode == "reduce":
                 return self._reduce_onto_target(pages, finisher, spool, plan)
@@ -103,8 +107,12 @@ class Publisher:
                     writer.begin_replacing()
                 else:
                     writer.begin_merging()
-                written = sum(write_rows(writer, rows, spec.out.mode == "merge") for rows in encoded)
+                written = sum(self._rows.write(writer, rows, spec.out.mode == "merge") for rows in encoded)
                 return self.complete(None, written, plan)
+
+    def _target_has(self, collation: Collation) -> bool:
+        with self.store.read() as transaction:
+            return settings_of(transaction.table(self.target)).collation == collation
 
     def _deliver(self, pages: Iterable[list[Document]], plan: Record) -> Outcome:
         """Publish inline rows."""
@@ -130,11 +138,11 @@ class Publisher:
                 writer = Writer(transaction, self.target, self._spec.validate)
                 if self.bookkeeper:
                     self.bookkeeper.check(writer)
-                if all(_stored(writer.table, page) == [it.stored for it in page] for page in updates):
+                if all(self._stored(writer.table, page) == [it.stored for it in page] for page in updates):
                     if not self.bookkeeper:
                         writer.begin_merging()
                     encoded = ([(it.row[0], it.body) for it in page] for page in updates)
-                    written = sum(write_rows(writer, rows) for rows in encoded)
+                    written = sum(self._rows.write(writer, rows) for rows in encoded)
                     if self.bookkeeper:
                         self.bookkeeper.record(writer)
                     return self.complete(None, written, plan)
@@ -147,20 +155,25 @@ class Publisher:
     def _refreshed(self, updates: list[_PendingRow], finisher: Finisher, tally: Tally) -> list[_PendingRow]:
         """Reduce each row onto the target's document, unless that was done and the document is unchanged."""
         with self.store.read() as transaction:
-            bodies = _stored(transaction.table(self.target), updates)
+            bodies = self._stored(transaction.table(self.target), updates)
         rows, values = [], {}
         for update, stored in zip(updates, bodies, strict=True):
             if not update.body or update.stored != stored:
                 sort_key, key, value = update.row
                 if stored is not None:
                     document = bson.decode(stored, self._spec.codec_options)
-                    # A stored row keeps its own `_id`, which may be an equal number of another type.
+                    # A stored row keeps its own `_id`, which may be an equal value that is spelt otherwise.
                     key, values[sort_key] = codec.encode({"_id": document["_id"]}), document.get("value")
                 rows.append((sort_key, key, value))
         fresh = dict(encode_rows(finisher.reduce_onto(values, rows, tally), self._spec))
         return [
             _PendingRow(update.row, stored, fresh.get(update.row[0], update.body))
             for update, stored in zip(updates, bodies, strict=True)
+        ]
+
+    def _stored(self, table: Table | None, updates: list[_PendingRow]) -> list[bytes | None]:
+        return [
+            found[1] if found else None for found in self._rows.find(table, [it.row[0] for it in updates])
         ]
 
     def complete(self, rows: list[Document] | None, written: int, plan: Record) -> Outcome:
@@ -179,28 +192,14 @@ def encode_rows(rows: list[Row], spec: Spec) -> list[EncodedRow]:
     return [(row[0], _body(row, spec)) for row in rows]
 
 
-def write_rows(writer: Writer, rows: list[EncodedRow], may_exist: bool = True) -> int:
-    """Insert the rows, or replace the documents that have their keys. Returns their number."""
-    new, table = rows, writer.table
-    if may_exist and table:
-        new = []
-        for sort_key, body in rows:
-            if found := table.get(sort_key):
-                writer.replace(*found, body)
-            else:
-                new.append((sort_key, body))
-    writer.insert_encoded([sort_key for sort_key, _ in new], [body for _, body in new])
-    return len(rows)
-
-
-def _stored(table: Table | None, updates: list[_PendingRow]) -> list[bytes | None]:
-    return [found[1] if table and (found := table.get(update.row[0])) else None for update in updates]
-
-
 def _as_rows(page: Page) -> list[Row]:
     if isinstance(page, DecodedRows):
         return [(*storable.encode_key(key), value) for key, value in zip(*page, strict=True)]
     return page
+
+
+def _with_simple_keys(rows: list[Row]) -> list[Row]:
+    return [(order.sort_key(codec.decode(key)["_id"]), key, value) for _, key, value in rows]
 
 
 def _as_documents(rows: Page) -> list[Document]:

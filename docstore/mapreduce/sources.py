@@ -10,7 +10,9 @@ from math import ceil
 from typing import TYPE_CHECKING, Any, Protocol
 
 from docstore.crud import read
-from docstore.crud.read import Query, candidates
+from docstore.crud.query import Query, prepared
+from docstore.crud.read import candidates
+from docstore.crud.saved_functions import saved_functions
 from docstore.mapreduce import storable
 from docstore.mapreduce.groups import Batch, Tally
 from docstore.mapreduce.spec import Spec
@@ -154,7 +156,16 @@ class CollectionSource:
     snapshot: Snapshot | None = None
 
     def pinned(self, spec: Spec) -> "CollectionSource":
-        return replace(self, snapshot=self.snapshot or self._new_snapshot(spec))
+        return replace(self, snapshot=self.snapshot or self._new_snapshot(self.prepared(spec)))
+
+    def prepared(self, spec: Spec) -> Spec:
+        """The job with the collection's default collation, its text index and its database's `system.js`."""
+        has_javascript = any(isinstance(function, str) for function in spec.functions.values())
+        with self.store.read() as transaction:
+            query = prepared(spec.query, transaction, transaction.table(self.namespace))
+            if has_javascript and (saved := saved_functions(transaction, self.namespace.db)):
+                query = replace(query, saved_functions=saved)
+        return spec if query is spec.query else replace(spec, query=query)
 
     def take_snapshot(self, spec: Spec) -> AbstractContextManager[Snapshot]:
         """A pinned snapshot stays open, for whoever pinned it to close."""
@@ -247,7 +258,7 @@ def decoded_parts(spec: Spec, rows: Iterable[Document]) -> Parts:
     query = spec.query
     chosen: Iterable[Document] = filter(query.parsed.matches, rows)
     if query.sort:
-        chosen = sorted(chosen, key=compile_sort(query.sort))
+        chosen = sorted(chosen, key=compile_sort(query.sort, query.parsed.variables))
     documents = list(islice(chosen, query.limit or None))
     size = batch_size(spec, len(documents))
     starts = range(0, len(documents), size)

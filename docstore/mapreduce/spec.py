@@ -15,10 +15,12 @@ from bson import Code as JavaScript
 from bson import CodecOptions
 
 from docstore.crud.names import check_namespace
-from docstore.crud.read import Query
-from docstore.errors import Code, MapReduceError, failure, unsupported
+from docstore.crud.query import Query
+from docstore.errors import Code, MapReduceError, failure
 from docstore.query import compile_projection, compile_sort
+from docstore.query.filters.parser import NEAR_REFUSED
 from docstore.storage import Namespace
+from docstore.values.collation import SIMPLE, Collation, parse_collation
 from docstore.values.equivalents import with_equivalents
 from docstore.values.numbers import to_float, whole_number
 
@@ -89,6 +91,11 @@ class Spec:
         return with_equivalents(self.timezone)
 
     @property
+    def collation(self) -> Collation:
+        """It decides which emitted keys are equal, as well as what the query and the sort compare."""
+        return self.query.collation or SIMPLE
+
+    @property
     def sample_rate(self) -> float | None:
         """The `$sampleRate` at the top of the query, which columns draw before they test the rest."""
         rate = self.query.filter.get("$sampleRate")
@@ -125,8 +132,6 @@ def parse_spec(map: Any, reduce: Any, options: Mapping[str, Any], timezone: tzin
             advice = f"Did you mean {close[0]!r}?" if close else f"The options are {', '.join(OPTIONS)}"
             raise failure(Code.IDLUnknownField, f"mapReduce has no option {name!r}. {advice}")
     given = {name: value for name, value in options.items() if value is not None}
-    if given.get("collation", {}) not in ({}, {"locale": "simple"}):
-        raise unsupported("collations")
     for name in ("jsMode", "verbose"):
         _typed(given, name, bool)
     spec = Spec(
@@ -239,12 +244,16 @@ def _query(given: Mapping[str, Any]) -> Query:
     filter, sort, projection = (_typed(given, name, dict) for name in ("query", "sort", "projection"))
     limit = _count(given, "limit", least=1, too_small=15958)
     query = Query(filter=filter or {}, projection=projection or None, sort=sort, limit=limit or 0)
+    if rules := _typed(given, "collation", dict):
+        query = replace(query, collation=parse_collation(rules))
     # Compile them now, so that a mistake shows before any work, and with no input too.
     parsed = query.parsed
+    if parsed.near:
+        raise failure(NEAR_REFUSED, "the query of mapReduce cannot have $near: use $geoWithin")
     if sort == {}:
         raise failure(15976, "sort needs at least one field")
     if sort:
-        compile_sort(sort)
+        compile_sort(sort, parsed.variables)
     if projection:
         compile_projection(projection, None if filter is None else parsed)
     return query

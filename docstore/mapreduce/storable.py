@@ -12,8 +12,8 @@ from bson.errors import BSONError, InvalidDocument
 from pymongo.errors import OperationFailure
 
 from docstore.values import codec
+from docstore.values.collation import SIMPLE, Collation
 from docstore.values.equivalents import WITH_EQUIVALENTS
-from docstore.values.order import sort_key
 
 _AS_DECODED = frozenset({str, int, float, bool, type(None)})  # BSON gives these back as they are.
 
@@ -29,11 +29,15 @@ def encode(document: Mapping[str, Any], what: str, options: CodecOptions[Any] = 
         raise InvalidDocument(f"BSON cannot hold {what}: {error}") from None
 
 
-def encode_key(key: Any, options: CodecOptions[Any] = WITH_EQUIVALENTS) -> tuple[bytes, bytes]:
+def encode_key(
+    key: Any, options: CodecOptions[Any] = WITH_EQUIVALENTS, collation: Collation = SIMPLE
+) -> tuple[bytes, bytes]:
     """The key's sort key, and the BSON of `{"_id": key}`."""
     body = encode({"_id": key}, "this key", options)
     fields = key.values() if type(key) is dict else (key,)
-    return sort_key(key if _AS_DECODED.issuperset(map(type, fields)) else codec.decode(body)["_id"]), body
+    return collation.key(
+        key if _AS_DECODED.issuperset(map(type, fields)) else codec.decode(body)["_id"]
+    ), body
 
 
 def as_stored(value: Any, options: CodecOptions[Any]) -> Any:

@@ -10,9 +10,10 @@ from pymongo.collection import Collection
 from pymongo.errors import BulkWriteError
 
 from docstore.api.translate import plain
-from docstore.crud.read import Query
+from docstore.crud.query import Query
 from docstore.values import codec
 from docstore.values.codec import Document
+from docstore.values.collation import Collation
 from docstore.values.order import sort_key
 
 _KEYS_PER_FIND = 1_000
@@ -33,6 +34,12 @@ def codec_options_of(collection: Any) -> CodecOptions[Any]:
     """The collection's codec options, in PyMongo's class. mongomock has a class of its own."""
     options = collection.codec_options
     return options if isinstance(options, CodecOptions) else CodecOptions(**options._asdict())
+
+
+def default_collation(collection: Any) -> Collation | None:
+    """The collation of a server's collection, if it has one. mongomock has none."""
+    spec = collection.options().get("collation") if isinstance(collection, Collection) else None
+    return Collation(dict(spec)) if spec else None
 
 
 def foreign(collection: Any, session: Any, options: Document) -> Foreign:
@@ -56,6 +63,7 @@ class _Served:
             query.projection,
             sort=query.sort,
             limit=query.limit,
+            collation=query.collation and (query.collation.spec or {"locale": "simple"}),
             max_time_ms=self._max_time_ms,
             session=self._session,
         )

@@ -15,14 +15,14 @@ from docstore.api.collection import Collection
 from docstore.api.map_reduce import OutOrOptions, PyMongo3Methods
 from docstore.api.results import MapReduceResult
 from docstore.crud import read
-from docstore.crud.read import Query
+from docstore.crud.query import Query
 from docstore.crud.write import replace_all
 from docstore.errors import unsupported
 from docstore.mapreduce import engine
 from docstore.mapreduce.outcome import Outcome
 from docstore.mapreduce.sources import Input, RowsSource, Source
 from docstore.mapreduce.spec import Function, Spec
-from docstore.testing.foreign import Foreign, codec_options_of, foreign
+from docstore.testing.foreign import Foreign, codec_options_of, default_collation, foreign
 from docstore.values import codec
 from docstore.values.codec import Document
 
@@ -112,6 +112,9 @@ class _WrappedJob:
         self._spec = self._home._spec(map, reduce, self._options)
 
     def run(self, source: Source | None = None) -> MapReduceResult:
+        if source is None and (query := self._spec.query).collation is None:
+            query = replace(query, collation=default_collation(self._collection))
+            self._spec = replace(self._spec, query=query)
         source = source or _ForeignSource(foreign(self._collection, self._session, self._options))
         if self._spec.out.mode == "inline":
             outcome = engine.map_reduce(self._spec, source, self._home._destination())
@@ -131,6 +134,8 @@ class _WrappedJob:
     def _run_into(self, source: Source, target: Foreign) -> Outcome:
         out, destination = self._spec.out, self._home._destination()
         store, namespace = destination.store, out.namespace(destination.db)
+        if out.mode == "merge" and not self._spec.collation.is_simple:
+            raise unsupported("a collation with out={'merge': ...} on a wrapped collection")
         if out.mode == "reduce":
             replace_all(store, namespace, target.find(Query())[0])
         before = set(read.find(store, namespace, Query()))

@@ -382,7 +382,7 @@ async def asynchronous(this):
         ({"engine": "warp"}, "engine"),
         ({"executor": object()}, "dask"),
         ({"scope": [1]}, "scope"),
-        ({"collation": {"locale": "fr"}}, "collation"),
+        ({"collation": {"locale": "nowhere"}}, "collation"),
     ],
 )
 def test_bad_input_names_the_cause(numbers, arguments, cause):

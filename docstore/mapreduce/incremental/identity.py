@@ -11,6 +11,7 @@ from docstore.mapreduce.spec import Spec
 from docstore.plans.python.purity import Impure
 from docstore.runtime.region import Region
 from docstore.values import codec
+from docstore.values.collation import icu_version
 
 _LAYOUT = 2  # Raise it when what is kept, or what a job's functions see, changes. Reports then rebuild.
 _VARYING_OPERATORS = ("$where", "$function", "$accumulator", "$rand", "$sampleRate")
@@ -41,6 +42,10 @@ def identify(spec: Spec, program: Program) -> Identity:
         "the combine option": repr(spec.combine).encode(),
         "the time zone or locale": repr((spec.timezone, Region.current(), offsets)).encode(),
     }
+    if not spec.collation.is_simple:
+        parts["the collation, or the version of ICU,"] = repr((spec.collation.spec, icu_version())).encode()
+    if text := spec.query.parsed.text:
+        parts["the text index"] = codec.encode(text.index or {})
     return {name: hashlib.sha256(part).digest() for name, part in parts.items()}
 
 

@@ -11,10 +11,11 @@ from docstore.mapreduce.incremental.ledger import Ledger, LedgerEntry, key_entry
 from docstore.mapreduce.incremental.packing import Unstorable, pack
 from docstore.mapreduce.languages.program import Program
 from docstore.mapreduce.languages.protocol import Combiner
-from docstore.mapreduce.output import EncodedRow, encode_rows
+from docstore.mapreduce.output import encode_rows
 from docstore.mapreduce.rows.shuffle import Shuffle
 from docstore.mapreduce.rows.spool import Spool
 from docstore.mapreduce.spec import Spec
+from docstore.mapreduce.target import EncodedRow
 
 FEWEST_TO_COMBINE = 4
 _MOST_KEY_BYTES = 2**29  # SQLite holds no blob of a gigabyte.

@@ -21,12 +21,13 @@ from docstore.mapreduce.incremental.slices import find_changes
 from docstore.mapreduce.languages.program import Program
 from docstore.mapreduce.languages.protocol import Combiner
 from docstore.mapreduce.outcome import Outcome
-from docstore.mapreduce.output import Publisher, write_rows
+from docstore.mapreduce.output import Publisher
 from docstore.mapreduce.planner import Combining, choose_combining, plan_job
 from docstore.mapreduce.rows.spool import Spool
 from docstore.mapreduce.runners.protocol import Runner
 from docstore.mapreduce.sources import CollectionSource
 from docstore.mapreduce.spec import Spec
+from docstore.mapreduce.target import TargetRows
 from docstore.plans.python.purity import Impure
 from docstore.storage import Segment, Snapshot
 
@@ -59,7 +60,9 @@ def _version(segments: Iterable[Segment]) -> int:
 def _why_rebuild(ledger: Ledger, identity: Identity, snapshot: Snapshot) -> str | None:
     if (last := ledger.coverage) is None:
         return "the target has no record of an earlier run"
-    if changed := [name for name, digest in identity.items() if last.identity.get(name) != digest]:
+    if changed := [
+        name for name in identity | last.identity if last.identity.get(name) != identity.get(name)
+    ]:
         return f"{changed[0]} has changed"
     if not ledger.is_intact:
         return "something else has changed the target"
@@ -133,30 +136,31 @@ def _refresh(
         with publisher.store.write() as transaction:
             writer = Writer(transaction, publisher.target, spec.validate)
             ledger.check(writer.table, with_rows=bool(last))
-            written = _write_changed(writer, pages) if last else _write_all(writer, pages)
+            written = (_write_changed if last else _write_all)(writer, TargetRows(spec.collation), pages)
             writer.ensure().derived.put_all(slice_entries)
             ledger.record(writer.ensure(), coverage)
             return publisher.complete(None, written, report)
 
 
-def _write_all(writer: Writer, pages: Iterable[Page]) -> int:
+def _write_all(writer: Writer, rows: TargetRows, pages: Iterable[Page]) -> int:
     writer.begin_replacing()
     written = 0
     for page in pages:
-        written += write_rows(writer, page.rows, may_exist=False)
+        written += rows.write(writer, page.rows, may_exist=False)
         writer.ensure().derived.put_all(page.entries)
     return written
 
 
-def _write_changed(writer: Writer, pages: Iterable[Page]) -> int:
+def _write_changed(writer: Writer, rows: TargetRows, pages: Iterable[Page]) -> int:
     target, written, has_gone_keys = writer.ensure(), 0, False
     for page in pages:
-        changed = [(key, body) for key, body in page.rows if (target.get(key) or (0, None))[1] != body]
-        written += write_rows(writer, changed)
+        stored = rows.find(target, [key for key, _ in page.rows])
+        changed = [row for row, old in zip(page.rows, stored, strict=True) if not old or old[1] != row[1]]
+        written += rows.write(writer, changed)
         target.derived.put_all(page.entries)
         has_gone_keys |= bool(page.gone)
     # Deletes come last, because a collection that is left empty loses its derived data.
     for page in pages if has_gone_keys else ():
-        for found in filter(None, map(target.get, page.gone)):
+        for found in filter(None, rows.find(target, page.gone)):
             writer.delete(*found)
     return written

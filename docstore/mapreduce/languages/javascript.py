@@ -19,7 +19,6 @@ from docstore.mapreduce.spec import Spec
 from docstore.plans.plan import Declined, Step
 from docstore.values import codec
 from docstore.values.codec import Document
-from docstore.values.order import sort_key
 from docstore.values.types import MISSING, as_document
 
 if TYPE_CHECKING:
@@ -39,6 +38,7 @@ class JavaScript:
         self._functions = {phase: _sharing_scope(text, self._scope) for phase, text in texts.items()}
         self._options = spec.codec_options
         self._is_promised = spec.combine is True
+        self._sort_key = spec.collation.key
         self._sort_keys: dict[bytes, bytes] = {}
         self._texts = [str(code) for code in code_in([self._scope, self._functions])]
         self._context = ScriptContext(
@@ -131,9 +131,9 @@ class JavaScript:
         known = self._sort_keys
         for number, mask in undefined:
             if (key := keys[int(number)]) not in known:
-                known[key] = sort_key(_with_undefined(decode_keys([key])[0], mask))
+                known[key] = self._sort_key(_with_undefined(decode_keys([key])[0], mask))
         new = [key for key in keys if key not in known]
-        known.update(zip(new, map(sort_key, decode_keys(new)), strict=True))
+        known.update(zip(new, map(self._sort_key, decode_keys(new)), strict=True))
         return [known[key] for key in keys]
 
     def reduce(self, groups: Sequence[Group], tally: Tally) -> list[Any]:

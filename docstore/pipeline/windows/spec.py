@@ -47,7 +47,7 @@ def read_window_fields(spec: Any, variables: Variables) -> WindowFields:
     required = {"output": Code.IDLFailedToParse}
     fields = read_fields("$setWindowFields", spec, required, ["partitionBy", "sortBy"])
     sort_by = as_options(fields.get("sortBy", {}), "sortBy of $setWindowFields")
-    compile_sort(sort_by)
+    compile_sort(sort_by, variables)
     outputs = as_options(fields["output"], "output of $setWindowFields")
     for short, long in combinations(sorted(map(split_path, outputs), key=len), 2):
         if long[: len(short)] == short:

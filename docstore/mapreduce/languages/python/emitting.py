@@ -14,14 +14,17 @@ from bson import CodecOptions
 
 from docstore.mapreduce.languages.python.copying import IMMUTABLE, copy_value
 from docstore.mapreduce.languages.python.keys import Bucket, Grouper
+from docstore.values.collation import SIMPLE, Collation
 from docstore.values.equivalents import WITH_EQUIVALENTS
 
 
 class Collector(Grouper):
     """Receives the calls that one phase's function makes."""
 
-    def __init__(self, phase: str | None, options: CodecOptions[Any] = WITH_EQUIVALENTS) -> None:
-        super().__init__(options)
+    def __init__(
+        self, phase: str | None, options: CodecOptions[Any] = WITH_EQUIVALENTS, collation: Collation = SIMPLE
+    ) -> None:
+        super().__init__(options, collation)
         self.phase = phase
         self.counters: Counter[str] = Counter()
         # A run of flat dicts with the very same names and values, such as `{"count": 1}`, shares this one

@@ -14,6 +14,7 @@ from bson.tz_util import FixedOffset
 from docstore.mapreduce.groups import Groups
 from docstore.mapreduce.languages.python.this import This
 from docstore.mapreduce.storable import encode_key
+from docstore.values.collation import Collation
 
 _SCALARS = frozenset({type(None), bool, int, float, str, bytes, date, datetime, Binary, Int64, ObjectId})
 _MOST_TOKENS = 100_000
@@ -28,8 +29,8 @@ TypeChecks = tuple[tuple[Any, type], ...]
 class Grouper:
     """`emit` looks in `quick` itself, and comes to `bucket_of` for a key that is not there."""
 
-    def __init__(self, options: CodecOptions[Any]) -> None:
-        self._options = options
+    def __init__(self, options: CodecOptions[Any], collation: Collation) -> None:
+        self._options, self._collation = options, collation
         self.quick: dict[Hashable, tuple[Bucket, TypeChecks]] = {}
         self.in_use: list[Bucket] = []
         self.emitted = 0  # The number of values in the buckets.
@@ -53,7 +54,7 @@ class Grouper:
         return self._exact.get(token) or self._exact.setdefault(token, self._encoded(key))
 
     def _encoded(self, key: Any) -> Bucket:
-        order, body = encode_key(key, self._options)
+        order, body = encode_key(key, self._options, self._collation)
         return self._by_order.setdefault(order, ([], order, body))
 
     def held(self) -> Groups:

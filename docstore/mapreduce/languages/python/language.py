@@ -45,7 +45,7 @@ class Python:
         given = {phase: it for phase, it in spec.functions.items() if callable(it)}
         self._scoped = Scoped(given, spec.scope) if spec.scope else None
         self.functions: dict[str, Any] = self._scoped.functions() if self._scoped else given
-        self.collector = Collector("map", spec.codec_options)
+        self.collector = Collector("map", spec.codec_options, spec.collation)
         if callable(spec.map):
             self._map = with_emit(self.functions["map"])
 
