@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import IO, TYPE_CHECKING, Any
 
 from docstore.formats.options import WriteOptions
+from docstore.formats.wanted import Wanted
 from docstore.values.codec import Document
 
 if TYPE_CHECKING:
@@ -39,6 +40,9 @@ class FileFormat:
 
     # A format with one record a line has `parse_block`, so that any process can parse any block.
     parse_block: Callable[[InputFile, LineBlock], RecordBatch] | None = None
+    # It may also be able to give only some fields, and tell from a block whether that saves most of the work.
+    pick_fields: Callable[[InputFile, LineBlock, Wanted], RecordBatch] | None = None
+    picks_quickly: Callable[[LineBlock], bool] | None = None
     header_prefix: bytes | None = None  # A line that starts with this describes the lines after it.
     # Any other has `read`, which leaves out the given number of records at the start, and `raw_records`,
     # which gives the bytes of those same records, to compare with what has been loaded.

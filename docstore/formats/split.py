@@ -10,9 +10,10 @@ from docstore.formats.input_file import InputFile, Reading
 from docstore.formats.paths import Paths
 from docstore.formats.readers import batches, parse_block
 from docstore.formats.records import RecordBatch, no_records
+from docstore.formats.wanted import Wanted
 
 if TYPE_CHECKING:
-    from docstore.formats.frames.record_frames import RecordFrame, Wanted
+    from docstore.formats.frames.record_frames import RecordFrame
 
 SPLIT_BYTES = 4 * 2**20
 

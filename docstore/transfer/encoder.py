@@ -2,22 +2,22 @@
 
 from collections.abc import Generator, Iterator
 from functools import partial
-from itertools import count
 
 from docstore.columns.threshold import is_worthwhile
-from docstore.formats.input_file import FRAME_BLOCK_LENGTH, Reading
+from docstore.formats.input_file import BLOCK_LENGTH, FRAME_BLOCK_LENGTH, Reading
 from docstore.formats.readers import batches_after
 from docstore.runtime import polars
 from docstore.runtime.pool import lease_pool, worker_count
 from docstore.runtime.threads import map_on_threads
 from docstore.transfer.history import ScannedFile
 from docstore.transfer.new_records import new_blocks
-from docstore.transfer.rows import EncodedRows, encode_rows, first_id, parse_rows, with_columns
+from docstore.transfer.rows import EncodedRows, batch_rows, first_id, parse_rows
 
 # With fewer new lines than this, starting workers takes longer than they save.
 PARALLEL_LINES = 100_000
 # Each use of Polars costs as much as Python's reading of so many lines.
 FRAME_LINES = 3_000
+_COLUMNS_BLOCK_LENGTH = 2**21  # Each field of each block takes some calls to Polars.
 _MOST_THREADS = 3  # The one thread that inserts could not keep up with more.
 
 
@@ -49,13 +49,13 @@ class Encoder:
             yield from self._by_python(reading, scanned, uses_polars, worker_count(self._workers, is_large))
             return
         for batch in batches_after(reading, first_new):
-            rows = encode_rows(file, batch, count(first_id()))
-            yield with_columns(rows) if uses_polars else rows
+            yield batch_rows(file, batch, first_id(), uses_polars)
 
     def _by_python(
         self, reading: Reading, scanned: ScannedFile, has_columns: bool, workers: int
     ) -> Iterator[EncodedRows]:
-        tasks = ((block, first_id()) for block in new_blocks(reading, scanned))
+        length = _COLUMNS_BLOCK_LENGTH if has_columns else BLOCK_LENGTH
+        tasks = ((block, first_id()) for block in new_blocks(reading, scanned, length))
         parse = partial(parse_rows, scanned.file, has_columns)
         if workers == 1:
             yield from map(parse, tasks)

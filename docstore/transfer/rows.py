@@ -14,6 +14,7 @@ from docstore.crud.documents import prepare
 from docstore.formats.input_file import InputFile, LineBlock
 from docstore.formats.readers import parse_block
 from docstore.formats.records import RecordBatch, Skipped, reject
+from docstore.runtime.garbage import patient_collector
 from docstore.values import codec, order
 
 if TYPE_CHECKING:
@@ -39,16 +40,24 @@ def first_id() -> int:
     return (time.time_ns() << 32) // 10**9 << 32 | int.from_bytes(os.urandom(4), "big")
 
 
+@patient_collector()
 def parse_rows(file: InputFile, has_columns: bool, task: tuple[LineBlock, int]) -> EncodedRows:
     block, start = task
-    rows = encode_rows(file, parse_block(file, block), count(start))
-    return with_columns(rows) if has_columns else rows
+    return batch_rows(file, parse_block(file, block), start, has_columns)
 
 
-def with_columns(rows: EncodedRows) -> EncodedRows:
-    from docstore.columns.stored.shredding import shred_bodies
+def batch_rows(file: InputFile, batch: RecordBatch, start: int, has_columns: bool) -> EncodedRows:
+    """New documents get ObjectIds from `start` on."""
+    documents = batch.documents
+    have_new_ids = all(it and "_id" not in it for it in documents)
+    rows = encode_rows(file, batch, count(start))
+    if not (has_columns and rows.bodies):
+        return rows
+    from docstore.columns.stored.shredding import shred_bodies, shred_documents, with_ids
 
-    return rows._replace(columns=shred_bodies(rows.bodies)) if rows.bodies else rows
+    if not have_new_ids or len(rows.bodies) < len(documents):
+        return rows._replace(columns=shred_bodies(rows.bodies))
+    return rows._replace(columns=with_ids(shred_documents(documents), [key[-12:] for key in rows.keys]))
 
 
 def encode_rows(file: InputFile, batch: RecordBatch, ids: Iterable[int]) -> EncodedRows:

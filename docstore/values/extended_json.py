@@ -118,5 +118,8 @@ _READERS: dict[tuple[str, ...], Callable[[dict[str, Any]], Any]] = {
     **dict.fromkeys([("$binary", "$type"), ("$type", "$binary")], _legacy),
 }
 
+TYPE_KEYS = sorted(set(map(min, _READERS)))
+"""An object that has none of these keys is never read as a type."""
+
 DECODER = json.JSONDecoder(object_hook=unwrap)
 _encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode

@@ -131,7 +131,7 @@ def by_polars(path, options):
             return None
         file, blocks = reading.file, list(reading.blocks(length=2**19))
     whole, narrow = (
-        [it for block in blocks for it in parse_frames(file, block, wanted)] for wanted in (None, ())
+        [it for block in blocks for it in parse_frames(file, block, wanted)] for wanted in (None, {})
     )
     assert [list(it.lines) for it in narrow] == [list(it.lines) for it in whole]
     return stored(frame_rows(file, it, 7) for it in whole), sum(

@@ -99,6 +99,13 @@ def shred_bodies(bodies: Sequence[bytes]) -> Shredded:
     return shred_documents(codec.decode_all(b"".join(bodies)))
 
 
+def with_ids(shredded: Shredded, ids: list[bytes]) -> Shredded:
+    """The same documents, each with an ObjectId put before its other fields."""
+    listed = shredded.fields[NAMES].select(string="_id" + SEPARATOR + pl.col("string"))
+    column = pl.Series("objectId", ids, dtype=pl.Binary).to_frame()
+    return Shredded(shredded.documents, {**shredded.fields, NAMES: listed, ("_id",): column})
+
+
 def shred_frame(
     frame: pl.DataFrame, optional: Collection[str] = (), others: Mapping[int, bytes] | None = None
 ) -> Shredded:

@@ -13,7 +13,6 @@ from docstore.formats.delimited.layout import TableLayout, TableRow
 from docstore.formats.frames.record_frames import (
     LONGEST_LINE,
     RecordFrame,
-    Wanted,
     are_column_names,
     line_numbers,
     lines_of,
@@ -32,6 +31,7 @@ from docstore.formats.frames.typed_columns import (
 )
 from docstore.formats.input_file import FRAME_BLOCK_LENGTH, InputFile, LineBlock, Reading
 from docstore.formats.records import RecordBatch
+from docstore.formats.wanted import Wanted
 
 _MOST_COLUMNS = 200  # Each has a fixed cost, and makes the pattern of a row larger.
 _SPACE = r"\s\x1c-\x1f\x{feff}"  # What Python strips from a cell.

@@ -14,6 +14,7 @@ from docstore.formats import readers
 from docstore.formats.frames.typed_columns import Typed
 from docstore.formats.input_file import FRAME_BLOCK_LENGTH, InputFile, LineBlock, Reading
 from docstore.formats.records import RecordBatch, Skipped
+from docstore.formats.wanted import Wanted
 from docstore.runtime.threads import map_on_threads
 from docstore.values.codec import Document
 
@@ -22,9 +23,6 @@ LONGEST_LINE = 2**15
 _MOST_GROUPS = 15
 # Polars would take some names for patterns, and BSON some for the marks of a type.
 _SPECIAL_NAME = re.compile(r"[$^*].*|.*\0.*|", re.DOTALL)
-
-Wanted = Collection[str] | None
-"""The top-level fields that are needed, or None for all. A frame may hold more."""
 
 
 class RecordFrame(NamedTuple):
@@ -56,11 +54,32 @@ def read_frames(
 ) -> Iterator[RecordFrame]:
     """The records of a file of any format, as `readers.batches` gives them."""
     if reading.file.text_size < readers.WORTH_A_FRAME or not prepare_frames(reading):
-        yield from map(as_frame, readers.batches(reading, first, header))
+        yield from map(as_frame, _picked_batches(reading, first, header, wanted))
         return
     file, blocks = reading.file, reading.blocks(first, header, FRAME_BLOCK_LENGTH)
     for found in map_on_threads(lambda block: list(parse_frames(file, block, wanted)), blocks, threads):
         yield from found
+
+
+def _picked_batches(reading: Reading, first: int, header: bytes, wanted: Wanted) -> Iterator[RecordBatch]:
+    file = reading.file
+    if wanted is None or not (pick := file.format.pick_fields):
+        return readers.batches(reading, first, header)
+    wanted, blocks = _with_file_field(file, wanted), reading.blocks(first, header, FRAME_BLOCK_LENGTH)
+    return (readers.with_file_field(file, pick(file, block, wanted)) for block in blocks)
+
+
+def _with_file_field(file: InputFile, wanted: Wanted) -> Wanted:
+    field = file.options.file_field
+    return {**wanted, field: None} if field and wanted is not None else wanted
+
+
+def has_quick_fields(reading: Reading) -> bool:
+    """Whether `read_frames` gives a few fields much faster than Python's readers give whole documents."""
+    if prepare_frames(reading):
+        return True
+    is_quick = reading.file.format.picks_quickly
+    return bool(is_quick and (block := next(reading.blocks(length=2**16), None)) and is_quick(block))
 
 
 def prepare_frames(reading: Reading, skip: int = 0) -> bool:
@@ -73,9 +92,7 @@ def prepare_frames(reading: Reading, skip: int = 0) -> bool:
 def parse_frames(file: InputFile, block: LineBlock, wanted: Wanted = None) -> Iterator[RecordFrame]:
     """The same records as the Python reader gives."""
     field = file.options.file_field
-    for records in _reader(file).parse_frames(
-        file, block, [*wanted, field] if field and wanted is not None else wanted
-    ):
+    for records in _reader(file).parse_frames(file, block, _with_file_field(file, wanted)):
         if field and field in records.frame:  # Python says where it differs from the file's name.
             own = records.frame[field].to_list()
             found = [records.others.get(position, {field: value}) for position, value in enumerate(own)]

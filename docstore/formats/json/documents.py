@@ -12,29 +12,39 @@ from docstore.formats.file_format import FileFormat
 from docstore.formats.input_file import BLOCK_LENGTH, LONGEST_RECORD, InputFile, LineBlock, Reading
 from docstore.formats.json import shell_json
 from docstore.formats.json.field_types import with_types
+from docstore.formats.json.plain import is_mostly_plain, plain_documents
 from docstore.formats.json.scanner import JsonScanner, check_size, end_of_value, space_end, syntax_problem
 from docstore.formats.options import WriteOptions
 from docstore.formats.output import converted
 from docstore.formats.records import RECORD_ERRORS, RecordBatch, Skipped, as_stored, reject
+from docstore.formats.wanted import Wanted
 from docstore.values import extended_json
 from docstore.values.codec import Document
 
 
-def parse_block(file: InputFile, block: LineBlock) -> RecordBatch:
-    batch, lines = RecordBatch(), block.lines()
-    for number, line in enumerate(lines, block.first_line):
-        if line := line.rstrip():
-            try:
+def parse_block(file: InputFile, block: LineBlock, wanted: Wanted = None) -> RecordBatch:
+    options, batch = file.options, RecordBatch()
+    if wanted is not None:  # A value that is not of the type asked for makes its line a bad one.
+        wanted = wanted | {it: None for name in options.types or () for it in (name, name.partition(".")[0])}
+    documents = plain_documents(block, wanted)
+    if not options.types and None not in documents:
+        return RecordBatch(documents, list(range(block.first_line, block.first_line + len(documents))))  # type: ignore[arg-type]
+    lines = block.lines()
+    for number, (line, document) in enumerate(zip(lines, documents, strict=False), block.first_line):
+        try:
+            if document is not None:
+                batch.add(number, with_types(document, options))
+            elif line := line.rstrip():
                 check_size(line)
-                batch.add(number, as_stored(with_types(shell_json.loads(line), file.options)))
-            except json.JSONDecodeError as error:
-                is_unfinished = number == block.first_line + len(lines) - 1 and not block.data.endswith(b"\n")
-                if is_unfinished and file.is_named_log and not file.options.on_error:
-                    batch.skipped.append(Skipped.at(file.name, number, "the line is only half written"))
-                else:
-                    batch.skipped.append(reject(file, number, syntax_problem(error)))
-            except RECORD_ERRORS as error:
-                batch.skipped.append(reject(file, number, error))
+                batch.add(number, as_stored(with_types(shell_json.loads(line), options)))
+        except json.JSONDecodeError as error:
+            is_unfinished = number == block.first_line + len(lines) - 1 and not block.data.endswith(b"\n")
+            if is_unfinished and file.is_named_log and not options.on_error:
+                batch.skipped.append(Skipped.at(file.name, number, "the line is only half written"))
+            else:
+                batch.skipped.append(reject(file, number, syntax_problem(error)))
+        except RECORD_ERRORS as error:
+            batch.skipped.append(reject(file, number, error))
     return batch
 
 
@@ -148,6 +158,8 @@ JSON_LINES = FileFormat(
     reconcile=check_types,
     inspect=inspect,
     parse_block=parse_block,
+    pick_fields=parse_block,
+    picks_quickly=is_mostly_plain,
     frame_reader="docstore.formats.json.frames",
     write=write_lines,
 )
@@ -157,6 +169,8 @@ JSON = replace(
     endings=("json",),
     recognises=None,
     parse_block=None,
+    pick_fields=None,
+    picks_quickly=None,
     read=read,
     raw_records=raw_records,
     frame_reader=None,

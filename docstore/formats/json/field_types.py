@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 from docstore.formats.delimited import cells
+from docstore.formats.json.plain import stored_integer
 from docstore.formats.options import ReadOptions
 from docstore.values.codec import Document
 from docstore.values.order import EPOCH
@@ -57,7 +58,7 @@ def _converted(value: Any, name: str, kind: type, date_format: str | None) -> An
 def _number(text: str, kind: type) -> float:
     if not _NUMBER.fullmatch(text) or (kind is int and Decimal(text) != int(Decimal(text))):
         raise ValueError
-    return float(text) if kind is float else int(Decimal(text))
+    return float(text) if kind is float else stored_integer(int(Decimal(text)))
 
 
 def _date(text: str, date_format: str | None) -> datetime:

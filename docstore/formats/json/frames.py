@@ -14,7 +14,6 @@ from bson import ObjectId
 
 from docstore.formats.frames.record_frames import (
     RecordFrame,
-    Wanted,
     are_column_names,
     as_frame,
     capture,
@@ -37,6 +36,7 @@ from docstore.formats.frames.typed_columns import (
 from docstore.formats.input_file import InputFile, LineBlock, Reading
 from docstore.formats.json import documents
 from docstore.formats.json.field_types import with_types
+from docstore.formats.wanted import Wanted
 
 Shape = dict[str, type]
 
@@ -102,7 +102,7 @@ def _pattern(shape: Shape, captured: list[str]) -> tuple[str, list[str]]:
 def parse_frames(file: InputFile, block: LineBlock, wanted: Wanted) -> Iterator[RecordFrame]:
     shape: Shape = file.layout
     if (lines := lines_of(block.data)) is None:
-        yield as_frame(documents.parse_block(file, block))
+        yield as_frame(documents.parse_block(file, block, wanted))
         return
     # A value that is not a valid time, or not of the type asked for, makes its line a bad one.
     checked = {name for name in shape if shape[name] is datetime or name in (file.options.types or ())}
@@ -111,7 +111,9 @@ def parse_frames(file: InputFile, block: LineBlock, wanted: Wanted) -> Iterator[
     columns = {name: _typed(file, name, texts[name]) for name in names}
     is_read = where_sure(is_read, columns)
     rest = b"" if is_read.all() else lines.set(is_read, "").str.join("\n").item().encode()
-    others = documents.parse_block(file, block._replace(data=rest + b"\n" * block.data.endswith(b"\n")))
+    others = documents.parse_block(
+        file, block._replace(data=rest + b"\n" * block.data.endswith(b"\n")), wanted
+    )
     yield with_others(columns, is_read, line_numbers(block, lines), others)
 
 

@@ -8,7 +8,6 @@ import polars as pl
 
 from docstore.formats.frames.record_frames import (
     RecordFrame,
-    Wanted,
     capture,
     line_numbers,
     lines_of,
@@ -21,6 +20,7 @@ from docstore.formats.logs import field_types
 from docstore.formats.logs.field_types import FieldType
 from docstore.formats.logs.reader import layouts_of, read_lines, sections
 from docstore.formats.records import RecordBatch
+from docstore.formats.wanted import Wanted
 
 
 def prepare(reading: Reading, skip: int) -> bool:

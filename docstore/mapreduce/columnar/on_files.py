@@ -1,17 +1,17 @@
 """Files as parts for the columnar engine. Only the fields that a plan reads are cut out of the text."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+import pickle
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
-import polars as pl
-
 from docstore.columns.cache import memory_limit
 from docstore.columns.stored.reader import ROW_GROUP_DOCUMENTS
-from docstore.columns.stored.shredding import Shredded, join_shreds, shred_chunks, shred_frame, unshred
+from docstore.columns.stored.shredding import Shredded, join_shreds, shred_documents, shred_frame, unshred
 from docstore.formats import Split, readers
-from docstore.formats.frames.record_frames import RecordFrame, prepare_frames
+from docstore.formats.frames.record_frames import RecordFrame, has_quick_fields
 from docstore.formats.frames.to_bson import encode_frame
+from docstore.formats.wanted import Wanted, wanted_paths
 from docstore.mapreduce import storable
 from docstore.mapreduce.columnar.parts import Bodies, ColumnPart, Columns, joined_bodies
 from docstore.plans.plan import Declined, Path
@@ -28,20 +28,20 @@ def file_parts(
 
     Their documents may lack the fields that `paths` do not name. Malformed lines are added to `skipped`, and
     `pause` is called before each block."""
-    names = {path[0] for path in paths}
     blocks: list[Shredded] = []
     bodies: list[Bodies] = []
     documents, size, is_first = 0, 0.0, True
-    for records in _frames(splits, names, skipped, threads):
+    for records in _frames(splits, wanted_paths(paths), skipped, threads):
         pause()
         if documents >= ROW_GROUP_DOCUMENTS or size > memory_limit() / 4:
             yield _part(blocks, bodies, is_whole_input=False)
             blocks, bodies, documents, size, is_first = [], [], 0, 0, False
-        others = _encoded_others(records, names)
-        blocks.append(_shredded(records, others, paths))
-        bodies.append(partial(_bodies, records.frame, records.optional, others))
+        blocks.append(_shredded(records, paths))
+        # Few parts ever need their documents, and a pickle is the cheapest way to keep them small.
+        others = pickle.dumps(records.others)
+        bodies.append(partial(_unpickled_bodies, records._replace(others={}), others))
         documents += blocks[-1].documents
-        size += sum(shreds.estimated_size() for shreds in blocks[-1].fields.values())
+        size += len(others) + sum(shreds.estimated_size() for shreds in blocks[-1].fields.values())
     if blocks:
         yield _part(blocks, bodies, is_whole_input=is_first)
 
@@ -49,8 +49,7 @@ def file_parts(
 def encoded_blocks(split: Split, skipped: list[Any]) -> Iterator[list[bytes]]:
     """The BSON of each block's whole documents, for a language that takes BSON."""
     for records in _frames([split], None, skipped):
-        others = _encoded_others(records, None)
-        yield _bodies(records.frame, records.optional, others, range(records.frame.height))
+        yield _bodies(records, range(records.frame.height))
 
 
 def surveyed(files: list[Split]) -> list[Split]:
@@ -62,47 +61,43 @@ def surveyed(files: list[Split]) -> list[Split]:
         raise Declined("the files are too small for columns to be faster")
     largest = files[sizes.index(max(sizes))]
     with largest.file.open() as reading:
-        if not prepare_frames(reading):
+        if not has_quick_fields(reading):
             raise Declined(
-                "only logs, flat JSON Lines and plain tables are read as columns: load the files first"
+                "only logs, Parquet, plain JSON Lines and plain tables are read as columns: "
+                "load the files first"
             )
     return [Split(reading.file, 0, whole.size) if whole is largest else whole for whole in files]
 
 
 def _frames(
-    splits: Iterable[Split], names: Collection[str] | None, skipped: list[Any], threads: int = 1
+    splits: Iterable[Split], wanted: Wanted, skipped: list[Any], threads: int = 1
 ) -> Iterator[RecordFrame]:
     for split in splits:
-        for records in split.frames(names, threads):
+        for records in split.frames(wanted, threads):
             skipped += records.skipped
             if len(records.lines):
                 yield records
 
 
-def _encoded_others(records: RecordFrame, names: Collection[str] | None) -> dict[int, bytes]:
-    """The BSON of the records that do not fit the frame, by position. `names` are the fields to keep."""
-    return {
-        position: storable.encode(
-            it if names is None else {name: it[name] for name in it if name in names}, "an input row"
-        )
+def _shredded(records: RecordFrame, paths: Collection[Path]) -> Shredded:
+    frame, names = records.frame, {path[0] for path in paths}
+    if len(records.others) == frame.height:
+        return shred_documents(list(records.others.values()), paths)
+    others = {
+        position: storable.encode({name: it[name] for name in it if name in names}, "an input row")
         for position, it in records.others.items()
     }
-
-
-def _shredded(records: RecordFrame, others: dict[int, bytes], paths: Collection[Path]) -> Shredded:
-    frame = records.frame
-    if len(others) == frame.height:
-        return shred_chunks(list(paths), list(others.values()))
-    unread = set(frame.columns) - {path[0] for path in paths}
-    piece = shred_frame(frame.drop(unread), records.optional, others)
+    piece = shred_frame(frame.drop(set(frame.columns) - names), records.optional, others)
     return Shredded(frame.height, {path: piece.field(path) for path in paths})
 
 
-def _bodies(
-    frame: pl.DataFrame, optional: Any, others: Mapping[int, bytes], positions: Sequence[int]
-) -> list[bytes]:
-    bodies = encode_frame(frame, optional)
-    return [others.get(position) or bodies[position] for position in positions]
+def _bodies(records: RecordFrame, positions: Sequence[int]) -> list[bytes]:
+    bodies, others = encode_frame(records.frame, records.optional), records.others
+    return [storable.encode(others[it], "an input row") if it in others else bodies[it] for it in positions]
+
+
+def _unpickled_bodies(records: RecordFrame, others: bytes, positions: Sequence[int]) -> list[bytes]:
+    return _bodies(records._replace(others=pickle.loads(others)), positions)
 
 
 def _part(blocks: list[Shredded], bodies: list[Bodies], is_whole_input: bool) -> ColumnPart:
