@@ -13,7 +13,7 @@ the names of each subdocument's fields under "names", and the shreds of its fiel
 that has no series of its own is kept as BSON."""
 
 import io
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 from itertools import chain, compress, repeat
 from math import isfinite
@@ -89,9 +89,12 @@ def shred_chunks(paths: Sequence[Path], chunks: Sequence[bytes]) -> Shredded:
 
 def shred_documents(documents: list[Document], paths: Collection[Path] | None = None) -> Shredded:
     """The given fields of documents as `codec` decodes them, or else the names and the top-level fields."""
-    if paths is None:
-        paths = [NAMES, *zip(_names_in(documents)[:_MOST_NAMES])]
-    return Shredded(len(documents), {path: shred(_values_at(documents, path)) for path in paths})
+    if paths is not None:
+        return Shredded(len(documents), {path: shred(_values_at(documents, path)) for path in paths})
+    listed = _values_at(documents, NAMES)
+    names = _split_names(dict.fromkeys(listed))[:_MOST_NAMES]
+    fields: dict[Path, pl.DataFrame] = {(name,): shred(_values_at(documents, (name,))) for name in names}
+    return Shredded(len(documents), {NAMES: shred(listed), **fields})
 
 
 @patient_collector()
@@ -119,7 +122,7 @@ def shred_frame(
         return shredded
     documents = codec.decode_all(b"".join(others.values()))
     rows = row_numbers(frame.height).scatter(list(others), row_numbers(len(others)) + frame.height)
-    paths = dict.fromkeys([*shredded.fields, *zip(_names_in(documents))])
+    paths = dict.fromkeys([*shredded.fields, *zip(chain.from_iterable(documents))])
     fields = {path: join_shreds([shredded.field(path), shred(_values_at(documents, path))]) for path in paths}
     return Shredded(frame.height, {path: shreds[rows] for path, shreds in fields.items()})
 
@@ -150,10 +153,6 @@ def _shred_series(series: pl.Series, null_is_missing: bool) -> pl.DataFrame:
     if null_is_missing:
         typed["marker"] = pl.when(value.is_null()).then(pl.lit(0, pl.UInt8))
     return _without_empty_series(series.to_frame().select(**typed))
-
-
-def _names_in(documents: list[Document]) -> list[str]:
-    return list(dict.fromkeys(chain.from_iterable(documents)))
 
 
 def _values_at(parents: list[Any], path: Path) -> list[Any]:
@@ -209,22 +208,40 @@ def _typed_series(values: list[Any], levels: int | None) -> pl.Series:
     if kind in _SERIES_OF and (vector := vector_of(values, frozenset({kind}))):
         return vector.data.alias(_SERIES_OF[kind])
     if kind is list and levels != 0:
-        items, lengths = shred(list(chain.from_iterable(values)), inner), pl.Series(list(map(len, values)))
+        items, lengths = (
+            shred(list(chain.from_iterable(values)), inner),
+            pl.Series(list(map(len, values)), dtype=pl.Int64),
+        )
         if items.width == 1 and (only := items.to_series()).name in _PLAIN_ITEMS and not only.has_nulls():
             return cut_into_lists(only, lengths).alias(f"{only.name}[]")
         return cut_into_lists(items.to_struct(), lengths).alias("array")
-    if kind is dict and levels != 0 and (len(names := _names_in(values)) <= _MOST_NAMES or levels is None):
-        listed = pl.Series(list(map(SEPARATOR.join, values)), dtype=pl.String)
-        if not all(values):  # An empty subdocument has null for its names, since "" is a name.
-            listed = listed.set(pl.Series([not value for value in values]), None)
-        return as_documents(listed, {name: shred(_values_at(values, (name,)), inner) for name in names})
+    if kind is dict and levels != 0 and (documents := _shred_subdocuments(values, inner)) is not None:
+        return documents
     return pl.Series("bson", [codec.encode({"": value}) for value in values], dtype=pl.Binary)
+
+
+def _shred_subdocuments(documents: list[Document], levels: int | None) -> pl.Series | None:
+    """The series "document", unless the fields have too many names."""
+    listed: list[Any] = list(map(SEPARATOR.join, documents))
+    if not all(documents):  # An empty subdocument has null for its names, since "" is a name.
+        listed = [joined if document else None for joined, document in zip(listed, documents, strict=True)]
+    shapes = dict.fromkeys(listed)
+    names = _split_names(joined for joined in shapes if joined is not None)
+    if len(names) > _MOST_NAMES and levels is not None:
+        return None
+    if len(shapes) == 1:  # One pass over the dicts is much quicker than one for each name.
+        values = list(chain.from_iterable(map(dict.values, documents)))
+        fields = {name: shred(values[place :: len(names)], levels) for place, name in enumerate(names)}
+    else:
+        fields = {name: shred(_values_at(documents, (name,)), levels) for name in names}
+    return as_documents(pl.Series(listed, dtype=pl.String), fields)
 
 
 def cut_into_lists(items: pl.Series, lengths: pl.Series) -> pl.Series:
     """Lists of the given lengths. Polars is very slow to take a list of lists from Python."""
-    whole, length = pl.lit(items.implode()), pl.col("length")
-    return lengths.to_frame("length").select(whole.list.slice(length.cum_sum() - length, length)).to_series()
+    ends = pl.col("length").cum_sum()
+    lists = pl.lit(items.implode()).list.gather(pl.int_ranges(ends - pl.col("length"), ends))
+    return lengths.cast(pl.Int64).to_frame("length").select(lists).to_series()
 
 
 def as_documents(listed: pl.Series, fields: Mapping[str, pl.DataFrame]) -> pl.Series:
@@ -235,8 +252,11 @@ def as_documents(listed: pl.Series, fields: Mapping[str, pl.DataFrame]) -> pl.Se
 
 def field_names(listed: pl.Series) -> list[str]:
     """The names among rows of joined names, in order of first appearance."""
-    distinct = listed.drop_nulls().unique(maintain_order=True)
-    return list(dict.fromkeys(name for joined in distinct for name in joined.split(SEPARATOR)))
+    return _split_names(listed.drop_nulls().unique(maintain_order=True).to_list())
+
+
+def _split_names(listed: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(name for joined in listed for name in joined.split(SEPARATOR)))
 
 
 def field_of(documents: pl.Series, name: str) -> pl.DataFrame:

@@ -22,8 +22,7 @@ _LONGEST_LINE = 2**21  # BSON is never eight times as long as its JSON.
 _TYPE_KEY = re.compile(rb'"\$(?:(?:%b)"\s*:|\w*\\)' % "|".join(key[1:] for key in TYPE_KEYS).encode())
 _NUL_OR_DOLLAR = re.compile(rb"\\u00(?:00|24)")
 _ALL_BUT_OPENINGS = bytes(set(range(256)) - set(b"{[\n"))
-# This turns each digit into 0, and whatever may stand before a number into a space.
-_NUMBER_SHAPES = bytes.maketrans(b"123456789:,[-\t", b"000000000     ")
+_AS_SPACES, _AS_ZEROS = bytes.maketrans(b":,[-\t", b"     "), bytes.maketrans(b"123456789", b"000000000")
 _MAY_PASS_32_BITS, _MAY_PASS_64_BITS = b" " + b"0" * 10, b" " + b"0" * 19
 
 _decode_whole = msgspec.json.Decoder(dict).decode
@@ -31,7 +30,7 @@ _decode_whole = msgspec.json.Decoder(dict).decode
 
 def plain_documents(block: LineBlock, wanted: Wanted = None) -> list[Document | None]:
     """For each line, its document as a collection would give it back, or None if it is not plain JSON."""
-    lines, shapes = block.raw_lines(), block.data.translate(_NUMBER_SHAPES)
+    lines, shapes = block.raw_lines(), _number_shapes(block.data)
     for place in _needing_care(block.data, lines):
         lines[place] = b""
     # In a field that it passes over, msgspec checks the syntax, but not UTF-8 or the size of an integer.
@@ -69,6 +68,13 @@ def _needing_care(data: bytes, lines: list[bytes]) -> Iterator[int]:
     yield from _lines_where(openings, lambda text: b"{" * codec.MAX_DEPTH in text)
     if len(data) > _LONGEST_LINE:
         yield from [place for place, line in enumerate(lines) if len(line) > _LONGEST_LINE]
+
+
+def _number_shapes(data: bytes) -> bytes:
+    """The text with a space before each number, and zeros for its digits: b"[345,-12]" gives b" 000  0]".
+
+    A leading 1 is left out. Numbers of 10 or 19 digits that start with it, as epoch times do, still fit."""
+    return data.translate(_AS_SPACES).replace(b" 1", b" ").translate(_AS_ZEROS)
 
 
 def _lines_where(data: bytes, test: Callable[[bytes], object]) -> list[int]:
