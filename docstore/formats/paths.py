@@ -87,7 +87,7 @@ def file_names(paths: Paths) -> list[str]:
 
 
 def _expanded(name: str) -> list[str]:
-    """A name that exists is never taken for a glob. Hadoop's marker of a finished folder holds no data."""
+    """A name that exists is never taken for a glob."""
     if os.path.isdir(name):
         pattern, problem = os.path.join(glob.escape(name), "**"), "The folder has no files"
     elif os.path.lexists(name) or glob.escape(name) == name:
@@ -97,9 +97,16 @@ def _expanded(name: str) -> list[str]:
     else:
         pattern, problem = name, "No file matches"
     found = filter(os.path.isfile, glob.glob(pattern, recursive=True))
-    if matches := sorted(it for it in found if os.path.basename(it) != "_SUCCESS" and not _is_open_store(it)):
+    if matches := sorted(it for it in found if not (_is_marker(it) or _is_open_store(it))):
         return matches
     raise FileNotFoundError(errno.ENOENT, problem, name)
+
+
+def _is_marker(name: str) -> bool:
+    """Hadoop, Spark and pyarrow leave these beside their part files. They hold no records."""
+    return bool(
+        re.fullmatch(r"_(SUCCESS|(common_)?metadata|(started|committed)_\w+)", os.path.basename(name))
+    )
 
 
 def _is_open_store(name: str) -> bool:

@@ -64,12 +64,13 @@ class Encoder:
             yield from pool.map(parse, tasks)
 
     def _by_polars(self, reading: Reading, scanned: ScannedFile) -> Iterator[EncodedRows]:
+        from docstore.formats.frames.record_frames import blocks_after
         from docstore.transfer.frame_rows import parse_frame_rows
 
         if reading.file.format.parse_block:
             blocks = new_blocks(reading, scanned, FRAME_BLOCK_LENGTH)
         else:
-            blocks = reading.blocks(length=FRAME_BLOCK_LENGTH)
+            blocks = blocks_after(reading, scanned.is_loaded.index(0))
         tasks = ((block, first_id()) for block in blocks)
         threads = min(worker_count(self._workers, is_large=True), _MOST_THREADS)
         for found in map_on_threads(partial(parse_frame_rows, reading.file), tasks, threads):

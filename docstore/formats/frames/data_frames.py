@@ -1,4 +1,4 @@
-"""A pandas DataFrame as documents. pandas is used only if the caller has already imported it."""
+"""A DataFrame or an Arrow stream as documents. pandas is used only if the caller has already imported it."""
 
 import sys
 from collections import Counter
@@ -9,6 +9,7 @@ from typing import Any
 
 from bson import Decimal128
 
+from docstore.runtime.polars import why_unusable
 from docstore.values.codec import Document
 
 _ROWS_AT_A_TIME = 10_000
@@ -16,11 +17,28 @@ _READY = frozenset({str, int, bool, type(None)})
 
 
 def is_frame(value: Any) -> bool:
+    """A Series of pandas or Polars is an Arrow stream too, but its items are taken for documents."""
+    return _is_pandas(value) or (
+        hasattr(type(value), "__arrow_c_stream__") and not hasattr(type(value), "dtype")
+    )
+
+
+def frame_documents(frame: Any) -> Iterator[Document]:
+    if _is_pandas(frame):
+        return _pandas_documents(frame)
+    if reason := why_unusable():
+        raise RuntimeError(reason)
+    from docstore.formats.frames.arrow_values import arrow_documents
+
+    return arrow_documents(frame)
+
+
+def _is_pandas(value: Any) -> bool:
     pandas = sys.modules.get("pandas")
     return pandas is not None and isinstance(value, pandas.DataFrame)
 
 
-def frame_documents(frame: Any) -> Iterator[Document]:
+def _pandas_documents(frame: Any) -> Iterator[Document]:
     """One document a row. An index is kept if it has a name or holds more than row numbers."""
     index = frame.index
     if any(name is not None and name not in frame.columns for name in index.names):

@@ -6,7 +6,7 @@ A format's frame reader takes the lines that it is sure of, and leaves the rest 
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from importlib import import_module
-from typing import NamedTuple, Protocol, cast
+from typing import Any, NamedTuple, Protocol, cast
 
 import polars as pl
 
@@ -46,7 +46,10 @@ class FrameReader(Protocol):
     def prepare(self, reading: Reading, skip: int) -> bool:
         """Whether Polars can read most records, after the first `skip`. It may settle `reading.file`."""
 
-    def parse_frames(self, file: InputFile, block: LineBlock, wanted: Wanted) -> Iterator[RecordFrame]: ...
+    def blocks(self, reading: Reading, skip: int, wanted: Wanted) -> Iterator[Any]:
+        """Only a format that is not text has this. The others parse blocks of lines."""
+
+    def parse_frames(self, file: InputFile, block: Any, wanted: Wanted) -> Iterator[RecordFrame]: ...
 
 
 def read_frames(
@@ -56,9 +59,21 @@ def read_frames(
     if reading.file.text_size < readers.WORTH_A_FRAME or not prepare_frames(reading):
         yield from map(as_frame, _picked_batches(reading, first, header, wanted))
         return
-    file, blocks = reading.file, reading.blocks(first, header, FRAME_BLOCK_LENGTH)
+    file = reading.file
+    is_text = file.format.is_text
+    blocks = (
+        reading.blocks(first, header, FRAME_BLOCK_LENGTH) if is_text else blocks_after(reading, 0, wanted)
+    )
     for found in map_on_threads(lambda block: list(parse_frames(file, block, wanted)), blocks, threads):
         yield from found
+
+
+def blocks_after(reading: Reading, skip: int, wanted: Wanted = None) -> Iterator[Any]:
+    """What `parse_frames` takes, for a prepared file whose records are not simply its lines."""
+    file = reading.file
+    if file.format.is_text:
+        return reading.blocks(length=FRAME_BLOCK_LENGTH)
+    return _reader(file).blocks(reading, skip, _with_file_field(file, wanted))
 
 
 def _picked_batches(reading: Reading, first: int, header: bytes, wanted: Wanted) -> Iterator[RecordBatch]:

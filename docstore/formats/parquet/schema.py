@@ -42,6 +42,13 @@ def common_type(first: ValueType, second: ValueType) -> ValueType:
     return MIXED
 
 
+def needs_restoring(kind: ValueType) -> bool:
+    """Whether a column of that type has text that stands for other values."""
+    if kind and isinstance(kind, dict | list):
+        return any(map(needs_restoring, kind.values() if isinstance(kind, dict) else kind))
+    return kind in ("objectId", MIXED, {})
+
+
 def restored(value: Any, kind: ValueType) -> Any:
     """The value that a column of that type stands for.
 

@@ -1,0 +1,93 @@
+"""A Parquet file's rows as Polars frames."""
+
+import base64
+import json
+import re
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from docstore.errors import FileError
+from docstore.formats.frames.arrow_values import any_time_zone, with_leaves, without_zones
+from docstore.formats.input_file import Reading
+from docstore.formats.parquet.schema import METADATA_KEY, ValueType
+
+PAGE_ROWS = 2**15
+_PAGES_AT_A_TIME = (
+    8  # Each reading decodes the row groups that it touches, so it is as long as those often are.
+)
+_OFFSET_ZONE = re.compile(rb"[+-]\d\d:?\d\d\0")
+_POLARS_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, ValueError)
+
+
+class Page(NamedTuple):
+    """Some rows. A row's place in the file, counted from 1, serves as its line."""
+
+    frame: pl.DataFrame
+    first_line: int
+    types: dict[str, ValueType]  # What the metadata says, if docstore wrote the file.
+
+
+class ParquetFile(NamedTuple):
+    source: Path | bytes
+    schema: pl.Schema
+    types: dict[str, ValueType]
+
+    def pages(self, skip: int = 0, columns: Collection[str] | None = None) -> Iterator[Page]:
+        """The rows after the first `skip`, `without_zones`."""
+        for page in self.pages_as_written(skip, columns, self._exact_schema()):
+            yield page._replace(frame=without_zones(page.frame))
+
+    def pages_as_written(
+        self, skip: int = 0, columns: Collection[str] | None = None, schema: Any = None
+    ) -> Iterator[Page]:
+        table, step = self._scan(schema), PAGE_ROWS * _PAGES_AT_A_TIME
+        height = table.select(pl.len()).collect().item()
+        if columns is not None:  # A frame of no columns would have no rows.
+            table = table.select(pl.nth([n for n, name in enumerate(self.schema) if name in columns] or 0))
+        for start in range(skip, height, step):
+            for number, frame in enumerate(table.slice(start, step).collect().iter_slices(PAGE_ROWS)):
+                yield Page(frame, start + number * PAGE_ROWS + 1, self.types)
+
+    def _exact_schema(self) -> dict[str, Any]:
+        """With milliseconds for INT96 times, which as nanoseconds would lose any date past 2262.
+
+        Polars does not say which times are INT96, but it reads only those in another unit."""
+        schema = dict(self.schema)
+        for place, (name, dtype) in enumerate(self.schema.items()):
+            if (coarse := with_leaves(dtype, _in_milliseconds)) != dtype:
+                with suppress(pl.exceptions.SchemaError):
+                    self._scan(schema | {name: coarse}).select(pl.nth(place)).head(1).collect()
+                    schema[name] = coarse
+        return schema
+
+    def _scan(self, schema: Any) -> pl.LazyFrame:
+        return pl.scan_parquet(self.source, glob=False, hive_partitioning=False, schema=schema)
+
+
+@contextmanager
+def opened(reading: Reading) -> Iterator[ParquetFile]:
+    """Within it, an error of Polars becomes a FileError."""
+    file, problem = reading.file, "this is not Parquet, or it is damaged"
+    source = reading.binary().read() if file.is_compressed else file.path
+    with ExitStack() as stack:
+        try:
+            metadata = pl.read_parquet_metadata(source)
+            if _OFFSET_ZONE.search(base64.b64decode(metadata.get("ARROW:schema", ""))):
+                stack.enter_context(any_time_zone())
+            types = json.loads(metadata.get(METADATA_KEY, "null"))
+            problem = "a column of this Parquet file has a name or a type that cannot be read"
+            schema = pl.scan_parquet(source, glob=False, hive_partitioning=False).collect_schema()
+            problem = "the data in this Parquet file is damaged, or has an encoding that cannot be read"
+            yield ParquetFile(source, schema, types if isinstance(types, dict) else {})
+        except FileError:
+            raise
+        except _POLARS_ERRORS as error:
+            raise file.error(None, f"{problem} ({error})") from None
+
+
+def _in_milliseconds(dtype: Any) -> Any:
+    return pl.Datetime("ms") if dtype == pl.Datetime("ns") else dtype
