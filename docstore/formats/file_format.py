@@ -27,8 +27,6 @@ class FileFormat:
     unit: str = "line"  # What the numbers in messages count.
     # A server appends to a log, so its bad lines are skipped, and records that were loaded before are known.
     is_log: bool = False
-    # Unrelated texts may share a long passage, such as a licence.
-    has_boilerplate: bool = False
 
     # Detection. `recognises` gets the first lines of a text file, and `starts` the first bytes of any file.
     recognises: Callable[[list[str]], bool] | None = None

@@ -164,7 +164,7 @@ def test_what_spark_and_pandas_write(memory_db):
     assert stored(memory_db.b) == [{"at": datetime(2023, 11, 14, 22, 13, 20), "codes": {"404": 7}}]
     with pytest.raises(FileError, match="row 1: a time in a map is outside the years"):
         memory_db.c.load(INPUTS / "int96_in_a_map.parquet")
-    with pytest.raises(FileError, match=r"a type that cannot be read \(precision"):
+    with pytest.raises(FileError, match=r"a column that Polars cannot read \(precision"):
         memory_db.d.load(INPUTS / "decimal_of_50_digits.parquet")
 
 

@@ -79,9 +79,9 @@ def opened(reading: Reading) -> Iterator[ParquetFile]:
             if _OFFSET_ZONE.search(base64.b64decode(metadata.get("ARROW:schema", ""))):
                 stack.enter_context(any_time_zone())
             types = json.loads(metadata.get(METADATA_KEY, "null"))
-            problem = "a column of this Parquet file has a name or a type that cannot be read"
-            schema = pl.scan_parquet(source, glob=False, hive_partitioning=False).collect_schema()
-            problem = "the data in this Parquet file is damaged, or has an encoding that cannot be read"
+            problem = "this Parquet file has a column that Polars cannot read"
+            schema = pl.scan_parquet(source, glob=False, hive_partitioning=False).head(1).collect().schema
+            problem = "the data in this Parquet file is damaged"
             yield ParquetFile(source, schema, types if isinstance(types, dict) else {})
         except FileError:
             raise
