@@ -17,10 +17,7 @@ _READY = frozenset({str, int, bool, type(None)})
 
 
 def is_frame(value: Any) -> bool:
-    """A Series of pandas or Polars is an Arrow stream too, but its items are taken for documents."""
-    return _is_pandas(value) or (
-        hasattr(type(value), "__arrow_c_stream__") and not hasattr(type(value), "dtype")
-    )
+    return _is_pandas(value)
 
 
 def frame_documents(frame: Any) -> Iterator[Document]:
