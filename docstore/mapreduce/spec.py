@@ -2,6 +2,7 @@
 
 import difflib
 import inspect
+import math
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
@@ -95,19 +96,18 @@ class Spec:
         """It decides which emitted keys are equal, as well as what the query and the sort compare."""
         return self.query.collation or SIMPLE
 
-    @property
+    @cached_property
     def sample_rate(self) -> float | None:
-        """The `$sampleRate` at the top of the query, which columns draw before they test the rest."""
-        rate = self.query.filter.get("$sampleRate")
-        return None if rate is None else to_float(rate)
+        """The `$sampleRate` that the whole query is subject to. Columns draw it before they test the rest."""
+        rates = _without_sampling(self.query.filter)[1]
+        return math.prod(rates) if rates else None
 
     @cached_property
     def selection(self) -> Query:
         """The filter and projection for documents that are sampled and sorted already."""
         if self.sample_rate is None and not self.query.sort:
             return self.query
-        filter = {name: it for name, it in self.query.filter.items() if name != "$sampleRate"}
-        return replace(self.query, filter=filter, sort=None)
+        return replace(self.query, filter=_without_sampling(self.query.filter)[0], sort=None)
 
     @property
     def functions(self) -> dict[str, Function]:
@@ -257,6 +257,16 @@ def _query(given: Mapping[str, Any]) -> Query:
     if projection:
         compile_projection(projection, None if filter is None else parsed)
     return query
+
+
+def _without_sampling(filter: Mapping[str, Any]) -> tuple[dict[str, Any], list[float]]:
+    """The filter without the `$sampleRate`s at its top or in its `$and`, and their rates."""
+    rest = dict(filter)
+    rates = [to_float(rest.pop("$sampleRate"))] if "$sampleRate" in rest else []
+    if branches := [_without_sampling(branch) for branch in rest.get("$and", ())]:
+        rest["$and"] = [branch for branch, _ in branches]
+        rates += [rate for _, own in branches for rate in own]
+    return rest, rates
 
 
 def _typed(given: Mapping[str, Any], name: str, kind: type) -> Any:

@@ -149,6 +149,12 @@ def test_sort_stays_on_columns(memory_db, parts, values):
     assert list(first) == list(memory_db.c.mapReduce(by_key, in_order, engine="rows", **options))
 
 
+def test_a_sort_by_a_collation_is_left_to_rows(memory_db):
+    things = memory_db.create_collection("c", collation={"locale": "en"})
+    things.insert_many({"k": 0, "n": text} for text in ["B", "a", "C"])
+    assert things.mapReduce(by_key, in_order, sort="n")[0]["value"] == ["'a'", "'B'", "'C'"]
+
+
 def test_a_sample_stays_on_columns_and_is_fair(memory_db):
     memory_db.c.insert_many({"k": n % 2, "n": n} for n in range(10_000))
 
@@ -165,6 +171,7 @@ def test_a_sample_stays_on_columns_and_is_fair(memory_db):
     assert 1850 < len(set(first)) == len(first) < 2150 and 4700 < sum(first) / len(first) < 5300
     assert 900 < len(second) < 1100 and all(n % 2 for n in second)
     assert 150 < len(set(first) & set(second)) < 250
+    assert 900 < len(sample(0.5, **{"$and": [{"$sampleRate": 0.4}, {"k": 0}]})) < 1100
 
 
 def test_an_odd_document_is_sampled_as_often_as_any_other(memory_db):
