@@ -195,7 +195,7 @@ class Collection(Configured, ShellSpellings, JobInput, PyMongo3Methods, Displaye
         self, pipeline: Sequence[Fields], session: Session, options: dict[str, Any], raw: bool = False
     ) -> CommandCursor:
         if "explain" in options:
-            raise ConfigurationError('to explain a pipeline, use db.command("explain", {"aggregate": ...})')
+            raise ConfigurationError("to explain a pipeline, use collection.explain().aggregate(...)")
         batch_size = options.pop("batchSize", None) or 0
         fields = {"pipeline": validate_list("pipeline", pipeline), "cursor": {}, **options}
         rows = self._open_cursor("aggregate", session, **fields)

@@ -1,5 +1,6 @@
 """`explain()`, as in the mongo shell: how something would run, without running it."""
 
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from docstore.api.map_reduce import JobInput, OutOrOptions
@@ -9,6 +10,8 @@ from docstore.values.records import Record
 
 if TYPE_CHECKING:
     from docstore.api.collection import Collection
+
+Fields = Mapping[str, Any]
 
 
 class JobExplainer:
@@ -35,3 +38,19 @@ class Explainer(JobExplainer):
     def __init__(self, collection: "Collection") -> None:
         super().__init__(collection)
         self._collection = collection
+
+    def aggregate(self, pipeline: Sequence[Fields] | Fields, *stages: Fields, **options: Any) -> Record:
+        """The pipeline's plan: its `engine`, and a `reason` that says which stage leaves columns, and why.
+
+        The stages that can run on columns do, to be sure of that. No other runs, and no result is written."""
+        if isinstance(pipeline, Mapping):
+            pipeline = [pipeline, *stages]
+        elif stages:  # The shell's options document.
+            options = dict(*stages, **options)
+        collection, session = self._collection, options.pop("session", None)
+        options.pop("batchSize", None)
+        command = {"aggregate": collection.name, "pipeline": list(pipeline), "cursor": {}, **options}
+        reply = collection.database.command(
+            {"explain": collection._plain(command), "verbosity": "queryPlanner"}, session=session
+        )
+        return Record(engine=reply["engine"], reason=reply["reason"])

@@ -1,13 +1,17 @@
-"""The `explain` command: which index a command would use, and how many documents it would read."""
+"""The `explain` command: which index a command would use, and how many documents it would read.
+
+Of a pipeline, it also gives the `engine` and the `reason`.
+"""
 
 import time
 from collections.abc import Callable
 
 from docstore.commands import reads
 from docstore.commands.arguments import collation, document, documents, namespace_of, one_of, parse
+from docstore.commands.pipelines import compiled, read_options, source_of
 from docstore.crud.plan import IndexScan, choose_plan
 from docstore.crud.query import Query, prepared
-from docstore.crud.settings import refuse_view
+from docstore.crud.settings import refuse_view, settings_of
 from docstore.errors import Code, failure
 from docstore.runtime import deadline
 from docstore.storage import Store, Table
@@ -53,10 +57,16 @@ def explain(store: Store, db: str, command: Document) -> Document:
     name = next(iter(explained), "")
     if name not in _QUERIES:
         raise failure(Code.CommandNotFound, f"explain takes one of {', '.join(_QUERIES)}, not {name!r}")
-    namespace = namespace_of(db, explained)
+    namespace = source_of(db, explained) if name == "aggregate" else namespace_of(db, explained)
+    engine: Document = {}
+    if name == "aggregate":
+        own = read_options(explained)
+        engine = compiled(store, db, explained, own).explain(own.get("hint"))
     query = _QUERIES[name](explained)
     with store.read() as transaction:
         table = transaction.table(namespace)
+        if engine and settings_of(table).kind == "view":  # The filter is not one of a collection.
+            return {"explainVersion": "1", **engine, "command": explained}
         refuse_view(table)
         query = prepared(query, transaction, table)
         planner = {
@@ -67,7 +77,7 @@ def explain(store: Store, db: str, command: Document) -> Document:
         reply = {"explainVersion": "1", "queryPlanner": {**planner, "rejectedPlans": []}}
         if options.get("verbosity") != "queryPlanner":
             reply["executionStats"] = _execute(table, query)
-    return {**reply, "command": explained}
+    return {**reply, **engine, "command": explained}
 
 
 def _stages(table: Table | None, query: Query) -> Document:

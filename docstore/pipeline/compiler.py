@@ -1,23 +1,24 @@
 """From a list of stages to a running pipeline."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import takewhile
 from typing import Any
 
 from docstore.crud.plan import Hint
 from docstore.crud.query import Query
 from docstore.errors import Code, failure, unsupported
-from docstore.expressions import Variables
 from docstore.expressions.arguments import as_array
 from docstore.expressions.reshaping import read_stage
-from docstore.pipeline.columnar import group_on_columns
+from docstore.pipeline import columnar
 from docstore.pipeline.search import SEARCH, compile_search, with_search_joined
-from docstore.pipeline.source import context_for, leading_query, query_stages, read, view_definition
-from docstore.pipeline.stage import STAGES, Context, Documents, Stage
+from docstore.pipeline.source import leading_query, read, view_definition
+from docstore.pipeline.stage import STAGES, Context, Documents, Spec, Stage
 from docstore.pipeline.targets import WRITING_STAGES
-from docstore.storage import Namespace, Store
+from docstore.plans.plan import Declined
 from docstore.values.codec import Document
-from docstore.values.collation import Collation
+from docstore.values.records import Record
 
 NO_COLLECTION = "$cmd.aggregate"
 """The name that MongoDB gives to the source of a pipeline that starts with `$documents`."""
@@ -28,64 +29,76 @@ _MOST_PARENTS = 20
 _STAGES_PER_STREAM = 100
 
 
-def aggregate(
-    store: Store,
-    namespace: Namespace,
-    stages: list[Document],
-    variables: Variables | None = None,
-    hint: Hint = None,
-    validate: bool = True,
-    collation: Collation | None = None,
-) -> Iterator[Document]:
-    """Run a pipeline.
-
-    Its results may share parts with each other. `$out` and `$merge` have written when this returns.
-    """
-    context = replace(context_for(store, namespace, variables, collation), validate=validate)
-    return iter(Pipeline(stages, context).run(hint))
-
-
 class Pipeline:
+    """Making one checks all its stages. Its results may share parts with each other."""
+
     def __init__(self, stages: Any, context: Context) -> None:
         self._context = context
         self._specs = [read_stage(stage) for stage in as_array(stages, Code.TypeMismatch, "a pipeline")]
         _check_placement([name for name, _ in self._specs], context)
         self._specs = with_search_joined(self._specs, context)
-        self._stages = [self._compile(position) for position in range(len(self._specs))]
-
-    def _compile(self, position: int) -> Stage:
-        name, spec = self._specs[position]
-        rest = leading_query(self._specs[position:])[0] if name == "$sort" else Query()
-        needed = None if rest.filter else rest.end
-        build = compile_search if name == SEARCH else STAGES[name]
-        return build(spec, replace(self._context, needed=needed))
+        self._stages = _compile(self._specs, context)
 
     def run(self, hint: Hint = None) -> Documents:
-        """Run the stages on the context's collection."""
-        if self._context.namespace.name == NO_COLLECTION:
-            return self.apply(())
-        query, done = leading_query(self._specs)
+        """Run the stages on the context's collection. `$out` and `$merge` have written when this returns."""
         context = self._context
+        if context.namespace.name == NO_COLLECTION:
+            return self.apply(())
         if view := view_definition(context):
-            source = replace(context, namespace=context.namespace._replace(name=view["viewOn"]), needed=None)
-            return self.apply(Pipeline([*view["pipeline"], *query_stages(query)], source).run(hint), done)
-        query = replace(query, hint=hint, variables=context.variables, collation=context.collation)
-        if (groups := self._group_on_columns(query, done)) is not None:
-            return self.apply(groups, done + 1)
-        return self.apply(read(self._context, query), done)
+            inlined, done = self._after_view(view)
+            return self.apply(inlined.run(hint), done)
+        query, done = self._query(hint)
+        try:
+            on_columns = columnar.start(context, self._specs, query, self._on_rows)
+        except Declined:
+            return self.apply(read(context, query), done)
+        return on_columns.results()
+
+    def explain(self, hint: Hint = None) -> Record:
+        """The `engine` that `run` starts on, and the `reason`, which names any stage that leaves columns."""
+        from docstore.pipeline.columnar.explaining import explain, rows_plan
+
+        if self._context.namespace.name == NO_COLLECTION:
+            return rows_plan("it reads no collection")
+        if view := view_definition(self._context):
+            return self._after_view(view)[0].explain(hint)
+        return explain(self._context, self._specs, self._query(hint)[0], self._on_rows)
 
     def apply(self, documents: Documents, start: int = 0) -> Documents:
-        for count, stage in enumerate(self._stages[start:], 1):
-            documents = stage(documents)
-            if count % _STAGES_PER_STREAM == 0:  # Each stage of a stream is a frame on Python's stack.
-                documents = list(documents)
-        return documents
+        return _apply(self._stages[start:], documents)
 
-    def _group_on_columns(self, query: Query, position: int) -> Documents | None:
-        if position == len(self._specs) or query.sort or query.skip or query.limit or query.hint:
-            return None
-        name, spec = self._specs[position]
-        return group_on_columns(self._context, query.parsed, spec) if name == "$group" else None
+    def _query(self, hint: Hint) -> tuple[Query, int]:
+        query, done = leading_query(self._specs)
+        context = self._context
+        return replace(query, hint=hint, variables=context.variables, collation=context.collation), done
+
+    def _on_rows(self, specs: Sequence[Spec]) -> Stage:
+        return partial(_apply, _compile(specs, self._context))
+
+    def _after_view(self, view: Document) -> tuple["Pipeline", int]:
+        """The view's stages and then the first of these, as one pipeline, and the number of the latter."""
+        room = max(0, _MOST_STAGES - len(view["pipeline"]))
+        movable = takewhile(lambda spec: spec[0] in STAGES and spec[0] not in _SOURCES, self._specs[:room])
+        stages = [{name: spec} for name, spec in movable if name not in WRITING_STAGES]
+        source = self._context.namespace._replace(name=view["viewOn"])
+        return Pipeline([*view["pipeline"], *stages], replace(self._context, namespace=source)), len(stages)
+
+
+def _compile(specs: Sequence[Spec], context: Context) -> list[Stage]:
+    stages = []
+    for position, (name, spec) in enumerate(specs):
+        rest = leading_query(specs[position:])[0] if name == "$sort" else Query()
+        build = compile_search if name == SEARCH else STAGES[name]
+        stages.append(build(spec, replace(context, needed=None if rest.filter else rest.end)))
+    return stages
+
+
+def _apply(stages: Sequence[Stage], documents: Documents) -> Documents:
+    for count, stage in enumerate(stages, 1):
+        documents = stage(documents)
+        if count % _STAGES_PER_STREAM == 0:  # Each stage of a stream is a frame on Python's stack.
+            documents = list(documents)
+    return documents
 
 
 def _check_placement(names: list[str], context: Context) -> None:

@@ -1,6 +1,6 @@
 """Reading a pipeline's input, with as many of its first stages as a query can do."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +10,7 @@ from docstore.crud.query import Query, in_hinted_order
 from docstore.crud.settings import settings_of
 from docstore.errors import Code, failure
 from docstore.expressions import Variables, evaluate_let, with_collation
-from docstore.pipeline.stage import Context, Documents
+from docstore.pipeline.stage import Context, Documents, Spec
 from docstore.storage import Namespace, Snapshot, Store
 from docstore.values import codec
 from docstore.values.codec import Document
@@ -47,7 +47,7 @@ def query_stages(query: Query) -> list[Document]:
     return [{name: spec} for name, spec in steps.items() if spec]
 
 
-def leading_query(specs: list[tuple[str, Any]]) -> tuple[Query, int]:
+def leading_query(specs: Sequence[Spec]) -> tuple[Query, int]:
     """The query that equals the first stages, and their number."""
     query = Query()
     for position, (name, spec) in enumerate(specs):
@@ -84,14 +84,17 @@ def read(context: Context, query: Query) -> Documents:
             query = in_hinted_order(query, table)
             if (few := rows.read_at_once(table, query)) is not None:
                 return map(codec.decode, rows.trimmed(few, query))
-    snapshot = rows.candidates(store, namespace, query.parsed, query.hint)
-    if is_arranged:
-        return map(codec.decode, columns.find(store, snapshot, query) or rows.select(snapshot, query))
-    return _scan(store, snapshot, query)
+    return _closing(store, rows.candidates(store, namespace, query.parsed, query.hint), query)
 
 
-def _scan(store: Store, snapshot: Snapshot, query: Query) -> Iterator[Document]:
-    """Here no document needs to be kept as bytes, so whole chunks are decoded, and only once."""
+def _closing(store: Store, snapshot: Snapshot, query: Query) -> Iterator[Document]:
     with snapshot:
-        bodies = columns.find(store, snapshot, query)
-        yield from map(codec.decode, bodies) if bodies else rows.documents(snapshot, query)
+        yield from read_snapshot(store, snapshot, query)
+
+
+def read_snapshot(store: Store, snapshot: Snapshot, query: Query) -> Documents:
+    if bodies := columns.find(store, snapshot, query):
+        return map(codec.decode, bodies)
+    if query.sort or query.skip or query.limit:
+        return map(codec.decode, rows.select(snapshot, query))
+    return rows.documents(snapshot, query)  # Whole chunks are decoded, since no body has to be kept.

@@ -1,6 +1,6 @@
 """What a stage is, and the table of them."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -11,9 +11,15 @@ from docstore.storage import Namespace, Store
 from docstore.values.codec import Document
 from docstore.values.collation import Collation
 
+Spec = tuple[str, Any]
+"""The name of a stage, and its argument."""
+
 Documents = Iterable[Document]
 Stage = Callable[[Documents], Documents]
 """A stage never changes a document that it is given, since documents share parts. It may be run again."""
+
+CompileRows = Callable[[Sequence[Spec]], Stage]
+"""Gives one function that runs some stages on rows."""
 
 _CHECK_EVERY = 500
 

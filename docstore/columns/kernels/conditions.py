@@ -7,11 +7,11 @@ from typing import Any
 
 import polars as pl
 
-from docstore.columns.forms.codes import pick, row_numbers
+from docstore.columns.forms.codes import row_numbers
 from docstore.columns.forms.column import Column, Dictionary, Vector, constant
 from docstore.columns.kernels.operators import MONGODB_COMPARISONS, compare
+from docstore.columns.kernels.patterns import search
 from docstore.plans.operations import COMPARISONS, matcher
-from docstore.values.types import MISSING, Missing
 
 _MOST_CHOICES = 20
 _FEW_VALUES = 200  # Python is faster than Polars on this few distinct texts.
@@ -24,7 +24,7 @@ def matches(column: Column, condition: Column) -> Vector | None:
     if isinstance(column, Vector):
         verdicts = _test_vector(column, operator, operand)
     elif isinstance(column, Dictionary) and len(column.values) > _FEW_VALUES:
-        verdicts = _test_texts(column.dictionary(), operator, operand)
+        verdicts = _test_texts(column, operator, operand)
     return None if verdicts is None else Vector(bool, verdicts)
 
 
@@ -42,20 +42,26 @@ def _test_vector(column: Vector, operator: str, operand: Any) -> pl.Series | Non
 
 
 def _test_texts(column: Dictionary, operator: str, operand: Any) -> pl.Series | None:
-    if not column.kinds <= {str, NoneType, Missing}:
+    if (texts := column.texts) is None:
         return None
-    values = (
-        [None if it is MISSING else it for it in column.values] if Missing in column.kinds else column.values
-    )
-    texts = pl.Series(values, dtype=pl.String)
+    codes = row_numbers(len(texts))
+    if is_sparse := len(column) < len(texts):
+        codes, texts = column.codes, texts.gather(column.codes)
+    verdicts: pl.Series | None = None
     if operator == "$in" and all(type(choice) is str for choice in operand):
         verdicts = texts.is_in(pl.Series(list(operand), dtype=pl.String).implode())
     elif operator in MONGODB_COMPARISONS and type(operand) is str:
         verdicts = COMPARISONS[MONGODB_COMPARISONS[operator]](texts, operand)
     elif operator == "$exists" or (operator == "$eq" and operand is None):
-        verdicts = pl.repeat(matcher({operator: operand})(""), len(texts), eager=True)
-    else:
+        verdicts = pl.repeat(matcher({operator: operand})(""), len(texts), eager=True).set(
+            texts.is_null(), None
+        )
+    elif operator == "$regex":
+        verdicts = search(texts, operand)
+    if verdicts is None:
         return None
-    gaps = texts.is_null().arg_true()
-    verdicts.scatter(gaps, list(map(matcher({operator: operand}), pick(column.values, gaps))))
-    return verdicts.gather(column.codes)
+    gaps = verdicts.is_null().arg_true()
+    unsure = Dictionary(codes.gather(gaps), column.values, whole=column.whole or column).dictionary()
+    found = pl.Series(list(map(matcher({operator: operand}), unsure.values)), dtype=pl.Boolean)
+    verdicts.scatter(gaps, found.gather(unsure.codes))
+    return verdicts if is_sparse else verdicts.gather(column.codes)

@@ -1,4 +1,4 @@
-"""Arithmetic, comparisons and logic, by Python's rules and by MongoDB's."""
+"""Arithmetic, comparisons and logic, by Python's rules."""
 
 from collections.abc import Callable
 from datetime import datetime, timedelta
@@ -6,7 +6,6 @@ from functools import reduce
 from typing import Any
 
 import polars as pl
-from bson import Int64
 
 from docstore.columns.forms.codes import divide
 from docstore.columns.forms.column import Column, Vector, constant
@@ -14,7 +13,6 @@ from docstore.columns.forms.objects import NUMBERS, WHOLE
 from docstore.columns.kernels import dates
 from docstore.columns.kernels.dates import operand
 from docstore.plans.operations import COMPARISONS, OPERATIONS
-from docstore.values.types import INT32
 
 _DURATION_RESULTS: dict[tuple[type, str, type], type] = {
     **{(timedelta, name, timedelta): timedelta for name in ("+", "-", "%")},
@@ -25,7 +23,6 @@ _DURATION_RESULTS: dict[tuple[type, str, type], type] = {
 }
 _EXACT_IN_A_FLOAT = 2**53
 MONGODB_COMPARISONS = {"$lt": "<", "$lte": "<=", "$eq": "==", "$ne": "!=", "$gt": ">", "$gte": ">="}
-MONGODB_ARITHMETIC = {"$add": "+", "$subtract": "-", "$multiply": "*", "$divide": "/"}
 
 
 def _numbers(first: Vector, second: Vector) -> tuple[Vector, Vector] | None:
@@ -115,24 +112,6 @@ def convert(kind: type, numbers: Column, /) -> Vector | None:
 
 def negative(numbers: Column, /) -> Vector | None:
     return calculate("*", numbers, constant(-1, 1)) if numbers.kinds <= WHOLE | {float} else None
-
-
-def calculate_as_mongodb(sign: str, left: Column, right: Column, /) -> Vector | None:
-    kinds = left.kinds | right.kinds
-    result = calculate(sign, left, right) if kinds <= {int, Int64, float} else None
-    if result is None or result.kind is float:  # `$add` starts from 0, and so never gives -0.0.
-        return Vector(float, result.data + 0.0) if result and sign == "+" else result
-    if Int64 in kinds:
-        return Vector(Int64, result.data)
-    return result if all(end in INT32 for end in result.bounds) else None
-
-
-def compare_as_mongodb(sign: str, left: Column, right: Column, /) -> Vector | None:
-    return None if bool in left.kinds | right.kinds else compare(sign, left, right)
-
-
-def logic_as_mongodb(operation: Callable[[Any, Any], Any], /, *columns: Column) -> Column | None:
-    return logic(operation, *columns) if all(column.kinds == {bool} for column in columns) else None
 
 
 def logic(operation: Callable[[Any, Any], Any], /, *columns: Column) -> Column:

@@ -22,31 +22,26 @@ from docstore.columns.forms.column import (
 )
 from docstore.columns.forms.objects import SCALARS
 from docstore.columns.kernels import dates, rounding, timestamps, urls
-from docstore.columns.kernels.operators import (
-    MONGODB_ARITHMETIC,
-    MONGODB_COMPARISONS,
-    calculate,
-    calculate_as_mongodb,
-    compare,
-    compare_as_mongodb,
-    convert,
-    logic,
-    logic_as_mongodb,
-    negative,
-)
+from docstore.columns.kernels.aggregation import documents
+from docstore.columns.kernels.aggregation import logic as aggregation_logic
+from docstore.columns.kernels.aggregation.table import apply_operator
+from docstore.columns.kernels.operators import calculate, compare, convert, logic, negative
+from docstore.plans.aggregation import Operator, as_root, first_case
 from docstore.plans.operations import COMPARISONS
 from docstore.plans.plan import Call
 from docstore.values.types import Missing
 
 _COLLECTIONS = (Counter, set, frozenset, list, tuple)
 # Python is quicker than the other kernels on the distinct values of one dictionary.
-_FOR_DICTIONARIES: tuple[object, ...] = ("and", "or", "default", "exists", urlparse, urlsplit)
+_FOR_DICTIONARIES: tuple[object, ...] = ("and", "or", "default", "exists", as_root, urlparse, urlsplit)
 _FOR_DICTIONARIES += (datetime.fromisoformat, datetime.strptime)
 
 
 def as_containers(call: Call, arguments: list[Column]) -> Containers | None:
     """A call that makes a container, and cannot fail, waits until its result is needed."""
     function = call.function
+    if function == "{?}":
+        return documents.document_of(call.keywords, arguments)
     if function in ("{,}", "{:}"):
         is_safe = all(map(is_hashable, arguments[:: 2 if function == "{:}" else 1]))
     elif function in _COLLECTIONS and len(arguments) == 1 and not call.keywords:
@@ -73,6 +68,12 @@ def is_hashable(column: Column) -> bool:
 def _is_none(column: Column, other: Column, /) -> Column | None:
     is_never = not isinstance(column, Dictionary) and other.kinds == {type(None)}
     return constant(False, len(column)) if is_never else None
+
+
+def _default(column: Column, default: Column, /) -> Column | None:
+    if not holds(column, Missing):
+        return column
+    return documents.or_null(column) if default.kinds == {type(None)} else None
 
 
 def _item(container: Column, index: Column, /) -> Column | None:
@@ -102,11 +103,8 @@ KERNELS: dict[object, Callable[..., Column | None]] = {
     **{name: partial(calculate, name) for name in ("+", "-", "*", "/", "//", "%")},
     **{kind: partial(convert, kind) for kind in (int, float)},
     **{parser: partial(urls.parse, parser) for parser in (urlparse, urlsplit)},
-    **{name: partial(calculate_as_mongodb, sign) for name, sign in MONGODB_ARITHMETIC.items()},
-    **{name: partial(compare_as_mongodb, sign) for name, sign in MONGODB_COMPARISONS.items()},
-    "$and": partial(logic_as_mongodb, and_),
-    "$or": partial(logic_as_mongodb, or_),
-    "$ifNull": lambda column, default, /: column if isinstance(column, Vector) else None,
+    first_case: aggregation_logic.first_case,
+    as_root: lambda column, /: column if column.kinds == {dict} else None,
     "negative": negative,
     "and": partial(logic, and_),
     "or": partial(logic, or_),
@@ -116,7 +114,7 @@ KERNELS: dict[object, Callable[..., Column | None]] = {
     "attribute": _attribute,
     "field": _attribute,
     "exists": lambda column, /: None if holds(column, Missing) else constant(True, len(column)),
-    "default": lambda column, default, /: None if holds(column, Missing) else column,
+    "default": _default,
     "immutable": lambda column, /: column if isinstance(column, Vector) else None,
     "type": lambda column, /: constant(column.kind, len(column)) if isinstance(column, Vector) else None,
     bool: lambda column, /: Vector(bool, column.truth()),
@@ -126,6 +124,8 @@ _signature = cache(inspect.signature)
 
 
 def vectorised(call: Call, arguments: list[Column]) -> Column | None:
+    if isinstance(call.function, Operator):
+        return apply_operator(call, call.function, arguments)
     kernel = KERNELS.get(call.function)
     if kernel is None or (call.function not in _FOR_DICTIONARIES and _is_one_dictionary(arguments)):
         return None

@@ -1,7 +1,7 @@
 """Putting rows into groups: by BSON's equality and order for keys, and by Python's for a set's items."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date, datetime
 from functools import cached_property
@@ -14,7 +14,7 @@ from bson.errors import BSONError
 from pymongo.errors import OperationFailure
 
 from docstore.columns.forms.building import encode_text
-from docstore.columns.forms.codes import Codes, combine, offsets_of, rank, row_numbers
+from docstore.columns.forms.codes import Codes, combine, offsets_of, rank, row_numbers, zeros
 from docstore.columns.forms.column import (
     Column,
     Containers,
@@ -27,6 +27,7 @@ from docstore.columns.forms.column import (
     vector_of,
 )
 from docstore.columns.kernels.dates import checked
+from docstore.columns.ordering import Order, inverted, order_codes
 from docstore.plans.plan import Declined
 from docstore.runtime import deadline
 from docstore.values.order import sort_key
@@ -35,6 +36,8 @@ from docstore.values.types import INT32, MISSING
 _KEYS_PER_CALL = 1000
 _VALUES_AT_ONCE = 50_000
 _MANY_GROUPS = 25_000
+_MOST_PENDING = 12  # Each holds a series as long as the rows.
+_TABLE_SLOTS_PER_ROW = 8
 _TEXT = frozenset({str, NoneType})
 # Two keys of these types are equal in BSON only if they are stored alike.
 _WITHOUT_TWINS = _TEXT | {int, bool, date, datetime, ObjectId}
@@ -52,6 +55,8 @@ class Grouping:
         """Gives a function that gives each group's result. `function` is the name of one of Polars'."""
         name = str(len(self._pending) + len(self._results))
         self._pending[name] = series, function
+        if len(self._pending) == _MOST_PENDING:
+            self._result(name)
         return lambda: self._result(name)
 
     def sizes(self) -> pl.Series:
@@ -59,6 +64,32 @@ class Grouping:
 
     def firsts(self) -> pl.Series:
         return self._result("first")
+
+    def used(self) -> pl.Series:
+        """The code of each group."""
+        return self._result("code")
+
+    def count(self) -> int:
+        return len(self.used())
+
+    def numbers(self, rows: pl.Series | None = None) -> pl.Series:
+        """The group of some rows, or of all, counted from 0."""
+        (codes, span), used = self.within(rows), self.used()
+        if len(used) == span:
+            return codes.cast(pl.UInt32)
+        if span <= _TABLE_SLOTS_PER_ROW * len(self.codes.numbers):
+            return zeros(span).scatter(used, row_numbers(len(used))).gather(codes)
+        return codes.replace_strict(used, row_numbers(len(used)), return_dtype=pl.UInt32)
+
+    def best_rows(self, orders: Sequence[Order], ties: str) -> Callable[[], pl.Series]:
+        """The row of each group that comes first in an order. `ties` is "first" or "last"."""
+        count = len(self.codes.numbers)
+        if not orders:
+            return self.firsts if ties == "first" else self.aggregate(row_numbers(count), "max")
+        positions = Codes(row_numbers(count), count)
+        scores = combine([*order_codes(orders), positions if ties == "first" else inverted(positions)])
+        lowest = self.aggregate(scores.numbers, "min")
+        return lambda: lowest() % count if ties == "first" else (count - 1) - lowest() % count
 
     def _result(self, name: str) -> pl.Series:
         if name not in self._results:
@@ -68,8 +99,12 @@ class Grouping:
             wanted = [getattr(pl.col(own), function)() for own, (_, function) in pending.items()]
             if not self._results:
                 wanted += [pl.len().alias("size"), pl.col("first").min()]
-            query = table.lazy().with_row_index("first").group_by("code").agg(wanted).sort("code")
-            self._results |= query.collect(engine="streaming").to_dict()
+            rows = table.lazy().with_row_index("first")
+            if self.codes.span == 1 and table.height:
+                found = rows.select(pl.col("code").first(), *wanted).collect(engine="in-memory")
+            else:
+                found = rows.group_by("code").agg(wanted).sort("code").collect(engine="streaming")
+            self._results |= found.to_dict()
         return self._results[name]
 
     def within(self, rows: pl.Series | None) -> Codes:

@@ -1,7 +1,7 @@
 """Sums by group with no rounding on the way, so that the order of the additions cannot show."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import polars as pl
@@ -70,29 +70,34 @@ def exact_sums(numbers: dict[type, pl.Series], grouping: Grouping) -> list[Calla
     terms = []
     if wholes := [series.cast(pl.Int64) for kind, series in numbers.items() if kind is not float]:
         terms.append(wholes[0] if len(wholes) == 1 else pl.select(pl.coalesce(wholes)).to_series())
-        if _magnitude(terms[0]) * len(terms[0]) >= 2 ** (_DIGITS if float in numbers else 63):
+        if magnitude(terms[0]) * len(terms[0]) >= 2 ** (_DIGITS if float in numbers else 63):
             return None
     if float in numbers:
-        if _magnitude(numbers[float]) * len(numbers[float]) > 1e300:
+        if (slices := exact_slices(numbers[float])) is None:
             return None
-        terms += _slices(numbers[float])
+        terms += slices
     return [grouping.aggregate(term, "sum") for term in terms]
 
 
-def _slices(floats: pl.Series) -> Iterator[pl.Series]:
-    """Floats cut into runs of bits, each so short that adding up all of its rows rounds nothing."""
-    headroom = len(floats).bit_length() + 1
-    largest = _magnitude(floats)
+def exact_slices(floats: pl.Series) -> list[pl.Series] | None:
+    """Floats cut into runs of bits, each so short that adding up all of its rows rounds nothing.
+
+    None if their sum could overflow.
+    """
+    headroom, largest = len(floats).bit_length() + 1, magnitude(floats)
+    if largest * len(floats) > 1e300:
+        return None
+    slices = []
     while True:
         # Adding a much larger number, and taking it away again, rounds off the lower bits.
         larger = math.ldexp(1.5, math.frexp(largest)[1] + headroom)
         upper = (floats + larger) - larger
-        yield upper
+        slices.append(upper)
         floats = floats - upper
-        if not (largest := _magnitude(floats)):
-            return
+        if not (largest := magnitude(floats)):
+            return slices
 
 
-def _magnitude(numbers: pl.Series) -> Any:
+def magnitude(numbers: pl.Series) -> Any:
     low, high = bounds(numbers)
     return max(-low, high)

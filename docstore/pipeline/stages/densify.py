@@ -11,7 +11,7 @@ from docstore.expressions.arguments import as_long, as_string, read_fields, wron
 from docstore.expressions.fields import follow, split_path, with_nested
 from docstore.expressions.instants import DATE_TYPES
 from docstore.pipeline.stage import Context, Documents, Stage, stage, watched
-from docstore.pipeline.stages.windows import read_partition_fields
+from docstore.pipeline.windows.fill import read_partition_fields
 from docstore.pipeline.windows.spec import as_unit
 from docstore.query import compile_sort
 from docstore.values.codec import Document

@@ -1,0 +1,119 @@
+"""Fields of documents, and the types of values."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from types import NoneType
+from weakref import WeakKeyDictionary
+
+import polars as pl
+from bson import DBRef, Int64
+
+from docstore.columns.forms.building import column_of, interleave
+from docstore.columns.forms.codes import join, zeros
+from docstore.columns.forms.column import (
+    Column,
+    Containers,
+    Dictionary,
+    Lists,
+    Mixed,
+    constant,
+    holds,
+    possible_kinds,
+)
+from docstore.columns.forms.tidying import merged
+from docstore.columns.kernels.aggregation.results import Kernels, Result, SameFor, fixed
+from docstore.values.types import MISSING, Missing
+
+
+def has_kind(column: Column, *kinds: type) -> pl.Series:
+    """A flag for each row."""
+    possible = possible_kinds(column)
+    if possible.isdisjoint(kinds) or possible.issubset(kinds):
+        return pl.repeat(not possible.isdisjoint(kinds), len(column), eager=True)
+    if isinstance(column, Mixed):
+        return join([has_kind(part, *kinds) for part in column.parts]).gather(column.places)
+    assert isinstance(column, Dictionary)
+    if set(kinds) == {NoneType, Missing} and column.texts is not None:
+        return column.texts.is_null().gather(column.codes)
+    return pl.Series([type(value) in kinds for value in column.values]).gather(column.codes)
+
+
+def or_null(column: Column) -> Column:
+    """None in place of MISSING."""
+    if Missing not in possible_kinds(column):
+        return column
+    if isinstance(column, Mixed):
+        return Mixed(column.places, tuple(map(or_null, column.parts)))
+    assert isinstance(column, Dictionary)
+    whole = column.whole or column
+    if (known := _WITH_NULLS.get(whole)) is None:
+        values = [None if value is MISSING else value for value in whole.values]
+        known = _WITH_NULLS[whole] = Dictionary(whole.codes, values)
+    return Dictionary(column.codes, known.values, whole=known)
+
+
+_WITH_NULLS: WeakKeyDictionary[Dictionary, Dictionary] = WeakKeyDictionary()
+
+
+def document_of(names: Sequence[str], values: Sequence[Column]) -> Containers:
+    """It leaves out a field that is MISSING."""
+    has_gaps = any(holds(column, Missing) for column in values)
+    return Containers("{?}" if has_gaps else "{}", tuple(names), tuple(values))
+
+
+def field_of(column: Column, name: str) -> Column | None:
+    """Each document's field, and MISSING for other values. None if some row holds an array or a DBRef."""
+    if holds(column, list, DBRef):
+        return None
+    return merged(_field_of(column, name))
+
+
+def _field_of(column: Column, name: str) -> Column:
+    if isinstance(column, Mixed):
+        return Mixed(column.places, tuple(_field_of(part, name) for part in column.parts))
+    if isinstance(column, Containers) and name in column.keywords:
+        return column.arguments[column.keywords.index(name)]
+    if not isinstance(column, Dictionary) or not holds(column, dict):
+        return constant(MISSING, len(column))
+    distinct = column.dictionary()
+    values = [value.get(name, MISSING) if type(value) is dict else MISSING for value in distinct.values]
+    return column_of(values).take(distinct.codes)
+
+
+def follow(column: Column, parts: list[str]) -> Column | None:
+    """What `$a.b` gives: through an array, the array of what its documents have there."""
+    if not parts or not len(column):
+        return column
+    if isinstance(column, Mixed):
+        found = [(rows, own) for rows, part in column.split if (own := follow(part, parts))]
+        return interleave(found) if len(found) == len(column.split) else None
+    if not isinstance(column, Lists):
+        child = field_of(column, parts[0])
+        return child and follow(child, parts[1:])
+    _, items = column.flatten()
+    if holds(items, list) or (values := follow(items, parts)) is None:
+        return None
+    return without(Lists.of(column.lengths, values), has_kind(values, Missing))
+
+
+def without(lists: Lists, is_dropped: pl.Series) -> Lists:
+    """`lists` holds its items end to end, and there is a flag for each."""
+    if not is_dropped.any():
+        return lists
+    dropped = join([pl.Series([0]), is_dropped.cast(pl.Int64).cum_sum()])
+    losses = dropped.gather(lists.starts + lists.lengths) - dropped.gather(lists.starts)
+    return Lists.of(lists.lengths - losses, lists.items.take(~is_dropped))
+
+
+def _get_field(field: Column, input: Column) -> Result:
+    name = fixed(field)
+    return field_of(input, name) if type(name) is str and input.kinds == {dict} else None
+
+
+def _of_type(column: Column) -> Result:
+    """The type alone decides, unless it is `int`, which `$type` tells from a long by its size."""
+    is_uniform = len(column.kinds) == 1 and column.kinds <= {list, dict, str, float, datetime, Int64, bool}
+    return SameFor(zeros(len(column))) if is_uniform else None
+
+
+KERNELS: Kernels = {"$getField": _get_field, "$isArray": _of_type, "$isNumber": _of_type, "$type": _of_type}

@@ -1,0 +1,105 @@
+"""Operators on text. A row that holds no text is left to Python, which knows each operator's rule for it."""
+
+from collections.abc import Callable
+from functools import partial
+
+import polars as pl
+
+from docstore.columns.cache import check_fits
+from docstore.columns.forms.building import encode_text
+from docstore.columns.forms.codes import bounds
+from docstore.columns.forms.column import Column, Lists, Vector
+from docstore.columns.kernels.aggregation.results import (
+    Kernels,
+    Partly,
+    Result,
+    fixed,
+    texts_of,
+    whole_constant,
+)
+from docstore.columns.kernels.patterns import is_beyond_ascii, search
+from docstore.values.codec import MAX_BYTES
+
+_WORKING_BYTES_PER_CHARACTER = 6
+
+
+def _length(measure: Callable[[pl.Series], pl.Series], column: Column) -> Result:
+    if (texts := texts_of(column)) is None:
+        return None
+    return Partly(Vector(int, measure(texts).cast(pl.Int64)), texts.is_null())
+
+
+def _recased(change: Callable[[pl.Series], pl.Series], column: Column) -> Result:
+    """MongoDB changes only ASCII letters."""
+    if (texts := texts_of(column)) is None:
+        return None
+    return Partly(encode_text(change(texts)), is_beyond_ascii(texts).fill_null(True))
+
+
+def _substring(in_bytes: bool, column: Column, start: Column, length: Column) -> Result:
+    texts, first, count = texts_of(column), whole_constant(start), whole_constant(length)
+    if texts is None or first is None or count is None or first < 0 or (count < 0 and not in_bytes):
+        return None
+    unsure = is_beyond_ascii(texts).fill_null(True) if in_bytes else texts.is_null()
+    return Partly(encode_text(texts.str.slice(first, count if count >= 0 else None)), unsure)
+
+
+def _concat(*columns: Column) -> Result:
+    parts = [texts for column in columns if (texts := texts_of(column)) is not None]
+    if len(parts) < len(columns) or sum(bounds(it.str.len_bytes())[1] or 0 for it in parts) > MAX_BYTES:
+        return None
+    return encode_text(pl.select(pl.concat_str(parts)).to_series())
+
+
+def _split(column: Column, separator: Column) -> Result:
+    texts, between = texts_of(column), fixed(separator)
+    if texts is None or type(between) is not str or not between:
+        return None
+    check_fits(int(texts.str.len_bytes().sum()) * _WORKING_BYTES_PER_CHARACTER, "the parts of the texts")
+    lists = texts.fill_null("").str.split(between)
+    return Partly(Lists.of(lists.list.len(), encode_text(lists.explode())), texts.is_null())
+
+
+def _index_of(in_bytes: bool, column: Column, part: Column) -> Result:
+    texts, wanted = texts_of(column), fixed(part)
+    if texts is None or type(wanted) is not str or not wanted:
+        return None
+    places = texts.str.find(wanted, literal=True).cast(pl.Int64).fill_null(-1)
+    return Partly(
+        Vector(int, places), texts.is_null() if in_bytes else is_beyond_ascii(texts).fill_null(True)
+    )
+
+
+def _replace(count: int, input: Column, find: Column, replacement: Column) -> Result:
+    texts, old, new = texts_of(input), fixed(find), fixed(replacement)
+    if texts is None or type(old) is not str or type(new) is not str or not old or "$" in new:
+        return None
+    return encode_text(
+        texts.str.replace(old, new, literal=True)
+        if count == 1
+        else texts.str.replace_all(old, new, literal=True)
+    )
+
+
+def _regex_match(input: Column, regex: Column, options: Column | None = None) -> Result:
+    texts = texts_of(input)
+    found = None if texts is None else search(texts, fixed(regex), fixed(options, ""))
+    return None if found is None else Partly(Vector(bool, found), found.is_null())
+
+
+KERNELS: Kernels = {
+    "$concat": _concat,
+    "$indexOfBytes": partial(_index_of, True),
+    "$indexOfCP": partial(_index_of, False),
+    "$regexMatch": _regex_match,
+    "$replaceAll": partial(_replace, -1),
+    "$replaceOne": partial(_replace, 1),
+    "$split": _split,
+    "$strLenBytes": partial(_length, lambda texts: texts.str.len_bytes()),
+    "$strLenCP": partial(_length, lambda texts: texts.str.len_chars()),
+    "$substr": partial(_substring, True),
+    "$substrBytes": partial(_substring, True),
+    "$substrCP": partial(_substring, False),
+    "$toLower": partial(_recased, lambda texts: texts.str.to_lowercase()),
+    "$toUpper": partial(_recased, lambda texts: texts.str.to_uppercase()),
+}

@@ -1,0 +1,152 @@
+"""Documents as expressions, so that a stage can reshape them, and a later one read a field, unmade.
+
+After `{"$set": {"kb": ...}}` a document is `Edit(("kb",))(Stored(row), kb)`. Its field `kb` is the second
+argument, and its field `ip` is the stored column. Only a stage that needs it whole makes it.
+"""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from docstore.expressions.fields import follow
+from docstore.pipeline.columnar.steps import ROW_NUMBER, Reached, field
+from docstore.plans.aggregation import ABSENT_VALUE, NULL, PATH, Operator, literal
+from docstore.plans.plan import Call, Constant, Declined, Expression, Field, Path, call, walk
+from docstore.storage import Snapshot
+from docstore.values.types import MISSING, as_document
+
+
+@dataclass(frozen=True)
+class Stored:
+    """Stands for the documents of some row numbers. They are fetched together, so it is never called."""
+
+    snapshot: Snapshot
+    __name__ = "stored"
+
+    def __call__(self, row: int) -> Any:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Edit:
+    """Sets fields in turn, and removes one for MISSING. If it `creates`, it takes a non-document for `{}`."""
+
+    names: tuple[str, ...]
+    creates: bool = True
+    __name__ = "edit"
+
+    def __call__(self, base: Any, *values: Any) -> Any:
+        if (fields := as_document(base)) is None and not self.creates:
+            return base
+        edited = dict(fields or ())
+        for name, value in zip(self.names, values, strict=True):
+            if value is MISSING:
+                edited.pop(name, None)
+            else:
+                edited[name] = value
+        return edited
+
+
+@dataclass(frozen=True)
+class Only:
+    """Keeps some fields, in the document's order. It gives MISSING for anything but a document."""
+
+    names: frozenset[str]
+    __name__ = "only"
+
+    def __call__(self, base: Any) -> Any:
+        if (fields := as_document(base)) is None:
+            return MISSING
+        return {name: value for name, value in fields.items() if name in self.names}
+
+
+def stored(name: str, snapshot: Snapshot) -> Expression:
+    return call(Stored(snapshot), field(name, ROW_NUMBER))
+
+
+def new_document(fields: Mapping[str, Expression]) -> Expression:
+    """It leaves out a field that is MISSING."""
+    return Call("{?}", tuple(fields.values()), tuple(fields)) if fields else literal({})
+
+
+def edited(base: Expression, fields: Mapping[str, Expression], creates: bool = True) -> Expression:
+    match base:
+        case _ if not fields:
+            return base
+        case Call("{?}", values, names) if fields.keys().isdisjoint(names):
+            return new_document({**dict(zip(names, values, strict=True)), **fields})
+        case Call("{?}", values, names) if all(value == ABSENT_VALUE for value in fields.values()):
+            return new_document(
+                {name: it for name, it in zip(names, values, strict=True) if name not in fields}
+            )
+    return call(Edit(tuple(fields), creates), base, *fields.values())
+
+
+def only(base: Expression, names: Collection[str], arrays: Collection[Path]) -> Expression:
+    if isinstance(base, Call) and base.function == "{?}":
+        fields = zip(base.keywords, base.arguments, strict=True)
+        return new_document({name: value for name, value in fields if name in names})
+    if len(names) <= 1 and is_document(base):  # There is no order to keep.
+        return new_document({name: value_at(base, (name,), arrays) for name in names})
+    return call(Only(frozenset(names)), base)
+
+
+def is_document(value: Expression) -> bool:
+    """Whether it is sure to be a document in every row."""
+    match value:
+        case Call(Stored() | "{?}") | Call(Edit(creates=True)) | Constant(dict()):
+            return True
+        case Call(Edit() | Only(), (base, *_)):
+            return is_document(base)
+    return False
+
+
+def reads_stored(document: Expression) -> bool:
+    """Whether making it takes the stored documents, and not only their columns."""
+    return any(isinstance(node, Call) and isinstance(node.function, Stored) for node in walk(document))
+
+
+def or_null(value: Expression) -> Expression:
+    if isinstance(value, Constant):
+        return NULL if value.value is MISSING else value
+    return value if is_document(value) else call("default", value, NULL)
+
+
+def reach(value: Expression, parts: Path, arrays: Collection[Path] = ()) -> Reached:
+    """Follow a path as far as is known to lead through no array. `arrays` lists the columns that hold one."""
+    if not all(parts) or any("\0" in part or part.startswith("$") for part in parts):
+        raise Declined(f"columns cannot name the path {'.'.join(parts)!r}")
+    for depth, name in enumerate(parts):
+        if (child := _child(value, name, arrays)) is None:
+            return Reached(value, parts[depth:])
+        value = child
+    return Reached(value, ())
+
+
+def value_at(value: Expression, parts: Path, arrays: Collection[Path] = ()) -> Expression:
+    """What `$a.b` gives."""
+    value, rest = reach(value, parts, arrays)
+    if rest and isinstance(value, Constant):
+        return literal(follow(value.value, rest))
+    return call(Operator(PATH, ".".join(rest), {}), value) if rest else value
+
+
+def _child(value: Expression, name: str, arrays: Collection[Path]) -> Expression | None:
+    match value:
+        case Field(path):
+            # A pick puts its own name before the paths of its source.
+            is_array = any(path[-len(known) :] == known for known in arrays)
+            return None if is_array else field(*path, name)
+        case Constant(held) if type(held) is not list:
+            return literal(follow(held, [name]))
+        case Call(Stored(), (Field(path),)):
+            return field(*path[:-1], name)
+        case Call("{?}", values, names):
+            return values[names.index(name)] if name in names else ABSENT_VALUE
+        case Call(Edit(names), (base, *values)):
+            return values[names.index(name)] if name in names else _child(base, name, arrays)
+        case Call(Only(names), (base,)):
+            return _child(base, name, arrays) if name in names else ABSENT_VALUE
+        case Call("default", (inner, Constant(None))):
+            return _child(inner, name, arrays)
+    return None

@@ -1,0 +1,269 @@
+"""Running as many of a pipeline's stages on columns as can, and the rest on rows.
+
+Columns may decline at any time, even after they have given some documents. The stages before the one that
+declined then run on columns again, and the row engine takes over from there, on the same snapshot.
+"""
+
+import random
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from itertools import islice
+from typing import NamedTuple
+
+from pymongo.errors import OperationFailure
+
+from docstore.columns.threshold import is_worthwhile, require_polars
+from docstore.crud.plan import choose_plan
+from docstore.crud.query import Query
+from docstore.crud.read import candidates
+from docstore.expressions.compiler import Slot
+from docstore.expressions.references import References
+from docstore.expressions.reshaping import read_stage
+from docstore.pipeline.columnar.documents import reads_stored
+from docstore.pipeline.columnar.lowering.builder import Surroundings
+from docstore.pipeline.columnar.lowering.stages import Lowered, lower
+from docstore.pipeline.columnar.steps import (
+    Bind,
+    Group,
+    Match,
+    Relation,
+    Sample,
+    Slice,
+    Sort,
+    StageDeclined,
+    ThroughArray,
+    Window,
+    chain_of,
+    paths_in,
+    stored_paths,
+)
+from docstore.pipeline.source import leading_query, read_snapshot, view_definition
+from docstore.pipeline.stage import CompileRows, Context, Documents, Spec
+from docstore.plans.plan import Declined
+from docstore.query import EVERYTHING, Filter
+from docstore.runtime import deadline
+from docstore.storage import Snapshot
+from docstore.values.codec import Document
+
+_READ_ALL = (Group, Sort, Sample, Window)  # These take all their input before they give anything.
+_FEW_FOR_FACETS = 5000
+
+
+class Handover(NamedTuple):
+    """The first stage that runs on rows, and why. It may be the one after the last."""
+
+    stage: int
+    reason: str = ""
+
+
+class Rehearsal(NamedTuple):
+    """What became of some stages. `relation` is the plan of those that ran on columns, if any did."""
+
+    specs: Sequence[Spec]
+    handover: Handover
+    relation: Relation | None
+
+
+class ColumnarRun:
+    """One run of a pipeline. It holds the snapshots, and what it has learnt of the data."""
+
+    def __init__(self, context: Context, specs: Sequence[Spec], query: Query, on_rows: CompileRows) -> None:
+        """It raises `Declined` if no stage is worth columns. `query` is that of the first stages."""
+        self._context, self._specs, self._on_rows = context, specs, on_rows
+        self._open, self._others = ExitStack(), dict[str, Snapshot]()
+        # A pipeline inside `$lookup` runs once for each binding of its variables.
+        variables = {name: it.value if isinstance(it, Slot) else it for name, it in context.variables.items()}
+        self._surroundings = Surroundings(variables, self._other, self._has_index, random.getrandbits(64))
+        self._snapshot = self._open.enter_context(candidates(context.store, context.namespace, query.parsed))
+        try:
+            self._end = self._begin()
+        except BaseException:
+            self._open.close()
+            raise
+
+    def _begin(self) -> int:
+        """How many stages this run is to do."""
+        if not is_worthwhile(self._snapshot.count):
+            raise Declined("its first stages leave too few documents for columns to be faster")
+        lowered = lower(self._specs, self._snapshot, self._surroundings)
+        has_facet = self._has_facet(self._specs, lowered)
+        if not has_facet and (reason := self._why_rows(self._specs, lowered)):
+            raise Declined(reason)
+        require_polars()
+        if not self._snapshot.is_whole:
+            from docstore.columns.stored.reader import cheapest_input
+
+            paths = stored_paths(lowered.relation)
+            self._snapshot = self._open.enter_context(
+                cheapest_input(self._context.store, self._snapshot, paths)
+            )
+        return lowered.end + has_facet
+
+    def results(self) -> Documents:
+        def until_closed() -> Iterator[Document]:
+            with self._open:
+                yield from self._output(self._specs[: self._end])
+
+        return self._on_rows(self._specs[self._end :])(until_closed())
+
+    def rehearse(self) -> dict[str | None, Rehearsal]:
+        """Run the plans without making their documents. There is one for each facet, or else just one."""
+        with self._open:
+            lowered = lower(self._specs, self._snapshot, self._surroundings)
+            if not self._has_facet(self._specs, lowered):
+                return {None: Rehearsal(self._specs, *self._rehearse(self._specs))}
+            before, (_, facets) = self._specs[: lowered.end], self._specs[lowered.end]
+            return {
+                name: Rehearsal(own, *self._rehearse(own)) for name, own in _branches(before, facets).items()
+            }
+
+    def _rehearse(self, specs: Sequence[Spec], reason: str = "") -> tuple[Handover, Relation | None]:
+        from docstore.pipeline.columnar.execution.runner import batches
+
+        lowered = lower(specs, self._snapshot, self._surroundings)
+        if obstacle := self._why_rows(specs, lowered):
+            return Handover(0, obstacle), None
+        try:
+            for _ in batches(self._context.store, lowered.relation.step, paths_in(lowered.relation.document)):
+                pass
+        except (ThroughArray, StageDeclined) as declined:
+            if (handover := self._after(declined)) is None:
+                return self._rehearse(specs, reason)
+            found, relation = self._rehearse(specs[: handover.stage], handover.reason)
+            return (found if relation else Handover(0, naming(specs, *handover))), relation
+        return Handover(lowered.end, lowered.reason or reason), lowered.relation
+
+    def _output(self, specs: Sequence[Spec]) -> Iterator[Document]:
+        """The documents after these stages."""
+        from docstore.pipeline.columnar.execution.runner import documents
+
+        given, end = 0, None
+        while end is None:
+            lowered = lower(specs, self._snapshot, self._surroundings)
+            if self._has_facet(specs, lowered):
+                yield from self._on_rows(specs[lowered.end + 1 :])(
+                    self._facet(specs[: lowered.end + 1], lowered)
+                )
+                return
+            if self._why_rows(specs, lowered):
+                end = 0
+            elif lowered.end < len(specs):
+                end = lowered.end
+            else:
+                try:
+                    for document in islice(documents(self._context.store, lowered.relation), given, None):
+                        given += 1
+                        yield document
+                    return
+                except (ThroughArray, StageDeclined) as declined:
+                    handover = self._after(declined)
+                    end = handover and handover.stage
+        yield from islice(self._handed_over(specs, end), given, None)
+
+    def _after(self, declined: ThroughArray | StageDeclined) -> Handover | None:
+        """None if the stages are to be planned again."""
+        if isinstance(declined, StageDeclined):
+            return Handover(declined.stage, str(declined))
+        if declined.path in self._surroundings.arrays:
+            return Handover(0, str(declined))
+        self._surroundings.arrays.add(declined.path)
+        return None
+
+    def _handed_over(self, specs: Sequence[Spec], end: int) -> Documents:
+        query, done = self._leading_query(specs)
+        if end >= max(done, 1):
+            return self._on_rows(specs[end:])(self._output(specs[:end]))
+        return self._on_rows(specs[done:])(read_snapshot(self._context.store, self._snapshot, query))
+
+    def _leading_query(self, specs: Sequence[Spec]) -> tuple[Query, int]:
+        query, done = leading_query(specs)
+        return replace(query, variables=self._context.variables, collation=self._context.collation), done
+
+    def _why_rows(self, specs: Sequence[Spec], lowered: Lowered) -> str:
+        """Empty if the stages that have a plan are sooner done by it."""
+        (query, done), (step, document, _) = self._leading_query(specs), lowered.relation
+        if lowered.end < max(done, 1):
+            return naming(specs, lowered.end, lowered.reason) if specs else "it has no stages"
+        steps = chain_of(step)[1:]
+        limit = next(
+            (it for it in steps if isinstance(it, _READ_ALL) or (isinstance(it, Slice) and it.limit)), None
+        )
+        if isinstance(limit, Slice) and not is_worthwhile(limit.limit or 0):
+            is_sifted = any(isinstance(it, Match) and it.stage >= done for it in steps[: steps.index(limit)])
+            if not (is_sifted and self._is_extracted(lowered.relation)):
+                return "it stops at a $limit, before it has read many documents"
+        is_find = not query.parsed.runs_code and not (query.sort and not query.end)
+        only_reshapes = all(isinstance(it, Bind | Slice) for it in steps if it.stage >= done)
+        is_forced = is_worthwhile(0)
+        if (
+            only_reshapes
+            and is_find
+            and not is_forced
+            and (lowered.end == done or (reads_stored(document) and not query.sort))
+        ):
+            following = f", and {naming(specs, lowered.end, lowered.reason)}" if lowered.reason else ""
+            return f"it needs each document whole{following}"
+        return ""
+
+    def _is_extracted(self, relation: Relation) -> bool:
+        try:
+            require_polars()
+        except Declined:
+            return False
+        from docstore.columns.stored.reader import ColumnReader
+
+        return not ColumnReader(self._context.store, self._snapshot, stored_paths(relation)).unextracted()
+
+    def _has_facet(self, specs: Sequence[Spec], lowered: Lowered) -> bool:
+        """Whether a `$facet` comes next whose pipelines can each start from the collection instead."""
+        if lowered.end == len(specs) or specs[lowered.end][0] != "$facet":
+            return False
+        before, facets = specs[: lowered.end], specs[lowered.end][1]
+        if References([dict([spec]) for spec in before]).is_volatile or any(
+            name == "$limit" for name, _ in before
+        ):
+            return False
+        # One has to read all its input, so that no error in the stages before the facets goes unseen.
+        for own in _branches(before, facets).values():
+            branch = lower(own, self._snapshot, self._surroundings)
+            steps = [it for it in chain_of(branch.relation.step) if it.stage >= len(before)]
+            decisive = next((it for it in steps if isinstance(it, (*_READ_ALL, Slice))), None)
+            if isinstance(decisive, _READ_ALL):
+                return True
+        return False
+
+    def _facet(self, specs: Sequence[Spec], lowered: Lowered) -> Documents:
+        *before, (_, facets) = specs
+        if any(isinstance(step, Group) for step in chain_of(lowered.relation.step)):
+            first = list(islice(self._output(before), _FEW_FOR_FACETS))
+            if len(first) < _FEW_FOR_FACETS:  # That is cheaper than grouping again for each facet.
+                return self._on_rows(specs[-1:])(first)
+        try:
+            return [{name: list(self._output(own)) for name, own in _branches(before, facets).items()}]
+        except OperationFailure:  # Rows settle which error comes first.
+            deadline.check()
+            return self._handed_over(specs, 0)
+
+    def _other(self, name: str) -> Snapshot:
+        if name not in self._others:
+            context = replace(self._context, namespace=self._context.namespace._replace(name=name))
+            if view_definition(context):
+                raise Declined(f"{name!r} is a view")
+            self._others[name] = self._open.enter_context(
+                candidates(context.store, context.namespace, EVERYTHING)
+            )
+        return self._others[name]
+
+    def _has_index(self, name: str, path: str) -> bool:
+        with self._context.store.read() as transaction:
+            table = transaction.table(self._context.namespace._replace(name=name))
+            return bool(table and choose_plan(table, Filter({path: 0}), None).scans)
+
+
+def _branches(before: Sequence[Spec], facets: Document) -> dict[str, list[Spec]]:
+    return {name: [*before, *map(read_stage, stages)] for name, stages in facets.items()}
+
+
+def naming(specs: Sequence[Spec], stage: int, reason: str) -> str:
+    return f"stage {stage + 1} ({specs[stage][0]}) leaves columns: {reason}"

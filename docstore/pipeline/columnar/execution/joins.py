@@ -1,0 +1,118 @@
+"""Steps that bring in the documents of another collection."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from typing import Any
+
+import polars as pl
+
+from docstore.columns.forms.building import column_of, interleave
+from docstore.columns.forms.codes import Codes, join, rank, renumber, row_numbers, zeros
+from docstore.columns.forms.column import Column, Lists, Vector, constant, holds
+from docstore.columns.ordering import shared_codes, stable_order
+from docstore.columns.reducing.summaries import sizes_of
+from docstore.pipeline.columnar.documents import reach
+from docstore.pipeline.columnar.execution.batch import Batch, Run, joined, split_paths
+from docstore.pipeline.columnar.execution.streaming import bounded
+from docstore.pipeline.columnar.steps import Join, Reached, ThroughArray, Union, paths_in
+from docstore.plans.plan import Expression, Path
+from docstore.values.paths import existing_values, values_at
+from docstore.values.types import MISSING
+
+
+def union(run: Run, step: Union, wanted: Collection[Path]) -> Iterator[Batch]:
+    for source, document in ((step.source, step.document), (step.other.step, step.other.document)):
+        values = _values_inside(document, wanted, step.other.arrays)
+        for batch in run(source, paths_in(values)):
+            yield Batch(batch.size, {path: batch.evaluate(value) for path, value in values.items()})
+
+
+def _values_inside(
+    document: Expression, paths: Collection[Path], arrays: Collection[Path]
+) -> dict[Path, Expression]:
+    """What each path reads, if its first name stands for the document."""
+    values = {}
+    for path in paths:
+        values[path], rest = reach(document, path[1:], arrays)
+        if rest:
+            raise ThroughArray(path[: -len(rest)])
+    return values
+
+
+def look_up(run: Run, step: Join, wanted: Collection[Path]) -> Iterator[Batch]:
+    own, others = split_paths(wanted, step.name)
+    if not step.unwinds and own - {(step.name,)}:
+        raise ThroughArray((step.name,))
+    values, foreign = _values_inside(step.other.document, own, step.other.arrays), None
+    for batch in run(step.source, others | paths_in(step.local)):
+        if foreign is None:
+            foreign = joined(list(run(step.other.step, paths_in(values, step.foreign))) or [Batch(0, {})])
+        matches = _matches(step, batch, foreign)
+        for rows in bounded(matches.lengths):
+            part, lists = (batch, matches) if rows is None else (batch.take(rows), matches.take(rows))
+            yield _attach(step, part.only(others), lists, foreign, values)
+
+
+def _attach(
+    step: Join, batch: Batch, matches: Lists, foreign: Batch, values: dict[Path, Expression]
+) -> Batch:
+    owners, found = matches.flatten()
+    assert isinstance(found, Vector)
+    columns: dict[Path, Column] = dict.fromkeys(values, found)
+    if len(found) and values:  # Each foreign document is made once, however many rows it matches.
+        codes, used = rank(found.data)
+        matched = foreign.take(used)
+        columns = {path: matched.evaluate(value).take(codes) for path, value in values.items()}
+    if not step.unwinds:
+        return batch.plus({path: Lists.of(matches.lengths, items) for path, items in columns.items()})
+    if not step.keeps_empty or matches.lengths.min():
+        return batch.take(owners).plus(columns)
+    lengths = matches.lengths.clip(1)
+    owners = Lists.of(lengths, constant(None, int(lengths.sum()))).flatten()[0]
+    is_absent = (matches.lengths == 0).gather(owners)
+    absent = is_absent.arg_true()
+    gaps = absent, constant(MISSING, len(absent))
+    filled = {path: interleave([((~is_absent).arg_true(), it), gaps]) for path, it in columns.items()}
+    return batch.take(owners).plus(filled)
+
+
+def _matches(step: Join, batch: Batch, foreign: Batch) -> Lists:
+    """For each row, the numbers of the foreign rows that it matches, ascending."""
+    if not foreign.size:
+        return Lists.of(zeros(batch.size), Vector(int, row_numbers(0)))
+    owners, local = _join_values(batch, step.local, None if step.is_exact else _local_values)
+    rows, others = _join_values(foreign, step.foreign, None if step.is_exact else values_at)
+    both, span = shared_codes([local, others], missing_is_null=not step.is_exact)
+    codes, used = renumber(Codes(join(both), span))
+    local_codes, foreign_codes = codes[: len(local)], codes[len(local) :]
+    order = stable_order([Codes(foreign_codes, len(used))]) if len(others) else row_numbers(0)
+    by_code = Lists.of(
+        sizes_of(foreign_codes, len(used)), Vector(int, order if rows is None else rows.gather(order))
+    )
+    matches = by_code.take(local_codes)
+    if owners is None and rows is None:
+        return matches
+    # With several values on either side, a pair of rows can match more than once.
+    positions, found = matches.flatten()
+    assert isinstance(found, Vector)
+    positions = positions if owners is None else owners.gather(positions)
+    pairs = (positions.cast(pl.Int64) * foreign.size + found.data).unique().sort()
+    return Lists.of(
+        sizes_of((pairs // foreign.size).cast(pl.UInt32), batch.size), Vector(int, pairs % foreign.size)
+    )
+
+
+def _local_values(document: Any, parts: Sequence[str]) -> list[Any]:
+    return [*existing_values(document, parts)] or [None]
+
+
+def _join_values(
+    batch: Batch, key: Reached, values_of: Callable[[Any, Sequence[str]], list[Any]] | None
+) -> tuple[pl.Series | None, Column]:
+    """The values that the rows offer, and the row of each, unless every row has just one."""
+    column = batch.evaluate(key.value)
+    if values_of is None or not (key.rest or holds(column, list)):
+        return None, column
+    distinct, parts = column.dictionary(), ("field", *key.rest)
+    lists = column_of([values_of({"field": value}, parts) for value in distinct.values]).take(distinct.codes)
+    assert isinstance(lists, Lists)
+    return lists.flatten()

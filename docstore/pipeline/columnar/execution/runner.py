@@ -1,0 +1,63 @@
+"""The table of steps, and the making of a plan's documents."""
+
+from collections.abc import Callable, Collection, Iterator
+from typing import Any
+
+from docstore.columns.forms.column import Vector
+from docstore.columns.forms.tidying import shared_values
+from docstore.pipeline.columnar import steps
+from docstore.pipeline.columnar.execution import groups, joins, streaming, windows
+from docstore.pipeline.columnar.execution.batch import Batch, Run
+from docstore.pipeline.columnar.execution.scanning import scan
+from docstore.pipeline.columnar.steps import ROW_NUMBER, Relation, StageDeclined, Step, ThroughArray, paths_in
+from docstore.plans.plan import Declined, Path
+from docstore.runtime.garbage import patient_collector
+from docstore.storage import Store
+from docstore.values.codec import Document
+
+_STEPS: dict[type, Callable[[Run, Any, Collection[Path]], Iterator[Batch]]] = {
+    steps.Bind: streaming.bind,
+    steps.Group: groups.group,
+    steps.Join: joins.look_up,
+    steps.Match: streaming.match,
+    steps.Sample: streaming.sample,
+    steps.Slice: streaming.cut,
+    steps.Sort: streaming.sort,
+    steps.Union: joins.union,
+    steps.Unwind: streaming.unwind,
+    steps.Window: windows.window,
+}
+_DOCUMENTS_AT_ONCE = 10_000
+
+
+def batches(store: Store, step: Step, wanted: Collection[Path]) -> Iterator[Batch]:
+    """It raises `StageDeclined` or `ThroughArray`."""
+
+    def run(source: Step, paths: Collection[Path]) -> Iterator[Batch]:
+        return batches(store, source, paths)
+
+    found = (
+        scan(store, step, wanted) if isinstance(step, steps.Scan) else _STEPS[type(step)](run, step, wanted)
+    )
+    try:
+        yield from filter(lambda batch: batch.size, found)
+    except (StageDeclined, ThroughArray):
+        raise
+    except Declined as declined:
+        raise StageDeclined(step.stage, str(declined)) from None
+
+
+def documents(store: Store, relation: Relation) -> Iterator[Document]:
+    """They are made some at a time, as they are asked for."""
+    for batch in batches(store, relation.step, paths_in(relation.document)):
+        size = _DOCUMENTS_AT_ONCE if _reads_in_order(batch) else batch.size
+        for start in range(0, batch.size, size):
+            with patient_collector():
+                page = shared_values(batch.slice(start, size).evaluate(relation.document))
+            yield from page
+
+
+def _reads_in_order(batch: Batch) -> bool:
+    """If not, each page of stored documents would read most of the collection again."""
+    numbers = (column for path, column in batch.columns.items() if path[-1] == ROW_NUMBER)
+    return all(isinstance(column, Vector) and column.data.is_sorted() for column in numbers)

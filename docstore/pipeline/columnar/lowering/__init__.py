@@ -1,0 +1,1 @@
+"""From stages to steps. Whatever has no plan raises `Declined`."""

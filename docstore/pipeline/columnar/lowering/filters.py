@@ -1,0 +1,47 @@
+"""`$match`. Each field's condition is still judged by `docstore.query`."""
+
+from functools import reduce
+from typing import Any
+
+from docstore.pipeline.columnar.lowering.builder import Builder
+from docstore.pipeline.columnar.steps import Match, field
+from docstore.plans.filters import lower_clause
+from docstore.plans.plan import Constant, Declined, Expression, call, substitute
+from docstore.query import Clause, Filter, Scope
+from docstore.values.codec import Document
+from docstore.values.types import MISSING
+
+
+def match(plan: Builder, spec: Document) -> None:
+    """As on rows, `$expr` sees only the documents that have passed the clauses before it."""
+    clauses = Filter(spec, Scope(plan.surroundings.variables)).clauses
+    if plain := [clause for clause in clauses if not clause.runs_code]:
+        plan.add(Match, _all_of(plan, plain))
+    for clause in clauses:
+        if clause.runs_code:
+            plan.add(Match, _test(plan, clause))
+
+
+def _all_of(plan: Builder, clauses: list[Clause]) -> Expression:
+    first, *others = [_test(plan, clause) for clause in clauses] or [Constant(True)]
+    return call("and", first, *others) if others else first
+
+
+def _test(plan: Builder, clause: Clause) -> Expression:
+    if clause.operator == "$expr":
+        return plan.scope.condition(clause.operand)
+    if clause.operator in ("$or", "$nor"):
+        any_branch = call("or", *(_all_of(plan, branch) for branch in clause.branches))
+        return call("not", any_branch) if clause.operator == "$nor" else any_branch
+    if not clause.condition:
+        raise Declined(f"columns have no {clause.operator}")
+    parts = clause.path.split(".")
+    value, rest = plan.reach(clause.path)
+    if not rest:
+        return substitute(lower_clause(clause), {field(*parts): value})
+
+    def matches(held: Any) -> bool:
+        parents = reversed(parts[: -len(rest)])
+        return clause.matches({} if held is MISSING else reduce(lambda it, name: {name: it}, parents, held))
+
+    return call(matches, value)

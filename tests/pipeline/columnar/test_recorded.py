@@ -1,0 +1,19 @@
+"""Every recorded case that has a pipeline, with columns in use at any size."""
+
+import pytest
+
+from docstore.columns import threshold
+from tests.conformance.test_cases import CASES, replay
+
+
+@pytest.fixture
+def store_path():
+    return None
+
+
+@pytest.mark.parametrize(
+    "steps", [case for case in CASES if any("aggregate" in it["command"] for it in case.values[0])]
+)
+def test_case(client, steps, monkeypatch):
+    monkeypatch.setattr(threshold, "WORTH_LOWERING", 0)
+    replay(client, steps)
