@@ -95,6 +95,10 @@ class LoadWarning(UserWarning):
     """A load left something out: malformed lines, or content that the collection already holds."""
 
 
+class TotalsWarning(UserWarning):
+    """A run of kept totals left documents uncounted: they were deleted first, or came from half a line."""
+
+
 _CODE_NAMES = {code.value: code.name for code in Code}
 _CLASSES: dict[int, type[OperationFailure]] = {
     Code.DuplicateKey: DuplicateKeyError,

@@ -47,6 +47,7 @@ class JobInput:
         scope: names that the functions see as globals.
         batchSize, combine: documents in a batch, and whether to reduce each. Unset, only a proven fold is.
         incremental: read only what has changed since the last run into `out`.
+        resume: "last_run", "start" or "now": how kept totals go on where a run would be refused.
         workers, engine, executor: where and how the job runs. The rows stay the same.
         maxTimeMS, progress, retries: a time limit, a progress bar, and reruns of a failed batch.
         """

@@ -26,6 +26,7 @@ from docstore.mapreduce import engine
 from docstore.mapreduce.failures import error_record
 from docstore.mapreduce.monitor import Monitor
 from docstore.mapreduce.outcome import Outcome
+from docstore.mapreduce.spec import RESUMES
 from docstore.values.codec import Document
 
 CONNECT_SECONDS = 10
@@ -40,6 +41,12 @@ Sink = Callable[[Iterable[Document]], int]
 @options.db_option
 @click.option("--out", metavar="NAME|JSON", help='A collection for the rows, or {"reduce": NAME}.')
 @click.option("--incremental", is_flag=True, help="Read only what has changed since the last run.")
+@click.option(
+    "--resume",
+    type=click.Choice(RESUMES),
+    multiple=True,
+    help="How kept totals go on where a run would be refused. The refusal says which fits.",
+)
 @click.option("--scope", metavar="JSON", help="Names that the functions see as globals.")
 @options.query_option
 @click.option("--output", "-o", metavar="PATH", help="A file, or a folder for part files.")
@@ -107,6 +114,7 @@ def _run(job: Path, paths: tuple[str, ...], monitor: Monitor, **given: Any) -> O
     if scheduler and chosen["workers"]:
         raise click.UsageError("give --workers or --scheduler, not both: a cluster brings its own workers")
     chosen |= {"out": _out(take("out")), "incremental": take("incremental")}
+    chosen["resume"] = list(take("resume")) or None
     with ExitStack() as resources, ExitStack() as diversion:
         input = _input(paths, take("store"), take("db"), given, resources)
         diversion.enter_context(_prints_as_messages())

@@ -15,7 +15,7 @@ import click
 from bson.errors import BSONError
 from pymongo.errors import PyMongoError
 
-from docstore.errors import LoadWarning
+from docstore.errors import LoadWarning, TotalsWarning
 from docstore.plans.python.purity.library import library_folders
 
 INTERRUPTED = 130
@@ -26,9 +26,10 @@ _MISTAKES = (PyMongoError, BSONError, OSError, ValueError, ImportError)
 _PACKAGE = str(Path(__file__).parent.parent) + os.sep
 
 _FLAGS = {
-    r"\b(again|header|combine)=True": r"--\1",
+    r"\b(again|header|combine|incremental)=True": r"--\1",
     r"\b(header|combine)=False": r"--no-\1",
     r"\btypes=\{(.+?): (\w+)\}": r"--type \1=\2",
+    r"\bresume=\['(\w+)', '(\w+)'\]": r"--resume \1 --resume \2",
     r"\btypes=(?!\S)": "--type",
     r"log_format= \(or (--log-format)\)": r"\1",
     r"(?<!\S)(skip|date|on|log|file)_(rows|footer|format|error|field)=": r"--\1-\2 ",
@@ -59,13 +60,14 @@ def _show_warnings_briefly(ctx: click.Context) -> None:
     original = warnings.showwarning
 
     def show(message: Warning | str, category: type[Warning], *place: Any) -> None:
-        if category is not LoadWarning:
+        if category not in (LoadWarning, TotalsWarning):
             original(message, category, *place)
         else:
             tell(f"Warning: {message if ctx.invoked_subcommand == 'shell' else with_flags(str(message))}")
 
     warnings.showwarning = show  # type: ignore[assignment]
-    warnings.filterwarnings("always", category=LoadWarning, append=True)
+    for category in LoadWarning, TotalsWarning:
+        warnings.filterwarnings("always", category=category, append=True)
 
 
 def tell(message: str) -> None:

@@ -16,6 +16,7 @@ from docstore.commands.info import SESSION_MINUTES
 from docstore.commands.parameters import parameters_of
 from docstore.commands.roles import Permit
 from docstore.commands.writes import write_error
+from docstore.crud.rewrites import note_emptied
 from docstore.crud.settings import Settings, settings_of
 from docstore.crud.write import Writer
 from docstore.errors import Code, failure
@@ -231,7 +232,7 @@ def _commit(store: Store, current: _SessionTransaction) -> Document:
             tables = [
                 table
                 for name, id in originals.items()
-                if not id or name in written
+                if not id or name in written or name in workspace.emptied
                 if (table := own.table(name))
             ]
         workspace.release()
@@ -242,6 +243,8 @@ def _commit(store: Store, current: _SessionTransaction) -> Document:
                 _check_not_overtaken(workspace, transaction, _first_writes(workspace.log).values())
                 for write in workspace.log:
                     _replay(Writer(transaction, write.namespace, validate=False), write)
+                for namespace in workspace.emptied:
+                    note_emptied(Writer(transaction, namespace).ensure())
         current.is_committed = True
     except DuplicateKeyError as error:
         _conflict(f"a unique key has been taken since the transaction began ({error})")

@@ -1,6 +1,6 @@
 """A collection's record of the writes that replaced or emptied it wholesale.
 
-Kept totals (`mapreduce/incremental/folding.py`) compare it from run to run. Without it, the documents that
+Kept totals (`mapreduce/incremental/totals/`) compare it from run to run. Without it, the documents that
 `$out` writes back into a source would look like new ones, and be counted twice.
 """
 

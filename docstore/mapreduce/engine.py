@@ -65,6 +65,13 @@ class _Explaining(Monitor):
 def check_input(spec: Spec, source: Source, destination: Destination) -> None:
     """Refuse an input or a target that the job cannot have."""
     spec.out.check(destination.db)
+    # Each of these two is one word away from a job that keeps totals.
+    if isinstance(source, CollectionSource) and spec.out.mode == (
+        "replace" if spec.incremental else "reduce"
+    ):
+        from docstore.mapreduce.incremental.totals.refusals import protect_totals
+
+        protect_totals(spec, source.store, source.namespace, spec.out.namespace(destination.db))
     if not spec.incremental:
         return
     if not isinstance(source, CollectionSource):

@@ -29,10 +29,11 @@ Function = Callable[..., Any] | str
 """A Python callable, or JavaScript source as a `str` or `bson.Code`."""
 
 ENGINES = ("auto", "rows", "columns")
+RESUMES = ("last_run", "start", "now")
 OUT_MODES = ("inline", "replace", "merge", "reduce")
 OPTIONS = (
     *("out", "query", "sort", "limit", "projection", "finalize", "scope", "batchSize", "combine"),
-    *("incremental", "workers", "engine", "executor", "maxTimeMS", "progress", "retries"),
+    *("incremental", "resume", "workers", "engine", "executor", "maxTimeMS", "progress", "retries"),
     *("bypassDocumentValidation", "collation"),
     # MongoDB takes these too, and on one server they change no answer.
     *("jsMode", "verbose", "comment", "readConcern", "writeConcern"),
@@ -77,6 +78,7 @@ class Spec:
     batch_size: int | None = None
     combine: bool | None = None
     incremental: bool = False
+    resume: tuple[str, ...] = ()  # The user's promises about kept totals. Each is one of `RESUMES`.
     workers: int | None = None
     engine: str = "auto"
     executor: Any = None
@@ -144,6 +146,7 @@ def parse_spec(map: Any, reduce: Any, options: Mapping[str, Any], timezone: tzin
         batch_size=_count(given, "batchSize", least=1),
         combine=_typed(given, "combine", bool),
         incremental=_typed(given, "incremental", bool) or False,
+        resume=_resume(given.get("resume")),
         workers=_count(given, "workers", least=1),
         engine=given.get("engine", "auto"),
         executor=given.get("executor"),
@@ -155,6 +158,8 @@ def parse_spec(map: Any, reduce: Any, options: Mapping[str, Any], timezone: tzin
     )
     if spec.engine not in ENGINES:
         raise _bad(f"engine must be 'auto', 'rows' or 'columns', not {spec.engine!r}")
+    if spec.resume and not (spec.incremental and spec.out.mode == "reduce"):
+        raise failure(Code.InvalidOptions, "resume needs out={'reduce': name} with incremental=True")
     if spec.incremental:
         _check_incremental(spec)
     if spec.executor is not None:
@@ -176,6 +181,13 @@ def _check_incremental(spec: Spec) -> None:
     }
     for conflict in filter(conflicts.get, conflicts):
         raise failure(Code.InvalidOptions, f"incremental=True cannot go with {conflict}")
+
+
+def _resume(given: Any) -> tuple[str, ...]:
+    values = tuple(given) if isinstance(given, list | tuple) else () if given is None else (given,)
+    if not all(isinstance(value, str) and value in RESUMES for value in values):
+        raise _bad(f"resume must be 'last_run', 'start' or 'now', not {given!r:.80}")
+    return values
 
 
 def parse_out(out: Any) -> Out:

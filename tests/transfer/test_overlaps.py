@@ -75,6 +75,10 @@ LOGS = {
         [{"a.log.1": hits(r(9), [9] * 200)}, {"a.log": hits([9] * 300, r(10, 20))}],
         [*r(20), *[9] * 499],
     ),
+    "a new log that holds only the rest of a burst": (
+        [{"a.log": hits(r(9))}, {"a.log": hits([8, 8]), "a.log.1.gz": hits(r(9), [8])}],
+        [*r(9), 8, 8, 8],
+    ),
     "a burst across two names": (
         [{"monday.log": hits(r(9), [9] * 200)}, {"tuesday.log": hits([9] * 300, r(10, 20))}],
         [*r(20), *[9] * 499],

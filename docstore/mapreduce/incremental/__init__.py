@@ -1,6 +1,6 @@
 """`incremental=True`: a report that reads only what has changed since its last run.
 
-`replacing` keeps the target equal to a full run. `folding` adds each inserted document to it once. Both work
+`replacing` keeps the target equal to a full run. `totals/` adds each inserted document to it once. Both work
 without a lock, and commit their rows and their record together if no other run has committed meanwhile.
 """
 
@@ -8,9 +8,9 @@ from contextlib import suppress
 
 from docstore.crud.settings import settings_of
 from docstore.errors import MapReduceError, failure
-from docstore.mapreduce.incremental.folding import fold_new_documents
 from docstore.mapreduce.incremental.overlap import Overtaken
 from docstore.mapreduce.incremental.replacing import refresh_rows
+from docstore.mapreduce.incremental.totals.counting import count_new_documents
 from docstore.mapreduce.languages.program import Program
 from docstore.mapreduce.outcome import Outcome
 from docstore.mapreduce.output import Publisher
@@ -23,7 +23,7 @@ def run_incrementally(
     spec: Spec, program: Program, source: CollectionSource, publisher: Publisher
 ) -> Outcome:
     _refuse_capped(publisher)
-    run = fold_new_documents if spec.out.mode == "reduce" else refresh_rows
+    run = count_new_documents if spec.out.mode == "reduce" else refresh_rows
     while True:
         with suppress(Overtaken):
             return run(spec, program, source, publisher)

@@ -26,6 +26,12 @@ def looks_edited(file: ScannedFile, loaded: LoadedFile) -> bool:
     return 2 * len(ours & theirs) > len(theirs)
 
 
+def meet_in_a_burst(file: ScannedFile, loaded: LoadedFile) -> bool:
+    """Whether all that they share is one record, which ends one of them and starts the other."""
+    ours, theirs = file.prints, loaded.prints
+    return (ours[0] == theirs[-1] or ours[-1] == theirs[0]) and len(set(ours).intersection(theirs)) == 1
+
+
 def after_last_loaded(file: ScannedFile, loaded: LoadedFile) -> tuple[int, int]:
     """Find the last loaded record that the file still has. Gives the index after it, in each of the two.
 

@@ -4,8 +4,6 @@ The server may still have been writing it: `200 12` can become `200 123456`. Kep
 back, so they wait for such a document until a later load finds its line whole, or unchanged.
 """
 
-from collections.abc import Iterable
-
 from docstore.storage import Table
 
 _TOPIC = "half lines"
@@ -30,7 +28,7 @@ class HalfLines:
     def note_whole(self, key: bytes) -> None:
         self._notes.delete(key.hex())
 
-    def note_unchanged(self, keys: Iterable[bytes]) -> None:
+    def note_unchanged(self, key: bytes | None) -> None:
         """A copy that is read in the same load as the half line itself shows nothing, and is ignored."""
-        for key in self.earlier.intersection(keys):
+        if key and key in self.earlier:
             self.note_whole(key)

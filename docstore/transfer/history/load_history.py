@@ -83,14 +83,16 @@ class LoadHistory:
             if 0 in scanned.is_loaded:
                 matcher.check_edited(self._candidate(scanned, lineage))
         matcher.finish()
-        self.half_lines.note_unchanged(scanned.unchanged_halves)
+        for key in scanned.ended_halves:
+            self.half_lines.note_whole(key)
+        self.half_lines.note_unchanged(scanned.unfinished_key)
 
     def _note_unchanged(self, scanned: ScannedFile) -> None:
         """If a file that has not changed ends in half a line, that line is as it will stay."""
         if scanned.bookmark and self.half_lines.earlier:
             lineage = self._lineages.get(scanned.bookmark.lineage)
-            if lineage.unfinished_key and scanned.bookmark.position == lineage.length - 1:
-                self.half_lines.note_unchanged([lineage.unfinished_key])
+            if scanned.bookmark.position == lineage.length - 1:
+                self.half_lines.note_unchanged(lineage.unfinished_key)
 
     def _likely_lineages(self, scanned: ScannedFile) -> Iterator[tuple[Lineage, bool]]:
         """The lineages that may hold its new records, related ones first, and whether each shares anchors."""

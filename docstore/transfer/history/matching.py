@@ -154,9 +154,10 @@ class Matcher:
         elif key and overlap.completed is not None:
             file.completed.setdefault(overlap.completed, key)
         elif key and overlap.ends_loaded:
-            file.unchanged_halves.add(key)
-            if overlap.ends_file:
+            if overlap.ends_file and file.unfinished_length:
                 file.unfinished_key = key
+            else:
+                file.ended_halves.add(key)
 
     def _continued_at(self, overlap: Overlap, candidate: Candidate) -> int | None:
         """Where the file starts in the lineage, if it is that file itself: grown, trimmed or renamed."""
@@ -179,6 +180,9 @@ class Matcher:
         if self._is_grown or is_other_log or loaded.lineage.origin != self._options.origin:
             return
         if not (edits.would_repeat(file, loaded) and edits.looks_edited(file, loaded)):
+            return
+        # Just after a rotation, a log may hold nothing but the rest of a burst. The old log is still whole.
+        if candidate.is_in_this_load and edits.meet_in_a_burst(file, loaded):
             return
         problem = (
             f"{file.file.name} shares many records with {loaded.lineage.name} as it was loaded, but not "
@@ -207,7 +211,7 @@ class Matcher:
         if key and end < len(file.prints) and missing and loaded.is_completed_by(file, end):
             file.completed[end] = key
         elif key:
-            file.unchanged_halves.add(key)
+            file.ended_halves.add(key)
         if missing and end not in file.completed and 0 in file.is_loaded:
             lack = f"{file.file.name} lacks the last {_records(len(missing))} of {loaded.lineage.name}"
             file.warnings.append(

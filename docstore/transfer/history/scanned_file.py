@@ -48,7 +48,7 @@ class ScannedFile:
         self.is_loaded = bytearray(len(self.prints))  # 1 for each record that is to be left out.
         self.borrowed: list[tuple[int, int]] = []  # The runs left out because an unrelated file has them.
         self.completed: dict[int, bytes] = {}  # By record: the key of the document made of its first half.
-        self.unchanged_halves: set[bytes] = set()  # The keys of half lines' documents that need no change.
+        self.ended_halves: set[bytes] = set()  # The documents of half lines that have only gained an end.
         self.ends_in_cut_line = False  # Whether its last line is the first half of one that is loaded.
         self.continues: tuple[Lineage, int] | None = None  # The lineage that it extends, and from where.
         self.warnings: list[str] = []

@@ -119,12 +119,14 @@ def test_the_target_equals_a_full_run(db, small_segments, monkeypatch, name, see
     assert read < stored
 
 
+@pytest.mark.filterwarnings("ignore::docstore.errors.TotalsWarning")
 @pytest.mark.parametrize("engine", ["rows", "columns"])
 def test_each_document_is_folded_once_and_in_order(db, small_segments, monkeypatch, engine, seed):
     chance, expected, unread = random.Random(seed), {}, set()
 
     def run():
-        return db.hits.mapReduce(as_list, concatenate, {"reduce": "report"}, incremental=True, engine=engine)
+        options = {"incremental": True, "resume": "start", "engine": engine}
+        return db.hits.mapReduce(as_list, concatenate, {"reduce": "report"}, **options)
 
     for _ in range(30):
         for _ in range(chance.randrange(3)):

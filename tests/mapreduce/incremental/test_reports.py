@@ -232,7 +232,7 @@ def test_stored_values_are_read_a_page_at_a_time(db, hourly, monkeypatch):
 
 def test_totals_outlive_their_hits(db, hourly):
     def run():
-        return hourly(lambda this: emit("all", 1), out={"reduce": "totals"})
+        return hourly(lambda this: emit("all", 1), out={"reduce": "totals"}, resume="start")
 
     run()
     db.hits.delete_many({"_id": {"$lt": 1000}})
