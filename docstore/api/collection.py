@@ -225,8 +225,13 @@ class Collection(Configured, ShellSpellings, JobInput, PyMongo3Methods, Displaye
         session: Session = None,
         comment: Any = None,
     ) -> InsertManyResult:
-        """Insert documents, or the rows of a DataFrame. If `ordered`, the first error stops the rest."""
-        if data_frames.is_frame(documents):
+        """Insert documents, or the rows of a pandas or Polars DataFrame or of an Arrow stream.
+
+        If `ordered`, the first error stops the rest."""
+        if isinstance(documents, Collection):
+            documents = documents.find()
+        # Our own cursors and results are Arrow streams too, but only their documents keep every type.
+        if data_frames.is_frame(documents) and not isinstance(documents, Displayed):
             documents = data_frames.frame_documents(documents)
         if not isinstance(documents, Iterable) or isinstance(documents, Mapping):
             raise TypeError(f"documents must be a list, not {type(documents).__name__}")

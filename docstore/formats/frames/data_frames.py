@@ -17,7 +17,9 @@ _READY = frozenset({str, int, bool, type(None)})
 
 
 def is_frame(value: Any) -> bool:
-    return _is_pandas(value)
+    """A Series of pandas or Polars is an Arrow stream too, but its items are taken for documents."""
+    kind = type(value)
+    return _is_pandas(value) or (hasattr(kind, "__arrow_c_stream__") and not hasattr(kind, "dtype"))
 
 
 def frame_documents(frame: Any) -> Iterator[Document]:

@@ -6,6 +6,7 @@ a tuple, such as b"5c1b2a90(1, 'tea', None)". A time at the top level is its num
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import polars as pl
@@ -13,7 +14,9 @@ import polars as pl
 from docstore.formats.input_file import Reading
 from docstore.formats.parquet.pages import opened
 from docstore.formats.parquet.partitions import partition_texts
+from docstore.runtime.threads import map_on_threads
 
+_THREADS = 2
 _NEEDS_ESCAPES = r"[^ -&(-\[\]-~]"  # All but printable ASCII, and a quote or a backslash.
 _BEYOND_PYTHON = (ValueError, OverflowError, KeyError, pl.exceptions.PanicException)
 
@@ -24,13 +27,16 @@ def raw_rows(reading: Reading) -> Iterator[list[bytes]]:
         # The same rows in two partitions are different records.
         partition = [it for it in partition_texts(reading.file.path).items() if it[0] not in names]
         mark = f"{zlib.crc32(ascii([*names, *partition]).encode()):08x}"
-        for page in parquet.pages_as_written():
-            cells = pl.DataFrame({str(place): _ascii(column) for place, column in enumerate(page.frame)})
-            row = pl.concat_str(pl.all().fill_null("None"), separator=", ")
-            texts = cells.select(
-                pl.concat_str(pl.lit(f"{mark}("), row, pl.lit(",)" if cells.width == 1 else ")"))
-            )
-            yield texts.to_series().cast(pl.Binary).to_list()
+        frames = (page.frame for page in parquet.pages_as_written())
+        yield from map_on_threads(partial(_spelled, mark), frames, _THREADS)
+
+
+def _spelled(mark: str, frame: pl.DataFrame) -> list[bytes]:
+    parts = [pl.lit(f"{mark}(")]
+    for column in frame:
+        parts += [pl.lit(_ascii(column).fill_null("None")), pl.lit(", ")]
+    parts[-1] = pl.lit(",)" if frame.width == 1 else ")")
+    return pl.select(pl.concat_str(parts)).to_series().cast(pl.Binary).to_list()
 
 
 def _ascii(column: pl.Series) -> pl.Series:
@@ -46,7 +52,10 @@ def _ascii(column: pl.Series) -> pl.Series:
         texts, is_odd = column.cast(pl.String), ~(size.is_between(1e-4, 1e15) | (size == 0))
     elif dtype in (pl.String, pl.Categorical, pl.Enum):
         column = column.cast(pl.String)
-        texts, is_odd = "'" + column + "'", column.str.contains(_NEEDS_ESCAPES)
+        texts, is_odd = (
+            pl.select(pl.format("'{}'", pl.lit(column))).to_series(),
+            column.str.contains(_NEEDS_ESCAPES),
+        )
     else:
         return pl.Series(list(map(ascii, _values(column))), dtype=pl.String)
     odd = is_odd.arg_true()
