@@ -5,14 +5,13 @@ from contextlib import suppress
 
 from docstore.commands.parameters import parameters_of
 from docstore.crud import change
-from docstore.crud.read import Query
+from docstore.crud.query import Query
 from docstore.crud.settings import settings_of
 from docstore.crud.write import Writer
 from docstore.errors import StoreError
 from docstore.expressions.instants import SECOND, to_date
 from docstore.storage import Namespace, Store, Transaction
 from docstore.values import clock
-from docstore.values.codec import Document
 from docstore.values.types import INT64
 
 _RETRY_SECONDS = 1
@@ -33,8 +32,8 @@ def sweep_if_due(store: Store) -> None:
 
 def _sweep(store: Store, now: int) -> bool:
     def delete(transaction: Transaction) -> None:
-        for namespace, filter in _expired(transaction, now):
-            change.delete(Writer(transaction, namespace), Query(filter))
+        for namespace, query in _expired(transaction, now):
+            change.delete(Writer(transaction, namespace), query)
 
     has_lifetimes = False
     with suppress(StoreError), store.read() as transaction:  # The operation itself reports any damage.
@@ -42,10 +41,10 @@ def _sweep(store: Store, now: int) -> bool:
     return not has_lifetimes or store.try_write(delete)
 
 
-def _expired(transaction: Transaction, now: int) -> Iterator[tuple[Namespace, Document]]:
-    """Filters for the documents to delete. Of an array of dates the earliest counts, as in any filter."""
+def _expired(transaction: Transaction, now: int) -> Iterator[tuple[Namespace, Query]]:
+    """Queries for the documents to delete. Of an array of dates the earliest counts, as in any filter."""
     for namespace in transaction.namespaces():
         table = transaction.table(namespace)
-        for path, seconds, partial in settings_of(table).lifetimes if table else ():
+        for path, seconds, partial, collation in settings_of(table).lifetimes if table else ():
             cutoff = to_date(max(now - seconds * SECOND, INT64.start))
-            yield namespace, {"$and": [{path: {"$lte": cutoff}}, partial]}
+            yield namespace, Query({"$and": [{path: {"$lte": cutoff}}, partial]}, collation=collation)

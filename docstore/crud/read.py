@@ -69,10 +69,20 @@ def read_at_once(table: Table | None, query: Query) -> Iterable[bytes] | None:
         first = first_by_index(table, query, lambda found, end: arrange(_shortened(found, query), end))
         return None if first is None else map(itemgetter(0), first)
     end = query.end
-    count = min(table.count, end or table.count) if table else 0
-    if table and (count > _FEW or count * table.largest > codec.MAX_BYTES):
+    if table and not _are_few(table, min(table.count, end or table.count)):
         return None
     return [body for _, body, _ in islice(search(table, query), end)]
+
+
+def documents_at_once(table: Table | None, query: Query) -> list[Document] | None:
+    """The matches after skip and limit, if the collection is too small to need a snapshot."""
+    if table is None or not query.filter or query.parsed.runs_code or not _are_few(table, table.count):
+        return None
+    return [document for document, _, _ in islice(search(table, query), query.skip, query.end)]
+
+
+def _are_few(table: Table, count: int) -> bool:
+    return count <= _FEW and count * table.largest <= codec.MAX_BYTES
 
 
 def select(snapshot: Snapshot, query: Query) -> Iterator[bytes]:

@@ -17,7 +17,11 @@ def search_indexes(table: Table, filter: Filter, hint: Hint) -> list[Document]:
     """The definitions of the indexes that may serve the filter. A partial one must hold all its matches."""
     hinted = hinted_index(table, hint) if hint and filter.near else None
     indexes = [hinted] if hinted else settings_of(table).defined
-    usable = [it for it in indexes if not it.spec.get("hidden") and holds_all_matches(it, filter.clauses)]
+    usable = [
+        it
+        for it in indexes
+        if it.checks and not it.spec.get("hidden") and holds_all_matches(it, filter.clauses)
+    ]
     if filter.near and not hinted:  # A compound index also needs a condition on its first field.
         paths = {filter.near.path, *(clause.path for clause in filter.clauses)}
         usable = [index for index in usable if index.paths[0] in paths]

@@ -10,7 +10,7 @@ from docstore.query import Filter, Scope
 from docstore.storage import Table
 from docstore.values import codec
 from docstore.values.codec import Document
-from docstore.values.collation import Collation, icu_version
+from docstore.values.collation import SIMPLE, Collation, has_icu, icu_version
 
 _COLLATED_IDS = 1  # In a collection with a collation, this index number is taken by the one on `_id`.
 
@@ -79,14 +79,17 @@ class Settings:
         return tuple(index for index in self.defined if index.checks)
 
     @cached_property
-    def lifetimes(self) -> list[tuple[str, int, Document]]:
-        """For each rule of expiry: the path of a date, the seconds after it, and a filter."""
+    def lifetimes(self) -> list[tuple[str, int, Document, Collation]]:
+        """For each rule of expiry: the path of a date, the seconds after it, a filter and its collation."""
         rules = [(index.paths[0], index.spec) for index in self.defined if not index.is_dormant]
-        return [
-            (path, rule["expireAfterSeconds"], rule.get("partialFilterExpression", {}))
-            for path, rule in [*rules, (self.time_field or "", self.options)]
-            if "expireAfterSeconds" in rule
-        ]
+        lifetimes = []
+        for path, rule in [*rules, (self.time_field or "", self.options)]:
+            filter = rule.get("partialFilterExpression", {})
+            collation = Collation(rule.get("collation")) if filter else SIMPLE
+            # Without ICU nobody knows which documents a collated filter means, so they stay.
+            if "expireAfterSeconds" in rule and (collation.is_simple or has_icu()):
+                lifetimes.append((path, rule["expireAfterSeconds"], filter, collation))
+        return lifetimes
 
     @cached_property
     def validator(self) -> Callable[[Document], bool] | None:

@@ -35,33 +35,34 @@ def find(store: Store, namespace: Namespace, query: Query) -> Iterator[bytes]:
 
 
 def count(store: Store, namespace: Namespace, query: Query) -> int:
-    query, is_view = _looked_up(store, namespace, query)
-    if is_view:
-        return sum(1 for _ in _from_view(store, namespace, query))
+    query, found = _found_without_snapshot(store, namespace, query)
+    if found is not None:
+        return sum(1 for _ in found)
     with rows.candidates(store, namespace, query.parsed, query.hint) as snapshot:
         total = columns.count(store, snapshot, query)
         return rows.count(snapshot, query) if total is None else total
 
 
 def distinct(store: Store, namespace: Namespace, path: str, query: Query) -> list[Any]:
-    query, is_view = _looked_up(store, namespace, query)
-    collation = query.parsed.collation
-    if is_view:
-        return rows.distinct_among(_from_view(store, namespace, query), path, collation)
+    query, found = _found_without_snapshot(store, namespace, query)
+    if found is not None:
+        return rows.distinct_among(found, path, query.parsed.collation)
     with rows.candidates(store, namespace, query.parsed, query.hint) as snapshot:
-        values = columns.distinct(store, snapshot, path, query)
-        return (
-            rows.distinct_among(rows.documents(snapshot, query), path, collation)
-            if values is None
-            else values
-        )
+        if (values := columns.distinct(store, snapshot, path, query)) is not None:
+            return values
+        return rows.distinct_among(rows.documents(snapshot, query), path, query.parsed.collation)
 
 
-def _looked_up(store: Store, namespace: Namespace, query: Query) -> tuple[Query, bool]:
-    """The prepared query, and whether it is on a view."""
+def _found_without_snapshot(
+    store: Store, namespace: Namespace, query: Query
+) -> tuple[Query, Documents | None]:
+    """The prepared query, and its documents if it is on a view or on a small collection."""
     with store.read() as transaction:
         table = transaction.table(namespace)
-        return prepared(query, transaction, table), settings_of(table).kind == "view"
+        query = prepared(query, transaction, table)
+        if settings_of(table).kind != "view":
+            return query, rows.documents_at_once(table, query)
+    return query, _from_view(store, namespace, query)
 
 
 def _from_view(store: Store, namespace: Namespace, query: Query) -> Documents:

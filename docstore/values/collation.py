@@ -125,7 +125,7 @@ def _checked(name: str, value: Any) -> Any:
 @lru_cache(maxsize=256)
 def locale_defaults(locale: str) -> Document:
     """The options that a locale sets otherwise than most: Canadian French has `backwards`, for example."""
-    if not find_spec("icu"):
+    if not has_icu():
         return {}
     icu = _icu()
     try:
@@ -144,6 +144,10 @@ def locale_defaults(locale: str) -> Document:
         and collator.getAttribute(getattr(icu.UCollAttribute, attribute))
         == getattr(icu.UCollAttributeValue, icu_name)
     }
+
+
+def has_icu() -> bool:
+    return find_spec("icu") is not None
 
 
 def icu_version() -> str:

@@ -20,7 +20,6 @@ from docstore.query import Filter, Update
 from docstore.storage import Namespace, Table
 from docstore.values import codec
 from docstore.values.codec import Document, encode_in_order
-from docstore.values.collation import Collation
 from docstore.values.order import equal, sort_key
 from docstore.values.types import is_null
 
@@ -117,7 +116,7 @@ class _Merger:
         if "_id" in self.paths and "_id" not in new:
             new["_id"] = ObjectId()
         filter = {path: {"$eq": _match_value(new, path, parts)} for path, parts in self.paths.items()}
-        stored = _find_one(writer, filter, self.collation)
+        stored = _find_one(writer, filter)
         if stored is not None and self.combine:
             identity = stored["_id"]
             combined = {"_id": identity, **self.combine(stored, new)}
@@ -138,7 +137,9 @@ def _match_value(document: Document, path: str, parts: list[str]) -> Any:
     return value
 
 
-def _find_one(writer: Writer, filter: Document, collation: Collation) -> Document | None:
+def _find_one(writer: Writer, filter: Document) -> Document | None:
+    """As in MongoDB, a match is by the collation of the target, and not by that of the pipeline."""
+    collation = settings_of(writer.table).collation
     if list(filter) == ["_id"] and collation.is_simple:
         return writer.get(sort_key(filter["_id"]["$eq"]))
     found = search(writer.table, Query(filter, limit=1, collation=collation))

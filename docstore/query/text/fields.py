@@ -2,7 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
+
+from pymongo.errors import OperationFailure
 
 from docstore.errors import failure
 from docstore.query.text.languages import Language, language_named
@@ -21,7 +24,9 @@ class Passage(NamedTuple):
 class TextFields:
     def __init__(self, spec: Document) -> None:
         """`spec` is the index as `listIndexes` shows it."""
-        self.language = language_named(spec["default_language"])
+        self.language = Language("none")
+        with suppress(OperationFailure):  # An older store may have an index with an unknown language.
+            self.language = language_named(spec["default_language"])
         self._weights: dict[str, int] = spec["weights"]
         self._override: str = spec["language_override"]
         self._takes_all = WILDCARD in self._weights

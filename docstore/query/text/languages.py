@@ -4,9 +4,7 @@ import unicodedata
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from importlib import import_module, resources
-from typing import NamedTuple
-
-import regex
+from typing import Any, NamedTuple
 
 from docstore.errors import Code, failure
 
@@ -69,7 +67,9 @@ def language_named(name: str, code: int = Code.BadValue) -> Language:
 
 
 @cache
-def _word_pattern(has_apostrophes: bool) -> "regex.Pattern[str]":
+def _word_pattern(has_apostrophes: bool) -> Any:
+    import regex  # It is slow to import, and `re` knows no Unicode properties.
+
     return regex.compile(f"(?:{_IN_A_WORD}|')+" if has_apostrophes else f"{_IN_A_WORD}+")
 
 
@@ -102,4 +102,6 @@ def _lower_letter(letter: str) -> str:
 
 @cache
 def _bare_letter(letter: str) -> str:
+    import regex
+
     return unicodedata.normalize("NFC", regex.sub(r"\p{Diacritic}", "", unicodedata.normalize("NFD", letter)))
