@@ -72,12 +72,14 @@ class Displayed:
         title: str | None = None,
         first_month: int | None = None,
         ax: Any = None,
+        **style: Any,
     ) -> Any:
         """Chart the values by key, and give the matplotlib Axes: lines over dates, or bars of the top keys.
 
         value: the field to draw, or several. Unset, the first that holds numbers.
         top: how many bars or lines to keep.
         first_month: 0 or 1, whichever January is in a key of year, month and day. Unset, it is inferred.
+        style: matplotlib's keywords, such as `figsize`, `ylabel`, `ylim`, `yscale`, `color` and `linewidth`.
         """
         chart = display.choose_chart(self._peek(), value, top, first_month, self._map_text())
-        return display.draw(chart, title, ax)
+        return display.draw(chart, title, ax, **style)

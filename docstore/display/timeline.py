@@ -3,11 +3,14 @@
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
+from itertools import pairwise
+from math import gcd
 from typing import Any, NamedTuple
 
 from docstore.values.extended_json import iso_date
 from docstore.values.numbers import whole_number
+from docstore.values.order import EPOCH
 
 Key = Mapping[str, Any]
 """The parts of a key, by name."""
@@ -15,6 +18,7 @@ Key = Mapping[str, Any]
 _DATE_PARTS = ("year", "month", "day", "hour", "minute", "second")
 _CYCLES = ("minute", "hour", "weekday", "day", "week", "month", "quarter", "year")
 _SYNONYMS = {"date": "day", "dayofmonth": "day", "hours": "hour", "minutes": "minute", "seconds": "second"}
+_CLOCK_UNITS = (86_400_000, 3_600_000, 60_000, 1000, 1)  # In milliseconds.
 _UTC_OFFSET = re.compile(r"(:[\d.]+) ?[+-][\d:]+$")
 _MONTH_PLUS_ONE = re.compile(r"month(\(\))?\s*\+\s*1\b|\b1\s*\+\s*[\w$.]*month", re.IGNORECASE)
 
@@ -45,6 +49,32 @@ def find_timeline(keys: Sequence[Key], first_month: int | None, map_text: str | 
         if name := units.get(unit, ""):
             return Timeline(name, [name], _converted(keys, name, whole_number))
     return None
+
+
+def step_numbers(grid: Sequence[Any]) -> list[int]:
+    """How many steps each of some ascending dates or numbers is from the first.
+
+    The hours 1, 2, 3 and 7 give 0, 1, 2 and 6. Dates step by the clock or by UTC, as fits better."""
+    if not isinstance(grid[0], datetime):
+        return _steps(grid, units=[1])
+    if all(moment.day == 1 and moment.time() == time() for moment in grid):
+        units = [12] if all(moment.month == 1 for moment in grid) else [1]
+        return _steps([12 * moment.year + moment.month for moment in grid], units)
+    by_wall_clock = [moment.replace(tzinfo=None) - EPOCH for moment in grid]
+    by_utc = [
+        it - (moment.utcoffset() or timedelta()) for it, moment in zip(by_wall_clock, grid, strict=True)
+    ]
+    clocks = ([it // timedelta(milliseconds=1) for it in clock] for clock in (by_utc, by_wall_clock))
+    return min((_steps(clock, _CLOCK_UNITS) for clock in clocks), key=max)
+
+
+def _steps(counts: Sequence[int], units: Sequence[int]) -> list[int]:
+    """A step is the largest unit that fits, or a multiple, such as a week, that the counts show twice."""
+    distances = [later - earlier for earlier, later in pairwise(counts)]
+    step = gcd(*distances)
+    if not step or distances.count(step) < 2:
+        step = next(unit for unit in units if step % unit == 0)
+    return [(count - counts[0]) // step for count in counts]
 
 
 def _unit(name: str) -> str:

@@ -1,5 +1,5 @@
 import math
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from itertools import pairwise
 from zoneinfo import ZoneInfo
 
@@ -8,6 +8,7 @@ import pytest
 from matplotlib import pyplot
 
 import docstore
+from docstore.display.timeline import step_numbers
 
 matplotlib.use("Agg")
 
@@ -144,3 +145,40 @@ def test_a_client_with_a_zone_sees_local_days(out):
 def test_text_with_an_offset_is_drawn_at_the_time_that_it_shows(result_of):
     ax = result_of([("2024-03-09T00:00:00+09:00", 1)]).plot()
     assert points(*ax.get_lines()) == [(datetime(2024, 3, 9), 1)]
+
+
+BERLIN = ZoneInfo("Europe/Berlin")
+
+
+@pytest.mark.parametrize(
+    ("keys", "steps"),
+    [
+        ([datetime(2024, 3, 1, hour) for hour in (1, 2, 3, 7)], [0, 1, 2, 6]),
+        ([datetime(2024, 3, 1, hour) for hour in (2, 14)], [0, 12]),
+        ([datetime(2024, 3, day) for day in (4, 11, 18)], [0, 1, 2]),
+        ([datetime(2024, month, 1) for month in (1, 2, 3, 5)], [0, 1, 2, 4]),
+        ([datetime(year, 1, 1) for year in (2023, 2024)], [0, 1]),
+        ([datetime(2024, 3, 31, hour, tzinfo=BERLIN) for hour in (0, 1, 3)], [0, 1, 2]),
+        ([datetime(2024, 3, 30, tzinfo=BERLIN) + timedelta(days) for days in (0, 1, 2)], [0, 1, 2]),
+        ([0, 15, 30, 60], [0, 1, 2, 4]),
+        ([5], [0]),
+    ],
+)
+def test_the_steps_of_time(keys, steps):
+    assert step_numbers(keys) == steps
+
+
+def test_a_line_breaks_at_hours_with_no_row(result_of):
+    (line,) = result_of([(datetime(2024, 3, 1, hour), 1) for hour in (1, 2, 3, 7, 8)]).plot().lines
+    assert [height == 1 for height in line.get_ydata()] == [True, True, True, False, True, True]
+
+
+def test_matplotlibs_keywords_pass_through(result_of):
+    over_time = result_of([(datetime(2024, 3, day), day) for day in (1, 2)])
+    ax = over_time.plot(figsize=(4, 2), color="red", ms=9, ylabel="hits", yscale="log")
+    assert (ax.lines[0].get_color(), ax.lines[0].get_markersize()) == ("red", 9)
+    assert (list(ax.figure.get_size_inches()), ax.get_ylabel(), ax.get_yscale()) == ([4, 2], "hits", "log")
+    bars = result_of([("a", 1)]).plot(alpha=0.5, xlim=(0, 9))
+    assert (bars.patches[0].get_alpha(), bars.get_xlim()) == (0.5, (0, 9))
+    with pytest.raises(ValueError, match="figsize= is for a new figure"):
+        over_time.plot(ax=ax, figsize=(1, 1))
