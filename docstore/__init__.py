@@ -13,6 +13,7 @@ from docstore.api.jobs import Job
 from docstore.api.results import MapReduceResult
 from docstore.errors import FileError, LoadWarning, MapReduceError, StoreError
 from docstore.mapreduce.languages.python.emitting import batch_map, emit, increment_counter
+from docstore.plans.python.purity.promises import pure
 from docstore.testing import check_reduce, patch, wrap
 
 __all__ = [
@@ -34,5 +35,6 @@ __all__ = [
     "files",
     "increment_counter",
     "patch",
+    "pure",
     "wrap",
 ]

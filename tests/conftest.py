@@ -114,7 +114,7 @@ def in_pieces(monkeypatch):
         monkeypatch.setattr(reader, "ROW_GROUP_DOCUMENTS", 16)
         monkeypatch.setattr(reader, "_DOCUMENTS_PER_CHUNK", 5)
         monkeypatch.setattr(reader, "_BYTES_PER_TASK", 1)
-        monkeypatch.setattr(calls, "_CALLS_AT_ONCE", 3)
+        monkeypatch.setattr(calls, "CALLS_AT_ONCE", 3)
         monkeypatch.setattr(grouping, "_VALUES_AT_ONCE", 3)
         monkeypatch.setattr(run, "_VALUES_PER_PAGE", 5)
         monkeypatch.setattr(run, "_KEYS_PER_PAGE", 3)

@@ -1,6 +1,5 @@
 """Whether two results of a reduce are the same, but for the rounding of floats."""
 
-import dis
 import inspect
 import math
 import sys
@@ -8,11 +7,12 @@ from collections.abc import Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any
 
-from docstore.plans.python.purity.dataflow import code_objects
+from docstore.plans.python.bytecode.names import code_objects
+from docstore.plans.python.bytecode.versions import operations
 
 _TOLERANCE = 1e-9
 _ROUNDING = 1e-13
-_SET_WORDS = frozenset({"set", "frozenset", "BUILD_SET"})
+_SET_WORDS = frozenset({"set", "frozenset", "build_set"})
 _ORDER_WORDS = frozenset({"sort", "sorted", "most_common", "nlargest", "nsmallest"})
 
 
@@ -53,7 +53,7 @@ def lists_sets(function: Any) -> bool:
     code = getattr(inspect.unwrap(getattr(function, "func", function)), "__code__", None)
     words = set()
     for part in code_objects(code) if code else ():
-        words |= {*part.co_names, *(step.opname for step in dis.get_instructions(part))}
+        words |= {*part.co_names, *(name for name, _ in operations(part))}
     return bool(words & _SET_WORDS) and not words & _ORDER_WORDS
 
 

@@ -1,47 +1,64 @@
 """What a plan's calls mean. Each is a pure Python function, which the kernels may only speed up."""
 
 import operator
-from collections import Counter, OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from datetime import datetime, timedelta
-from functools import lru_cache
+from functools import partial
 from inspect import getattr_static
-from re import Match
-from types import MethodDescriptorType
+from itertools import islice
+from types import MemberDescriptorType, MethodDescriptorType, NoneType, WrapperDescriptorType
 from typing import Any
 
-from docstore.expressions import compile_expression
 from docstore.plans.plan import Call, Declined
 from docstore.plans.python.purity import library
+from docstore.plans.sharing import Promised, Survey, is_container, is_immutable, promised
 from docstore.query import compile_filter
 from docstore.values.order import EPOCH
 from docstore.values.types import MISSING
 
 _WAY_OUT = "leave such values out with an if, or move this to finalize"
-# Beside the immutable types, these hold only data, and change only by the methods in `library.MUTATORS`.
-_DATA_TYPES = (dict, Counter, OrderedDict, list, set, frozenset, Match)
+_MOST_MADE_ITEMS = 1000
+# The methods of lists, dicts and sets that change nothing.
+_READING_METHODS = frozenset(
+    """copy count difference elements get index intersection isdisjoint issubset issuperset items keys
+    most_common symmetric_difference total union values""".split()  # noqa: SIM905
+)
+_SLOTS = (MemberDescriptorType, type(vars(Survey)["size"]))  # The second is a named tuple's field.
+_OF_A_HASH = ("digest", "hexdigest")
 
-
-@lru_cache(maxsize=256)
-def _is_data(kind: type) -> bool:
-    if issubclass(kind, tuple) or hasattr(kind, "hexdigest"):  # Such as the parts of a URL, and a hash.
-        return library.is_known_module(kind.__module__)
-    return kind in _DATA_TYPES or library.is_immutable(kind)
+ONLY_LOOKING = (
+    *("attribute", "field", "is", "not", "default", "exists", "immutable", "type", "()", "[]", "{}"),
+    *(isinstance, *(f".{name}" for name in _OF_A_HASH)),
+)
+"""The calls that may be given an object: they run none of its code, or none that could change it."""
 
 
 def is_pure_method(kind: type, name: str) -> bool:
-    if name.startswith("_") or name in library.MUTATORS or name in library.IMPURE_NAMES:
+    """Whether it is a library's method that changes neither its owner nor its arguments."""
+    if name.startswith("_") or not callable(getattr(kind, name, None)):
         return False
-    return _is_data(kind) and callable(getattr(kind, name, None))
+    if not library.is_known_module(kind.__module__) and not library.is_immutable(kind):
+        return False
+    if is_immutable(kind) or issubclass(kind, tuple):
+        return name not in library.MUTATORS and name not in library.IMPURE_NAMES
+    return name in (_READING_METHODS if is_container(kind) else _OF_A_HASH)
 
 
 def _attribute(value: Any, name: str) -> Any:
     kind: type = type(value)
-    is_readable = _is_data(kind) or (isinstance(value, tuple) and name in getattr(kind, "_fields", ()))
+    is_known = is_immutable(kind) or (is_container(kind) and library.is_known_module(kind.__module__))
+    is_readable = is_known or _is_stored_attribute(value, name)
     if is_readable and hasattr(value, name) and not callable(found := getattr(value, name)):
         return found
     what = "None for some documents" if value is None else f"a {kind.__name__}"
     raise Declined(f"map reads .{name} of {what}, which columns cannot: {_WAY_OUT}")
+
+
+def _is_stored_attribute(value: Any, name: str) -> bool:
+    """Whether reading it runs none of the class's code, as reading a property would."""
+    found = getattr_static(value, name, property())
+    is_stored = type(found) in _SLOTS or not hasattr(type(found), "__get__")
+    return is_stored and type(type(value).__getattribute__) is WrapperDescriptorType
 
 
 def _field(value: Any, name: str) -> Any:
@@ -61,8 +78,22 @@ def _unpack(value: Any, count: int) -> tuple[Any, ...]:
 
 
 def _immutable(value: Any) -> None:
-    if isinstance(value, list | dict | set):
+    """Check the left side of an operator such as `+=`, which would change a list in place."""
+    if not isinstance(value, tuple | frozenset) and (
+        type(value) is Promised or not is_immutable(type(value))
+    ):
         raise Declined(f"map changes a {type(value).__name__} in place: build a new one instead")
+
+
+def _listed(function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> list[Any]:
+    """All the items of an iterator. Map might have stopped early, so they must not be many."""
+    most = _MOST_MADE_ITEMS + sum(
+        len(it) for it in arguments if isinstance(it, Sized) and type(it) is not range
+    )
+    items = list(islice(function(*arguments, **keywords), most + 1))
+    if len(items) > most:
+        raise Declined(f"map loops over more than {most} items that one document makes")
+    return items
 
 
 def _type(value: Any) -> type:
@@ -96,6 +127,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     ">>": operator.rshift,
     "negative": operator.neg,
     "positive": operator.pos,
+    "invert": operator.invert,
     "not": operator.not_,
     "is": operator.is_,
     "and": lambda *values: all(values),
@@ -105,7 +137,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "attribute": _attribute,
     "field": _field,
     "unpack": _unpack,
-    "listed": lambda function, /, *arguments, **keywords: list(function(*arguments, **keywords)),
+    "listed": _listed,
     "immutable": _immutable,
     "type": _type,
     "type name": operator.attrgetter("__name__"),
@@ -123,11 +155,26 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
 
 def python_function(call: Call, arguments: list[list[Any]]) -> Callable[..., Any]:
     """A function that takes the call's arguments by position. `arguments` has the values each one takes."""
+    if any(Promised in map(type, values) for values in arguments):
+        return partial(_with_promised, call)
     function, names = _resolve(call.function, arguments), call.keywords
     if not names:
         return function
     split = -len(names)
     return lambda *values: function(*values[:split], **dict(zip(names, values[split:], strict=True)))
+
+
+def _with_promised(call: Call, *values: Any) -> Any:
+    """Make a call of which an argument may be `Promised`. The promise extends to its attributes and items."""
+    function, given = call.function, [it.value if type(it) is Promised else it for it in values]
+    if function in ("default", "()", "[]", "{}"):
+        given = list(values)
+    elif type(values[0]) is Promised and function in ("attribute", "field", "item"):
+        return promised((operator.getitem if function == "item" else getattr)(*given))
+    elif type(values[0]) is Promised and isinstance(function, str) and function.startswith("."):
+        function = getattr(given.pop(0), function[1:])
+    split, resolved = len(given) - len(call.keywords), _resolve(function, [[it] for it in given])
+    return resolved(*given[:split], **dict(zip(call.keywords, given[split:], strict=True)))
 
 
 def matcher(condition: Any) -> Callable[[Any], bool]:
@@ -138,13 +185,13 @@ def matcher(condition: Any) -> Callable[[Any], bool]:
 
 def _resolve(function: str | Callable[..., Any], arguments: list[list[Any]]) -> Callable[..., Any]:
     if not isinstance(function, str):
+        if library.fewest_arguments(function) and any(NoneType in map(type, values) for values in arguments):
+            name = function.__name__
+            raise Declined(f"{name}(None) reads the clock, for some documents: leave them out with an if")
         return function
     if function == "matches":
         matches = matcher(arguments[1][0])
         return lambda value, condition: matches(value)
-    if function.startswith("$"):
-        evaluate = compile_expression({function: ["$left", "$right"]}, {})
-        return lambda left, right: evaluate({"left": left, "right": right})
     if function.startswith("."):
         return _method(function[1:], arguments[0])
     return OPERATIONS[function]

@@ -15,10 +15,15 @@ class Declined(Exception):
 
 @dataclass(frozen=True, eq=False)
 class Constant:
+    """With a `name`, it stands for that very object, such as a global table, and is shown by the name."""
+
     value: Any
+    name: str = ""
 
     @cached_property
     def _identity(self) -> object:
+        if self.name:
+            return id(self.value)
         # 1, 1.0 and True are equal in Python, and must not stand in for each other here.
         return self.value if isinstance(self.value, Pattern) else (type(self.value), repr(self.value))
 
@@ -29,7 +34,11 @@ class Constant:
         return hash(self._identity)
 
     def __str__(self) -> str:
-        return f"{self.value!r:.80}"
+        is_named = callable(self.value) and hasattr(self.value, "__name__")
+        return self.name or (self.value.__name__ if is_named else f"{self.value!r:.80}")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Constant, (self.value, self.name)  # An id means nothing in another process.
 
 
 @dataclass(frozen=True)
@@ -59,7 +68,7 @@ class Variable:
 
 @dataclass(frozen=True)
 class Call:
-    """A name in `operations.OPERATIONS`, ".method", a "$operator" of two operands, or a pure function.
+    """A name in `operations.OPERATIONS`, ".method", or a pure function.
 
     `keywords` name the last arguments.
     "{}" makes a dict of its keywords, "{:}" one of keys and values in turn, "()" a tuple, "[]" a list and
@@ -71,6 +80,29 @@ class Call:
     arguments: tuple["Expression", ...]
     keywords: tuple[str, ...] = ()
 
+    @cached_property
+    def size(self) -> int:
+        """The number of nodes that `walk` would give. A part that is used twice counts twice."""
+        return 1 + sum(it.size if isinstance(it, Call) else 1 for it in self.arguments)
+
+    @cached_property
+    def depth(self) -> int:
+        return 1 + max((it.depth for it in self.arguments if isinstance(it, Call)), default=0)
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash((self.function, self.arguments, self.keywords))
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Call, (
+            self.function,
+            self.arguments,
+            self.keywords,
+        )  # Each process hashes text in its own way.
+
     def __str__(self) -> str:
         name = self.function if isinstance(self.function, str) else self.function.__name__
         parts = [str(argument) for argument in self.arguments]
@@ -80,6 +112,8 @@ class Call:
             parts = [f"{key}: {value}" for key, value in zip(parts[::2], parts[1::2], strict=True)]
         if name in ("{}", "{:}", "{,}", "()", "[]"):
             return name[0] + ", ".join(parts) + name[-1]
+        if name == "listed":
+            return f"{parts[0]}({', '.join(parts[1:])})"
         if name == "item":
             return f"{parts[0]}[{parts[1]}]"
         if name in ("attribute", "field"):
@@ -110,6 +144,14 @@ class Emit:
 
 
 @dataclass(frozen=True)
+class Increment:
+    """A call of `increment_counter`."""
+
+    name: Expression
+    amount: Expression
+
+
+@dataclass(frozen=True)
 class Branch:
     condition: Expression
     then: tuple["Step", ...]
@@ -123,7 +165,7 @@ class Each:
     body: tuple["Step", ...]
 
 
-Step = Compute | Emit | Branch | Each
+Step = Compute | Emit | Increment | Branch | Each
 
 
 @dataclass(frozen=True)
@@ -186,6 +228,8 @@ def operands(step: Step) -> tuple[Expression, ...]:
     match step:
         case Compute(value) | Branch(value) | Each(_, value):
             return (value,)
+        case Increment(name, amount):
+            return (name, amount)
     return (step.key, step.value)
 
 
@@ -206,6 +250,8 @@ def _describe(steps: tuple[Step, ...], indent: str) -> Iterator[str]:
                 yield f"{indent}compute {value}"
             case Emit(key, value):
                 yield f"{indent}emit {key} -> {value}"
+            case Increment(name, amount):
+                yield f"{indent}increment {name} by {amount}"
             case Each(item, source, body):
                 yield f"{indent}for {item} in {source}"
                 yield from _describe(body, deeper)

@@ -36,11 +36,10 @@ from docstore.columns.forms.objects import (
     TYPE_OF_CONTAINER,
     WHOLE,
     build,
-    copied,
-    is_frozen,
     naive_dates,
     object_bytes,
 )
+from docstore.plans.sharing import Survey, copied, survey
 from docstore.values.order import EPOCH
 from docstore.values.types import MISSING, Missing
 
@@ -190,11 +189,15 @@ class Dictionary:
 
     def to_list(self) -> list[Any]:
         values = self.values * len(self) if len(self.values) == 1 else pick(self.values, self.codes)
-        return values if (self.whole or self)._is_frozen else list(map(copied, values))
+        return values if self.contents.is_frozen else list(map(copied, values))
 
     @cached_property
-    def _is_frozen(self) -> bool:
-        return self.kinds <= SCALARS or all(map(is_frozen, self.values))
+    def contents(self) -> Survey:
+        """What `values` hold, those that no row has included."""
+        if self.whole is not None:
+            return self.whole.contents
+        is_flat = float not in self.kinds and self.kinds <= SCALARS
+        return Survey(self.kinds, False, len(self.values)) if is_flat else survey(self.values)
 
     def size(self) -> int:
         return 4 * len(self) + object_bytes(self.values)

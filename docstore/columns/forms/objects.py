@@ -1,13 +1,10 @@
-"""The Python values that columns stand for: their types, and how they are made, copied and weighed."""
+"""The Python values that columns stand for: their types, and how they are made and weighed."""
 
-import copy
 import sys
-from collections import Counter, OrderedDict
 from collections.abc import Sequence
-from dataclasses import is_dataclass
 from datetime import date, datetime, time, timedelta
 from enum import Enum
-from functools import cache, lru_cache
+from functools import cache
 from itertools import compress, islice, repeat
 from operator import add, is_, mul
 from time import struct_time
@@ -19,7 +16,6 @@ from bson import Binary, DatetimeMS, Decimal128, Int64, ObjectId
 
 from docstore.columns.forms.codes import rank
 from docstore.plans.operations import OPERATIONS
-from docstore.plans.python.purity import library
 from docstore.values.order import EPOCH
 from docstore.values.types import MISSING, Missing
 
@@ -79,32 +75,6 @@ def build(function: Any, keywords: tuple[str, ...], arguments: Sequence[list[Any
         for document in compress(documents, map(is_, values, repeat(MISSING))) if function == "{?}" else ():
             del document[name]
     return documents
-
-
-def copied(value: Any) -> Any:
-    """As `deepcopy`, which is slower than the row engine's making of the value."""
-    kind: Any = type(value)
-    parts = value.values() if isinstance(value, dict) else value
-    if kind in (list, set, dict, Counter, OrderedDict) and SCALARS.issuperset(map(type, parts)):
-        return value.copy()
-    if _is_plain_dataclass(kind) and SCALARS.issuperset(map(type, vars(value).values())):
-        twin = object.__new__(kind)
-        vars(twin).update(vars(value))
-        return twin
-    return value if is_frozen(value) else copy.deepcopy(value)
-
-
-@lru_cache(maxsize=256)
-def _is_plain_dataclass(kind: type) -> bool:
-    """Whether all of an instance is in its `__dict__`."""
-    return is_dataclass(kind) and kind.__bases__ == (object,) and not hasattr(kind, "__slots__")
-
-
-def is_frozen(value: Any) -> bool:
-    """Whether nothing can change it, so that rows can share it."""
-    if isinstance(value, tuple | frozenset) and not hasattr(value, "__dict__"):
-        return SCALARS.issuperset(map(type, value)) or all(map(is_frozen, value))
-    return type(value) in SCALARS or library.is_immutable(type(value))
 
 
 def object_bytes(values: list[Any]) -> int:

@@ -1,72 +1,64 @@
 """Calling Python once for each distinct combination of a call's arguments."""
 
-import math
-import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import islice, repeat
+from time import thread_time
 from typing import Any
 
 import polars as pl
 
-from docstore.columns.cache import check_fits
+from docstore.columns.cache import check_fits, memory_limit
 from docstore.columns.forms.codes import Codes, combine, examples, pick, renumber, zeros
 from docstore.columns.forms.column import Column, Dictionary, constant
+from docstore.columns.forms.contents import remade_at_nans
 from docstore.columns.forms.objects import object_bytes
-from docstore.plans.operations import python_function
-from docstore.plans.plan import Call, Declined
+from docstore.columns.mapping.budget import Budget
+from docstore.plans.operations import ONLY_LOOKING, python_function
+from docstore.plans.plan import Call, Constant, Declined
+from docstore.plans.python.maps.plan_calls import ErrorOf
 from docstore.runtime import deadline
 
-_CALLS_AT_ONCE = 10_000
+__all__ = ["Budget", "call_python"]
 
-# Costs, in calls of a function such as `datetime.fromisoformat`.
-_ROW_ENGINE_COST = 3  # For each document, shared among its workers.
-_OPERATOR_COST = 0.3  # A method call costs the same.
-_ITERATOR_COST = 5  # It makes a new object for each item, and those are slow to work on.
-_MOST_USEFUL_WORKERS = 6
-_FEWEST_FOR_WORKERS = 100_000
-
-
-class Budget:
-    """How much Python can still be called in this one process before the row engine would be faster."""
-
-    def __init__(self, documents: float = math.inf, workers: int | None = None) -> None:
-        cores = min(os.cpu_count() or 1, _MOST_USEFUL_WORKERS) if documents >= _FEWEST_FOR_WORKERS else 1
-        self._per_document = _ROW_ENGINE_COST / (workers or cores)
-        self._left = documents * self._per_document
-
-    def earn(self, documents: float) -> None:
-        self._left += documents * self._per_document
-
-    def spend(self, expression: Call, calls: int) -> None:
-        if calls <= _CALLS_AT_ONCE:
-            return
-        function = expression.function
-        cost = _ITERATOR_COST if function == "listed" else _OPERATOR_COST if isinstance(function, str) else 1
-        self._left -= calls * cost
-        if self._left < 0:
-            raise Declined(
-                f"{expression} meets too many distinct values for columns to be faster: "
-                "store its result in a field"
-            )
+_FIRST_CALLS, CALLS_AT_ONCE = 64, 10_000  # The time and memory of a call are checked between lots.
 
 
 def call_python(expression: Call, arguments: list[Dictionary], rows: int, budget: Budget) -> Column:
-    codes, count, values = _combinations(arguments, len(arguments[0]) if arguments else rows)
-    budget.spend(expression, count)
-    results: list[Any] = []
-    size = 0
-    for some in _results(expression, values, count):
-        results += some
-        if count > _CALLS_AT_ONCE:
-            size += object_bytes(some)
-            check_fits(size, f"the values of {expression}")
+    _check_sharing(expression, arguments)
+    rows = len(arguments[0]) if arguments else rows
+    codes, count, values = _combinations(arguments, rows)
+    results = _results(expression, values, count, rows, budget)
     if _are_same(results):
         return constant(results[0], len(codes))
     column = Dictionary(codes, results)
-    # Documents would share one iterator, and the first would use it up.
-    if any(issubclass(kind, Iterator) for kind in column.kinds):
-        raise Declined(f"{expression} gives an iterator: make it a list in a helper function")
-    return column
+    if any(issubclass(kind, Iterator) for kind in column.contents.kinds):
+        raise Declined(f"{expression} gives an iterator, which documents cannot share: have it give a list")
+    if not column.contents.has_nan or count == rows:
+        return column
+
+    def call_again(chosen: pl.Series) -> list[Any]:
+        """Only the call knows whether it makes a new NaN each time, or gives one that it has."""
+        own = [pick(it, codes.gather(chosen)) if len(it) > 1 else it for it in values]
+        return _results(expression, own, len(chosen), rows, budget)
+
+    return remade_at_nans(column, call_again)
+
+
+def _check_sharing(expression: Call, arguments: list[Dictionary]) -> None:
+    """Documents share each argument, so the call must be unable to change one. Constants are plain data."""
+    function = (
+        expression.function.call.function if isinstance(expression.function, ErrorOf) else expression.function
+    )
+    for node, argument in (
+        zip(expression.arguments, arguments, strict=True) if function not in ONLY_LOOKING else ()
+    ):
+        if not isinstance(node, Constant) and argument.contents.objects:
+            name = argument.contents.objects[0].__name__
+            raise Declined(
+                f"{expression} could change a {name} that documents would share: "
+                "make it and use it in one helper that takes fields and returns a value"
+            )
 
 
 def _are_same(results: list[Any]) -> bool:
@@ -99,25 +91,40 @@ def _varying(arguments: list[Dictionary]) -> list[Codes]:
     )
 
 
-def _results(expression: Call, values: list[list[Any]], count: int) -> Iterator[list[Any]]:
-    def attempt(work: Callable[[], Any]) -> Any:
-        deadline.check()
-        try:
-            return work()
-        except Declined:
-            raise
-        except Exception as error:
-            deadline.check()
-            raise Declined(
-                f"{expression} fails for some documents ({type(error).__name__}: {error}): "
-                "leave them out with an if or a query"
-            ) from None
-
-    function = attempt(lambda: python_function(expression, values))
+def _results(expression: Call, values: list[list[Any]], count: int, rows: int, budget: Budget) -> list[Any]:
+    """The results of `count` calls, in place of one for each of the `rows`."""
+    budget.spend(expression, count)
+    with _declining_on_failure(expression):
+        function = python_function(expression, values)
     columns = [repeat(column[0], count) if len(column) == 1 else column for column in values]
-    results = map(function, *columns) if columns else (function() for _ in range(count))
-    for start in range(0, count, _CALLS_AT_ONCE):
-        some = attempt(lambda: list(islice(results, _CALLS_AT_ONCE)))
-        if len(some) < min(_CALLS_AT_ONCE, count - start):  # To `map`, this error means the end.
+    calls = map(function, *columns) if columns else (function() for _ in range(count))
+    results: list[Any] = []
+    size = 0
+    while wanted := min(count - len(results), max(_FIRST_CALLS, 7 * len(results)), CALLS_AT_ONCE):
+        start = thread_time()
+        with _declining_on_failure(expression):
+            some = list(islice(calls, wanted))
+        if len(some) < wanted:  # To `map`, this error means the end.
             raise Declined(f"{expression} raises StopIteration for some documents: give next() a default")
-        yield some
+        if results:  # The first calls may have loaded a library's data.
+            budget.check_pace(expression, (thread_time() - start) / wanted, count - len(results), rows)
+            size += object_bytes(some)
+            if size > memory_limit():
+                check_fits(size, f"the values of {expression}")
+        results += some
+    return results
+
+
+@contextmanager
+def _declining_on_failure(expression: Call) -> Iterator[None]:
+    deadline.check()
+    try:
+        yield
+    except Declined:
+        raise
+    except Exception as error:
+        deadline.check()
+        raise Declined(
+            f"{expression} fails for some documents ({type(error).__name__}: {error}): "
+            "leave them out with an if or a query"
+        ) from None

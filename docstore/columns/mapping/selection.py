@@ -1,6 +1,7 @@
 """Working out a plan's expressions for a selection of rows."""
 
 from collections.abc import Iterator, Mapping
+from itertools import combinations, permutations, product
 from typing import Any
 
 import polars as pl
@@ -9,10 +10,12 @@ from docstore.columns.cache import check_fits
 from docstore.columns.forms.building import column_of, concatenate, interleave
 from docstore.columns.forms.codes import count_of, join, row_numbers
 from docstore.columns.forms.column import Column, Dictionary, Lists, Mixed, Vector, constant, holds
+from docstore.columns.forms.contents import has_nan, with_own_nans
 from docstore.columns.forms.objects import Unreached
 from docstore.columns.kernels import conditions, rounding, words
 from docstore.columns.kernels.table import as_containers, vectorised
-from docstore.columns.mapping.calls import Budget, call_python
+from docstore.columns.mapping.budget import Budget
+from docstore.columns.mapping.calls import call_python
 from docstore.plans.plan import (
     NOTHING,
     Call,
@@ -29,7 +32,8 @@ from docstore.runtime import deadline
 from docstore.values.types import MISSING, Missing
 
 _WORKING_BYTES_PER_ITEM = 32
-_DOCUMENTS_PER_ITEM = 0.3  # One pass of a loop costs the row engine as much as this many documents.
+_BYTES_PER_VALUE = 6
+_COMBINATORICS = [(Constant(it),) for it in (combinations, permutations, product)]
 _SOURCE = Variable("source")
 
 
@@ -59,14 +63,27 @@ class Selection:
             assert not isinstance(expression, Variable)
             column = self._field(expression) if isinstance(expression, Field) else self._call(expression)
             self._known[expression] = column
+            check_fits(self._held() * _BYTES_PER_VALUE, "the values that map works out")
         return column
 
-    def each(self, item: Expression, source: Expression) -> tuple[pl.Series, "Selection"]:
-        """A row for each pass of a loop, and the row of this selection that it belongs to."""
+    def _held(self) -> int:
+        """The number of values that it and its parents keep."""
+        return self.size * len(self._known) + (self._parent[0]._held() if self._parent else 0)
+
+    def each(
+        self, item: Expression, source: Expression, emits: bool = False
+    ) -> tuple[pl.Series, "Selection"]:
+        """A row for each pass of a loop, and the row of this selection that it belongs to.
+
+        A loop that `emits` is one that map runs to its end."""
         lists = self._items(source)
-        check_fits(int(lists.lengths.sum()) * _WORKING_BYTES_PER_ITEM, f"the items of {source}")
+        count = int(lists.lengths.sum())
+        if emits or not any(map(_makes_items, walk(source))):
+            self._budget.earn(count)
+        else:
+            self._budget.spend_on_items(source, count)
+        check_fits(count * _WORKING_BYTES_PER_ITEM, f"the items of {source}")
         owners, items = lists.flatten()
-        self._budget.earn(len(owners) * _DOCUMENTS_PER_ITEM)
         inner = self.select(owners)
         inner._known[item] = items
         return owners, inner
@@ -80,7 +97,11 @@ class Selection:
         column = self.evaluate(source)
         if isinstance(column, Lists):
             return column
-        listed = (column if column.kinds == {list} else self.evaluate(call(list, source))).dictionary()
+        if column.kinds != {list}:
+            column = self.evaluate(
+                call("listed", Constant(iter), source) if range in column.kinds else call(list, source)
+            )
+        listed = column.dictionary()
         distinct = column_of(listed.values)
         assert isinstance(distinct, Lists)
         return distinct.take(listed.codes)
@@ -93,10 +114,21 @@ class Selection:
     def _field(self, field: Field) -> Column:
         column = self._recall(field.path)
         assert column is not None
+        if field.may_lack != "any" and has_nan(column):  # Only map's fields can be told apart by identity.
+            column = self._with_own_nans(field.path)
         for path in field.paths()[1:]:
             if self.evaluate(call("exists", Field(path, "any"))).truth().any():
                 raise Declined(f"a field named {'.'.join(path)!r} hides the method of that name: rename it")
         return _without_markers(column, field)
+
+    def _with_own_nans(self, path: Path) -> Column:
+        """They are made for the documents, so that all the passes of a loop see the same ones."""
+        name = Variable(f"{path} with its own NaNs")
+        if self._parent:
+            self._parent[0]._with_own_nans(path)
+        elif name not in self._known:
+            self._known[name] = with_own_nans(self._known[path])
+        return self.evaluate(name)
 
     def _call(self, expression: Call) -> Column:
         deadline.check()
@@ -147,7 +179,8 @@ class Selection:
         column = column.dictionary()
         count = len(column.values)
         distinct = Selection(count, {_SOURCE: Dictionary(row_numbers(count), column.values)}, self._budget)
-        return distinct._collect_rows(_SOURCE, item, element).take(column.codes)
+        shared = distinct._collect_rows(_SOURCE, item, element)
+        return self._collect_rows(source, item, element) if has_nan(shared) else shared.take(column.codes)
 
     def _collect_rows(self, source: Expression, item: Expression, element: Expression) -> Column:
         owners, inner = self.each(item, source)
@@ -170,6 +203,11 @@ class Selection:
         truth = self.evaluate(condition).truth()
         for side, taken in ((then, truth), (otherwise, ~truth)):
             yield from self.select(taken)._chosen(side, rows.filter(taken))
+
+
+def _makes_items(node: Expression) -> bool:
+    """Whether it may give far more items than the document holds."""
+    return isinstance(node, Call) and (node.function is range or node.arguments[:1] in _COMBINATORICS)
 
 
 def _without_markers(column: Column, field: Field) -> Column:

@@ -1,15 +1,21 @@
 """Following a plan's steps to what they emit."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import polars as pl
 
+from docstore.columns.cache import check_fits
 from docstore.columns.forms.building import concatenate
 from docstore.columns.forms.codes import join, row_numbers
-from docstore.columns.forms.column import Column
+from docstore.columns.forms.column import Column, Containers
+from docstore.columns.forms.contents import item_count
+from docstore.columns.forms.objects import NUMBERS
 from docstore.columns.mapping.selection import Selection
-from docstore.plans.plan import Branch, Compute, Each, Emit, Step
+from docstore.plans.plan import Branch, Compute, Declined, Each, Emit, Increment, Step, all_steps
+
+_BYTES_PER_ITEM = 16
 
 
 class Emitted(NamedTuple):
@@ -35,16 +41,24 @@ class _Emits(NamedTuple):
     rows: Callable[[], pl.Series]
 
 
-def run_steps(steps: tuple[Step, ...], selection: Selection) -> Emitted | None:
-    """None if nothing is emitted."""
-    parts = list(_follow(steps, selection))
+def run_steps(
+    steps: tuple[Step, ...], selection: Selection, counters: Counter[str] | None = None
+) -> Emitted | None:
+    """None if nothing is emitted. Unless it declines, what `Increment` steps count is added to `counters`."""
+    counted = Counter[str]()
+    parts = list(_follow(steps, selection, counted))
+    # Aggregates and reduce take each value apart, however many documents shared it until now.
+    items = sum(item_count(part.values) for part in parts)
+    check_fits(items * _BYTES_PER_ITEM, "the values that map emits")
+    if counters is not None:
+        counters.update(counted)
     if not parts:
         return None
     joined = _joined(parts)
     return Emitted(joined.keys, joined.values, joined.rows if len(parts) > 1 else None)
 
 
-def _follow(steps: tuple[Step, ...], selection: Selection) -> Iterator[_Emits]:
+def _follow(steps: tuple[Step, ...], selection: Selection, counters: Counter[str]) -> Iterator[_Emits]:
     for step in steps if selection.size else ():
         match step:
             case Compute(value):
@@ -53,15 +67,27 @@ def _follow(steps: tuple[Step, ...], selection: Selection) -> Iterator[_Emits]:
                 yield _Emits(
                     selection.evaluate(key), selection.evaluate(value), lambda: row_numbers(selection.size)
                 )
+            case Increment(name, amount):
+                _count(selection.evaluate(name), selection.evaluate(amount), counters)
             case Branch(condition, then, otherwise):
                 truth = selection.evaluate(condition).truth()
                 for side, taken in ((then, truth), (otherwise, ~truth)):
-                    for part in _follow(side, selection.select(taken)) if side else ():
+                    for part in _follow(side, selection.select(taken), counters) if side else ():
                         yield _within(taken.arg_true, part)
             case Each(item, source, body):
-                owners, inner = selection.each(item, source)
-                if parts := list(_follow(body, inner)):
+                owners, inner = selection.each(item, source, any(type(it) is Emit for it in all_steps(body)))
+                if parts := list(_follow(body, inner, counters)):
                     yield _within(owners.clone, parts[0] if len(parts) == 1 else _sorted(_joined(parts)))
+
+
+def _count(names: Column, amounts: Column, counters: Counter[str]) -> None:
+    if names.kinds != {str} or not amounts.kinds <= NUMBERS:
+        raise Declined("map gives increment_counter something other than a name and a plain number")
+    pairs = Containers("()", (), (names, amounts)).dictionary()
+    codes, times = pairs.codes.value_counts(name="times of each code")
+    for code, count in sorted(zip(codes, times, strict=True)):
+        name, amount = pairs.values[code]
+        counters[name] += amount * count
 
 
 def _within(outer_rows: Callable[[], pl.Series], part: _Emits) -> _Emits:

@@ -16,8 +16,12 @@ def prove_fold(reduce: Callable[..., Any]) -> Fold:
     return prove(reduce)
 
 
-def lower_map(function: Callable[[Any], Any], emit: Callable[..., Any]) -> tuple[Step, ...]:
-    """The steps of a plan that emits what `function` does. Raises `Declined` if no plan can."""
+def lower_map(
+    function: Callable[[Any], Any], emit: object, increment_counter: object = None
+) -> tuple[Step, ...]:
+    """The steps of a plan that emits what `function` does. Raises `Declined` if no plan can.
+
+    `emit` and `increment_counter` are the functions whose calls become steps."""
     from docstore.plans.python.maps.lowering import lower
 
-    return lower(function, emit)
+    return lower(function, emit, increment_counter)

@@ -17,7 +17,7 @@ from bson import Int64
 from docstore.plans import folds
 from docstore.plans.plan import Declined
 from docstore.plans.python import prove_fold
-from docstore.plans.python.symbolic import bytecode
+from docstore.plans.python.bytecode import versions
 
 NAMES = {
     **{module.__name__: module for module in (copy, functools, itertools, math, operator)},
@@ -623,8 +623,7 @@ def test_values_on_which_a_fold_is_not_associative_are_refused(body, values):
 
 
 def test_a_newer_python_says_once_that_jobs_will_be_slow(monkeypatch):
-    monkeypatch.setattr(bytecode, "_NEWEST_VERSION", (3, 9))
-    bytecode._warn_once.cache_clear()
+    monkeypatch.setattr(versions, "NEWEST_VERSION", (3, 9))
     with pytest.warns(RuntimeWarning, match="jobs will be slow") as warned:
         for _ in range(2):
             with pytest.raises(Declined, match="bytecode"):

@@ -2,19 +2,13 @@
 
 import copy
 from collections import Counter
-from datetime import date, datetime, timedelta
-from decimal import Decimal
 from itertools import chain
 from typing import Any
 
-from bson import Binary, Decimal128, Int64, ObjectId
-
 from docstore.mapreduce.languages.python.this import This
+from docstore.plans.python.holdings import IMMUTABLE
 
-IMMUTABLE = frozenset(
-    {type(None), bool, int, float, str, bytes, date, datetime, timedelta, Decimal}
-    | {Binary, Decimal128, Int64, ObjectId}
-)
+__all__ = ["IMMUTABLE", "all_as_this", "copy_value"]
 
 _PLAIN_DEPTH = 20
 

@@ -5,7 +5,8 @@ from itertools import chain
 from operator import attrgetter
 from typing import Any
 
-from docstore.mapreduce.languages.python.reachable import Reachable, levels
+from docstore.plans.python.holdings import levels
+from docstore.plans.python.reachable import Reachable
 from docstore.values.records import with_records, without_records
 
 

@@ -19,7 +19,6 @@ from docstore.mapreduce.languages.protocol import Combiner
 from docstore.mapreduce.languages.python.copying import all_as_this, copy_value
 from docstore.mapreduce.languages.python.emitting import Collector, batch_map, collecting, emit
 from docstore.mapreduce.languages.python.field_access import FieldAccess, with_field_access
-from docstore.mapreduce.languages.python.reachable import Reachable
 from docstore.mapreduce.languages.python.scope import Scoped
 from docstore.mapreduce.languages.python.this import This
 from docstore.mapreduce.languages.python.tracebacks import as_cause, function_failure
@@ -28,6 +27,7 @@ from docstore.mapreduce.sources import CHUNK_DOCUMENTS
 from docstore.mapreduce.spec import Spec
 from docstore.plans.plan import Declined, Emit, Field, Step, call
 from docstore.plans.python.purity import fingerprint, why_impure
+from docstore.plans.python.reachable import Reachable
 from docstore.runtime import deadline
 from docstore.values import codec
 

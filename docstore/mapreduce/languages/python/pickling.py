@@ -16,7 +16,7 @@ from typing import Any
 
 import cloudpickle
 
-from docstore.plans.python.purity.dataflow import code_objects
+from docstore.plans.python.bytecode.names import code_objects
 from docstore.plans.python.purity.library import CACHED_FUNCTION, homes_of, is_users_module
 
 _MARSHAL_VERSION = 2  # Later versions give bytes that vary with an object's reference count.

@@ -15,17 +15,14 @@ from typing import Any, Generic
 
 from docstore.errors import Code, MapReduceError, failure
 from docstore.mapreduce.languages.python.emitting import batch_map
-from docstore.mapreduce.languages.python.reachable import (
-    CONTAINERS,
-    Reachable,
-    is_plain_data,
-    levels,
-    names_in,
-)
+from docstore.plans.python.bytecode.names import names_in
+from docstore.plans.python.holdings import is_plain_data, levels
 from docstore.plans.python.purity import changed_objects
 from docstore.plans.python.purity.library import CACHED_FUNCTION
+from docstore.plans.python.purity.promises import pure
+from docstore.plans.python.reachable import CONTAINERS, Reachable
 
-_WRAPPERS = (FunctionType, CellType, MethodType, partial, batch_map, CACHED_FUNCTION)
+_WRAPPERS = (FunctionType, CellType, MethodType, partial, batch_map, pure, CACHED_FUNCTION)
 _PLAIN_BASES = (object, SimpleNamespace, ABC, Generic)
 
 
@@ -41,7 +38,7 @@ class _Copier(ABC):
         graph = self._graph
         if type(value) is ModuleType:
             return graph.is_users(value)
-        if type(value) is SimpleNamespace or graph.is_users(value):
+        if type(value) is SimpleNamespace or (type(value) is not FunctionType and graph.is_users(value)):
             is_plain = all(graph.is_users(it) or it in _PLAIN_BASES for it in type(value).__mro__)
             return is_plain and not self._may_change(value)
         if isinstance(value, CONTAINERS):
@@ -83,8 +80,8 @@ class _Copier(ABC):
         if kind is partial:
             keywords = {name: self.copy(it) for name, it in value.keywords.items()}
             return partial(self.copy(value.func), *map(self.copy, value.args), **keywords)
-        if kind is batch_map:
-            return batch_map(self.copy(value.func))
+        if kind in (batch_map, pure):
+            return kind(self.copy(value.__wrapped__))
         if kind is CACHED_FUNCTION:
             return lru_cache(**value.cache_parameters())(self.copy(value.__wrapped__))
         if kind is ModuleType:
@@ -156,7 +153,7 @@ class _Copier(ABC):
 def _as_function(root: Any) -> Any:
     """An instance of a class with `__call__` becomes that method."""
     method = type(root).__call__
-    return MethodType(method, root) if type(method) is FunctionType and type(root) is not batch_map else root
+    return MethodType(method, root) if type(method) is FunctionType and type(root) not in _WRAPPERS else root
 
 
 class Scoped(_Copier):

@@ -1,13 +1,11 @@
 """`this`: a document whose fields also read as attributes."""
 
-import dis
 import sys
-from functools import lru_cache
-from itertools import pairwise
 from operator import itemgetter
-from types import CodeType, FrameType
+from types import FrameType
 from typing import Any
 
+from docstore.plans.python.bytecode.versions import is_calling, value_reads
 from docstore.plans.python.purity.library import is_users_module
 
 _MOST_SHORTCUTS = 10_000
@@ -72,11 +70,11 @@ def _field_or_method(name: str, takes_arguments: bool) -> property:
         if name in this:
             return this[name]
         reader = sys._getframe(1)
-        next_step = _after_value_loads(reader.f_code).get((reader.f_lasti, name))
-        if next_step is None and not _calls_getattr(reader, name):
+        is_assigned = value_reads(reader.f_code).get((reader.f_lasti, name))
+        if is_assigned is None and not _calls_getattr(reader, name):
             return method(this)
         # A variable may be called later, and a call with `*arguments` loads its method as a value.
-        if next_step and (takes_arguments or next_step.startswith("STORE")):
+        if is_assigned or (is_assigned is not None and takes_arguments):
             return _MethodOnly(method(this))
         raise MissingField(name)
 
@@ -88,20 +86,7 @@ def _calls_getattr(reader: FrameType, name: str) -> bool:
     code = reader.f_code
     if "getattr" not in code.co_names or name not in code.co_consts:
         return False
-    is_calling = "CALL" in dis.opname[code.co_code[reader.f_lasti]]
-    return is_calling and is_users_module(reader.f_globals.get("__name__"), frozenset())
-
-
-@lru_cache(maxsize=1024)
-def _after_value_loads(code: CodeType) -> dict[tuple[int, str], str]:
-    """The instruction that follows each read of an attribute as a value, by the read's offset and name."""
-    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
-    return {(it.offset, it.argval): after.opname for it, after in pairwise(steps) if is_value_load(it)}
-
-
-def is_value_load(step: dis.Instruction) -> bool:
-    """Whether the instruction reads an attribute other than to call it."""
-    return step.opname == "LOAD_ATTR" and not (sys.version_info >= (3, 12) and (step.arg or 0) & 1)
+    return is_calling(reader) and is_users_module(reader.f_globals.get("__name__"), frozenset())
 
 
 for _name in ("clear", "copy", "items", "keys", "popitem", "values"):

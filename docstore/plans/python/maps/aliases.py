@@ -6,20 +6,27 @@ from collections.abc import Sequence
 from typing import Any
 from urllib.parse import parse_qs, parse_qsl
 
+from docstore.plans.operations import COMPARISONS
 from docstore.plans.plan import Call, Constant, Expression
 from docstore.plans.python.maps.containers import Changeable
-from docstore.plans.python.maps.plan_calls import AfterChange, Helper
-from docstore.plans.python.symbolic.interpreter import Restart
+from docstore.plans.python.maps.plan_calls import AfterChange
+from docstore.plans.python.symbolic.semantics import Restart
 from docstore.plans.python.symbolic.state import State
-from docstore.plans.python.symbolic.symbols import Symbol, Unsupported, describe
+from docstore.plans.python.symbolic.symbols import Symbol, Unsupported, describe, outlives_the_call
 
 # A list, dict or set that one of these gives is a new one, which nothing else refers to.
 _MAKERS = (
     *(".split", ".rsplit", ".splitlines", ".findall", ".copy", "+", "*"),
     *(list, sorted, dict, set, Counter, re.split, re.findall, parse_qs, parse_qsl),
 )
-# Any call may give part of an argument. These may give a whole one, from this position on.
-_GIVE_AN_ARGUMENT: dict[object, int] = {min: 0, max: 0, "default": 1, ".get": 1, Helper: 0, AfterChange: 1}
+# What these give may hold an argument's items, but neither the argument itself nor a view of it.
+_KEEP_NO_ARGUMENT = (
+    *COMPARISONS,
+    *("in", "not", "+", "-", "*", "%", "&", "|", "^", "item", "unpack", "immutable", ".join", ".format"),
+    *(all, any, bool, dict, format, frozenset, isinstance, len, list, repr, set, sorted, str, tuple, Counter),
+    *(".copy", ".count", ".index", ".most_common", ".union", ".intersection", ".difference"),
+)
+_KEEP_NO_FIRST_ARGUMENT = (".get", AfterChange, sum)
 
 
 class Aliases:
@@ -29,11 +36,13 @@ class Aliases:
         self._captured: dict[int, Symbol] = {}  # Containers that an expression may hold, by their ids.
 
     def note_arguments(self, function: Any, arguments: Sequence[Symbol]) -> None:
-        first = _GIVE_AN_ARGUMENT.get(type(function), _GIVE_AN_ARGUMENT.get(function, len(arguments)))
+        """Note the containers that the call's result may refer to."""
+        only_reads_first = function in _KEEP_NO_FIRST_ARGUMENT or type(function) in _KEEP_NO_FIRST_ARGUMENT
+        only_reads_all = function in _KEEP_NO_ARGUMENT or (function in (min, max) and len(arguments) == 1)
         for position, argument in enumerate(arguments):
             if not isinstance(argument, Expression):
                 held = State(argument).objects
-                if position < first:
+                if only_reads_all or (only_reads_first and position == 0):
                     held.pop(id(argument), None)
                 self._captured |= held
 
@@ -52,4 +61,4 @@ class Aliases:
         if id(container) in self._captured:
             raise Unsupported(f"changes {describe(container)} that another value may hold", "change it first")
         if isinstance(container, Constant):
-            raise Unsupported(f"changes a {type(container.value).__name__} that outlives the call", "copy it")
+            raise outlives_the_call(container)

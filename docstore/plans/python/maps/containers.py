@@ -19,8 +19,10 @@ from docstore.plans.python.symbolic.symbols import (
     has_rest,
     text_of,
 )
+from docstore.plans.sharing import survey
 
 THIS = Marker("the whole document")
+_MOST_SPELT_ITEMS = 100
 
 
 @dataclass(eq=False)
@@ -121,6 +123,8 @@ def thaw(expression: Expression) -> Symbol:
 def spelt_out(expression: Expression) -> Expression:
     """Write constant containers as calls, so that `(0, 1)` and `(x, 1)` make columns of one layout."""
     match expression:
+        case Constant(value) if survey([value]).size > _MOST_SPELT_ITEMS:
+            return expression
         case Constant(value) if type(value) is dict and all(type(name) is str for name in value):
             return record({name: spelt_out(Constant(part)) for name, part in value.items()})
         case Constant(value) if type(value) in (list, tuple):

@@ -7,11 +7,25 @@ from contextlib import contextmanager
 from types import FunctionType, MethodType
 from typing import Any
 
+from docstore.plans.python.bytecode import control_flow
 from docstore.plans.python.maps.plan_calls import Helper
-from docstore.plans.python.purity import why_impure
-from docstore.plans.python.symbolic import bytecode
-from docstore.plans.python.symbolic.interpreter import Restart
-from docstore.plans.python.symbolic.symbols import Unsupported
+from docstore.plans.python.purity import library, why_impure
+from docstore.plans.python.purity.promises import calls_the_job, is_promised, pure
+from docstore.plans.python.symbolic.paths import TooMuchEffort
+from docstore.plans.python.symbolic.semantics import Restart
+from docstore.plans.python.symbolic.symbols import Outside, Unsupported, describe
+
+
+class UnknownCall(Unsupported):
+    """A call of a library's function that is not known to be pure."""
+
+    def __init__(self, function: Any) -> None:
+        name, advice = describe(Outside(function)), "remove that call, or store its result in a field"
+        if function is pure:
+            advice = "call it once, outside map"
+        super().__init__(
+            f"calls {name}", library.promise_advice(name) if library.could_be_pure(function) else advice
+        )
 
 
 class Helpers:
@@ -30,7 +44,9 @@ class Helpers:
 
     def if_opaque(self, function: Any) -> Helper | None:
         """The helper, if it is opaque. Stepping into one with a `try` would call each operation twice."""
-        if isinstance(function, FunctionType) and bytecode.has_try(function.__code__):
+        if is_promised(function) or (
+            type(function) is FunctionType and control_flow.has_try(function.__code__)
+        ):
             return self.if_pure(function)
         helper = self.if_pure(function) if self._opaque else None
         return helper if helper in self._opaque else None
@@ -40,10 +56,14 @@ class Helpers:
         self._entered.append(function)
         try:
             yield
-        except Unsupported:
+        except TooMuchEffort:
+            raise
+        except Unsupported as why:
             if helper := self.if_pure(function):
                 self._opaque.add(helper)
                 raise Restart from None
+            if not isinstance(why, UnknownCall) and not calls_the_job(function):
+                why.advice = library.promise_advice(describe(Outside(function)))
             raise
         finally:
             self._entered.pop()

@@ -1,8 +1,7 @@
 """Loops over part of the document, and branches that meet again."""
 
 from functools import partial, reduce
-from itertools import chain
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from docstore.plans.operations import OPERATIONS
 from docstore.plans.plan import (
@@ -20,24 +19,15 @@ from docstore.plans.plan import (
     substitute,
     walk,
 )
+from docstore.plans.python.bytecode import control_flow
 from docstore.plans.python.maps.containers import thaw
+from docstore.plans.python.maps.plan_calls import joined
+from docstore.plans.python.maps.semantics import Fails, MapSemantics
 from docstore.plans.python.maps.steps import steps_of
-from docstore.plans.python.symbolic import bytecode
 from docstore.plans.python.symbolic.interpreter import LeavesLoop
-from docstore.plans.python.symbolic.paths import TooManyPaths, Tree
+from docstore.plans.python.symbolic.paths import TooManyPaths, TooMuchEffort, Tree, choice
 from docstore.plans.python.symbolic.state import State
 from docstore.plans.python.symbolic.symbols import Activation, Rest, Symbol, Thrown, Unsupported
-
-if TYPE_CHECKING:
-    from docstore.plans.python.maps.interpreter import MapInterpreter
-
-
-class Fails(Exception):
-    """The path ends in an error, and a step that fails has been recorded."""
-
-
-class FirstItem(LeavesLoop):
-    """A generator has yielded the one item that `next` wants."""
 
 
 class _MapPass(NamedTuple):
@@ -46,7 +36,7 @@ class _MapPass(NamedTuple):
     leaves_loop: bool = False
 
 
-def run_loop(interpreter: "MapInterpreter", rest: Rest) -> Symbol | None:
+def run_loop(interpreter: MapSemantics, rest: Rest) -> Symbol | None:
     """No pass may read what another has done. A search gives the item that it stops at, if it finds one."""
     assert rest.item and rest.source
     item, source = Variable(f"item{len(interpreter.open_loops) + 1}"), rest.source
@@ -78,7 +68,7 @@ def run_loop(interpreter: "MapInterpreter", rest: Rest) -> Symbol | None:
 
 
 def _run_pass(
-    interpreter: "MapInterpreter", element: Expression, before: State, carried: dict[int, Expression]
+    interpreter: MapSemantics, element: Expression, before: State, carried: dict[int, Expression]
 ) -> _MapPass:
     before.restore(carried)
     unchanged = [carried.get(position, leaf) for position, leaf in enumerate(before.leaves)]
@@ -112,7 +102,7 @@ def _added(tree: Tree, key: int, item: Variable, source: Expression) -> Rest:
         element = tree.merged(lambda it: it.additions[key].arguments[0] if key in it.additions else NOTHING)
         return Rest(element, item, source)
     nested = collect(source, item, tree.merged(lambda result: result.additions.get(key, NOTHING)))
-    return Rest(item, item, call("listed", Constant(chain.from_iterable), nested))
+    return Rest(item, item, call(joined, nested))
 
 
 def _without_carried(tree: Tree, carried: dict[int, Expression]) -> Tree:
@@ -162,14 +152,14 @@ def _add_to_immutable(total: Any, addend: Any) -> Any:
     return total + addend
 
 
-def _choose(interpreter: "MapInterpreter", element: Expression) -> Expression:
+def _choose(interpreter: MapSemantics, element: Expression) -> Expression:
     while isinstance(element, Call) and element.function == "choice":
         element = element.arguments[1 if interpreter.decide(element.arguments[0]) else 2]
     return element
 
 
 def _search(
-    interpreter: "MapInterpreter",
+    interpreter: MapSemantics,
     tree: Tree,
     item: Variable,
     source: Expression,
@@ -196,9 +186,9 @@ def _without_exits(tree: Tree) -> Tree:
     return Tree(tree.steps, fork=fork)
 
 
-def merge_branches(interpreter: "MapInterpreter", activation: Activation) -> bool:
+def merge_branches(interpreter: MapSemantics, activation: Activation) -> bool:
     """Run both sides of the jump at hand up to where they meet, and go on once. False if that cannot be."""
-    end = bytecode.meeting_point(activation.function.code, activation.position)
+    end = control_flow.meeting_point(activation.function.code, activation.position)
     if end is None:
         return False
     before = interpreter.state()
@@ -213,7 +203,7 @@ def merge_branches(interpreter: "MapInterpreter", activation: Activation) -> boo
     try:
         tree = interpreter.explore(one_side)
     except (Unsupported, Thrown, Fails) as reason:
-        if isinstance(reason, TooManyPaths):
+        if isinstance(reason, TooManyPaths | TooMuchEffort):
             raise
         tree = Tree([])
     *others, last = tree.results()
@@ -222,5 +212,18 @@ def merge_branches(interpreter: "MapInterpreter", activation: Activation) -> boo
         return False
     for step in steps_of(tree):
         interpreter.record(step)
-    last.restore({position: tree.merged_leaf(position) for position in range(len(last.leaves))})
+    merged = (tree.merged_leaf(position, _flat_choice) for position in range(len(last.leaves)))
+    last.restore({n: it if it is last.leaves[n] else interpreter.bounded(it) for n, it in enumerate(merged)})
     return True
+
+
+def _flat_choice(condition: Expression, then: Expression, otherwise: Expression) -> Expression:
+    """A choice that names each value once. After `if a and b: x = 1`, the old `x` would be there twice, so a
+    list of such rules would double the expression with each one."""
+    for inner, other in ((then, otherwise), (otherwise, then)):
+        match inner:
+            case Call("choice", (test, *sides)) if isinstance(other, Call) and other in sides:
+                to_other = Constant(other == sides[0])  # The outcome of `test` that also leads to `other`.
+                either = choice(condition, *((test, to_other) if inner is then else (to_other, test)))
+                return choice(either, *sides)
+    return choice(condition, then, otherwise)

@@ -5,13 +5,11 @@ import operator
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path, PurePath
-from types import BuiltinFunctionType, CodeType, FunctionType, MethodDescriptorType, MethodType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from docstore.plans.operations import is_pure_method
-from docstore.plans.plan import Call, Constant, Expression, Field, call
+from docstore.plans.plan import Call, Constant, Expression, Field
 from docstore.plans.python.maps.containers import (
     THIS,
     Changeable,
@@ -22,134 +20,70 @@ from docstore.plans.python.maps.containers import (
     path_of,
     python_type,
 )
-from docstore.plans.python.maps.loops import FirstItem
-from docstore.plans.python.purity import library, why_impure
+from docstore.plans.python.maps.helpers import UnknownCall
+from docstore.plans.python.maps.library_calls import is_pure_call
+from docstore.plans.python.maps.semantics import FirstItem, MapSemantics
+from docstore.plans.python.purity import library
 from docstore.plans.python.symbolic import prelude
-from docstore.plans.python.symbolic.interpreter import Arguments, Keywords, is_hashable_callable, make_getter
+from docstore.plans.python.symbolic.semantics import Arguments, Keywords, is_hashable_callable, make_getter
 from docstore.plans.python.symbolic.symbols import (
     NONE,
     Activation,
     DictView,
-    FunctionSymbol,
     Iteration,
-    Method,
     Outside,
     Symbol,
     Tuple,
     Unsupported,
-    describe,
     has_rest,
     is_fixed_key,
     text_of,
 )
 
-if TYPE_CHECKING:
-    from docstore.plans.python.maps.interpreter import MapInterpreter
-
 _ZERO = Constant(0)
-# What these make of a generator is what they make of a list of its items.
-_CONSUMERS = (all, any, dict, frozenset, max, min, set, sorted, sum, Counter, str.join, ".join", "listed")
 # These give iterators that end.
 _ITERATORS = (
     *(enumerate, reversed, zip, re.finditer, itertools.chain, itertools.chain.from_iterable),
     *(itertools.combinations, itertools.islice, itertools.pairwise, itertools.permutations),
     *(itertools.product, itertools.zip_longest),
 )
-# They are pure, but tell a document's dicts from plain ones, or one call's result from another's.
-_REVEALING = (type, object, hasattr, callable, operator.is_, operator.is_not)
 
 
-def is_from_library(value: Any) -> bool:
-    if type(value) in (BuiltinFunctionType, MethodDescriptorType, operator.itemgetter):
-        return True
-    module = (
-        getattr(value, "__module__", None) if isinstance(value, type | FunctionType | MethodType) else None
-    )
-    if library.is_decorated(value):
-        module = value.__module__
-    return library.is_known_module(module or "")
-
-
-def call_library(run: "MapInterpreter", function: Any, arguments: Arguments, keywords: Keywords) -> Symbol:
+def call_library(run: MapSemantics, function: Any, arguments: Arguments, keywords: Keywords) -> Symbol:
     if is_hashable_callable(function) and function in _FUNCTIONS:
         result = run.call_model(_FUNCTIONS[function], arguments, keywords)
         if result is not None:
             return result
     if is_hashable_callable(function) and function in _ITERATORS:
         return _iterator(run, function, *arguments, **keywords)
+    if any(function is it for it in (itertools.count, itertools.cycle, itertools.repeat)):
+        raise Unsupported(f"makes an iterator with {function.__name__}, which may not end")
     if function is defaultdict:  # Even reading one changes it.
         raise Unsupported("makes a defaultdict", "use a dict or a Counter")
-    if not _is_pure(function, len(arguments)):
-        raise Unsupported(
-            f"calls {describe(Outside(function))}", "remove that call, or store its result in a field"
-        )
-    return call_pure(run, function, arguments, keywords)
-
-
-def _is_pure(function: Any, argument_count: int = 0) -> bool:
-    """Whether it is a library call that changes nothing, not even its arguments."""
-    if not is_from_library(function) or any(function is it for it in _REVEALING):
-        return False
-    name = getattr(function, "__name__", "")
-    reads_clock = argument_count < library.fewest_arguments(function)
-    return not (name in library.MUTATORS or reads_clock or why_impure({"map": function}, {}, may_emit=False))
-
-
-def call_pure(run: "MapInterpreter", function: Any, arguments: Arguments, keywords: Keywords) -> Symbol:
-    if any(function is it or (type(function) is str and function == it) for it in _CONSUMERS):
-        arguments = [listed(run, it) for it in arguments]
-    named = {name: argument(run, it) for name, it in keywords.items()}
-    return run.apply(function, *(argument(run, it) for it in arguments), **named)
-
-
-def listed(run: "MapInterpreter", symbol: Symbol) -> Symbol:
-    return run.items_of(symbol) if isinstance(symbol, Activation | Iteration) else symbol
-
-
-def argument(run: "MapInterpreter", symbol: Symbol) -> Symbol:
-    """Unlike other values, an argument may be a class, or a function such as the `key` of `sorted`."""
-    match symbol:
-        case Outside(type() as kind) if issubclass(kind, BaseException):
-            return Constant(kind)
-        case Outside(value) if _is_pure(value):
-            return Constant(value)
-        case Outside(tuple() as values):
-            return argument(run, Tuple(map(run.admit, values)))
-        case Outside(value) if run.is_helper(value) and (helper := run.helpers.if_pure(value)):
-            return Constant(helper)
-        case FunctionSymbol(code, home, [], [], keyword_defaults) if not keyword_defaults:
-            return argument(run, Outside(_inner_function(code, home)))
-        case Method(Constant(owner), name) if is_pure_method(type(owner), name):
-            return run.compute(call(getattr, Constant(owner), Constant(name)))
-        case Tuple() if any(isinstance(item, Outside) for item in symbol):
-            return run.apply("()", *(argument(run, item) for item in symbol))
-    return symbol
-
-
-@lru_cache(maxsize=64)
-def _inner_function(code: CodeType, home: FunctionType) -> FunctionType:
-    return FunctionType(code, home.__globals__)
+    if not is_pure_call(function, len(arguments)):
+        raise UnknownCall(function)
+    return run.call_pure(function, arguments, keywords)
 
 
 def _is_own(symbol: Symbol) -> bool:
     return isinstance(symbol, list | OwnDict | DictView | Activation | Iteration)
 
 
-def _iterator(run: "MapInterpreter", function: Any, /, *arguments: Symbol, **keywords: Symbol) -> Symbol:
+def _iterator(run: MapSemantics, function: Any, /, *arguments: Symbol, **keywords: Symbol) -> Symbol:
     """Compute all of a call's items at once, and wrap them so that they can be read only once."""
     if function is reversed and not all(isinstance(it, list | Expression) for it in arguments):
         raise Unsupported("reverses something other than a list or text")
-    items = call_pure(run, "listed", (Constant(function), *arguments), keywords)
+    items = run.call_pure("listed", (Constant(function), *arguments), keywords)
     return run.iterate(items)
 
 
-def _sequence(kind: type, run: "MapInterpreter", items: Symbol = None, /) -> Symbol:
+def _sequence(kind: type, run: MapSemantics, items: Symbol = None, /) -> Symbol:
     if items is None:
         return kind()
     return kind(run.items_of(items)) if _is_own(items) else None
 
 
-def _dict(run: "MapInterpreter", source: Symbol = None, /, **fields: Symbol) -> Symbol:
+def _dict(run: MapSemantics, source: Symbol = None, /, **fields: Symbol) -> Symbol:
     if isinstance(source, Expression) and not isinstance(source, Constant) and not fields:
         return None
     made = OwnDict()
@@ -157,17 +91,17 @@ def _dict(run: "MapInterpreter", source: Symbol = None, /, **fields: Symbol) -> 
     return made
 
 
-def _length(run: "MapInterpreter", items: Symbol, /) -> Symbol:
+def _length(run: MapSemantics, items: Symbol, /) -> Symbol:
     return Constant(len(run.items_of(items))) if isinstance(items, list) and not has_rest(items) else None
 
 
-def _zip(run: "MapInterpreter", /, *rows: Symbol, strict: Symbol = None) -> Symbol:
+def _zip(run: MapSemantics, /, *rows: Symbol, strict: Symbol = None) -> Symbol:
     if strict is not None or not all(_has_known_items(row) for row in rows):
         return None
     return run.iterate([Tuple(column) for column in zip(*map(run.items_of, rows), strict=False)])
 
 
-def _enumerate(run: "MapInterpreter", items: Symbol, /, start: Symbol = _ZERO) -> Symbol:
+def _enumerate(run: MapSemantics, items: Symbol, /, start: Symbol = _ZERO) -> Symbol:
     return (
         run.call_prelude(prelude.enumerated, run.items_of(items), start) if _has_known_items(items) else None
     )
@@ -177,13 +111,13 @@ def _has_known_items(symbol: Symbol) -> bool:
     return isinstance(symbol, Constant | Outside) or (isinstance(symbol, Tuple) and not has_rest(symbol))
 
 
-def _filter(run: "MapInterpreter", function: Symbol, items: Symbol, /) -> Symbol:
+def _filter(run: MapSemantics, function: Symbol, items: Symbol, /) -> Symbol:
     return run.call_prelude(
-        prelude.filtered, Outside(bool) if function == NONE else function, run.items_of(items)
+        prelude.filtered, Outside(bool) if function == NONE else function, run.iterate(items)
     )
 
 
-def _next(run: "MapInterpreter", items: Symbol, default: Symbol = None, /) -> Symbol:
+def _next(run: MapSemantics, items: Symbol, default: Symbol = None, /) -> Symbol:
     """A generator is run only as far as its first item, and cannot be used again."""
     if not isinstance(items, Activation) or items.yielded is not None:
         raise Unsupported("calls next on something other than a new generator")
@@ -205,19 +139,19 @@ def _field_name(function: str, owner: Symbol, name: Symbol) -> str:
     return text
 
 
-def _hasattr(run: "MapInterpreter", owner: Symbol, name: Symbol, /) -> Symbol:
+def _hasattr(run: MapSemantics, owner: Symbol, name: Symbol, /) -> Symbol:
     return run.binary("in", Constant(_field_name("hasattr", owner, name)), owner)
 
 
-def _getattr(run: "MapInterpreter", owner: Symbol, name: Symbol, default: Symbol = None, /) -> Symbol:
+def _getattr(run: MapSemantics, owner: Symbol, name: Symbol, default: Symbol = None, /) -> Symbol:
     if (text := text_of(name)) is not None and default is None:
         return run.get_attribute(owner, text)
     return run.apply("default", Field((_field_name("getattr", owner, name),), "last"), default)
 
 
-def _isinstance(run: "MapInterpreter", value: Symbol, kinds: Symbol, /) -> Symbol:
+def _isinstance(run: MapSemantics, value: Symbol, kinds: Symbol, /) -> Symbol:
     kind = python_type(value)
-    return kind and call_pure(run, isinstance, (Constant(kind()), kinds), {})
+    return kind and run.call_pure(isinstance, (Constant(kind()), kinds), {})
 
 
 _FUNCTIONS: dict[Any, Callable[..., Symbol]] = {
@@ -232,7 +166,7 @@ _FUNCTIONS: dict[Any, Callable[..., Symbol]] = {
     len: _length,
     zip: _zip,
     enumerate: _enumerate,
-    map: lambda run, function, items, /: run.call_prelude(prelude.mapped, function, run.items_of(items)),
+    map: lambda run, function, items, /: run.call_prelude(prelude.mapped, function, run.iterate(items)),
     filter: _filter,
     iter: lambda run, items, /: run.call_prelude(prelude.each, items),
     next: _next,
@@ -245,7 +179,7 @@ _FUNCTIONS: dict[Any, Callable[..., Symbol]] = {
 
 
 def call_method(
-    run: "MapInterpreter", owner: Symbol, name: str, arguments: Arguments, keywords: Keywords
+    run: MapSemantics, owner: Symbol, name: str, arguments: Arguments, keywords: Keywords
 ) -> Symbol:
     path, field = path_of(owner), text_of(arguments[0]) if arguments else None
     if name == "get" and path is not None and field is not None and len(arguments) <= 2 and not keywords:
@@ -260,33 +194,33 @@ def call_method(
         return run.change(owner, name, arguments, keywords)
     if name == "finditer":
         return _iterator(run, re.Pattern.finditer, owner, *arguments, **keywords)
-    return call_pure(run, "." + name, (owner, *arguments), keywords)
+    return run.call_pure("." + name, (owner, *arguments), keywords)
 
 
-def _append(run: "MapInterpreter", owner: list[Symbol], item: Symbol, /) -> Symbol:
+def _append(run: MapSemantics, owner: list[Symbol], item: Symbol, /) -> Symbol:
     owner.append(item)
     return NONE
 
 
-def _extend(run: "MapInterpreter", owner: list[Symbol], items: Symbol, /) -> Symbol:
+def _extend(run: MapSemantics, owner: list[Symbol], items: Symbol, /) -> Symbol:
     run.extend(owner, items)
     return NONE
 
 
-def _add(run: "MapInterpreter", owner: OwnSet, item: Symbol, /) -> Symbol:
+def _add(run: MapSemantics, owner: OwnSet, item: Symbol, /) -> Symbol:
     run.apply("{,}", item)  # It has to be hashable.
     return _append(run, owner.added, item)
 
 
-def _add_all(run: "MapInterpreter", owner: OwnSet, items: Symbol, /) -> Symbol:
+def _add_all(run: MapSemantics, owner: OwnSet, items: Symbol, /) -> Symbol:
     run.call_prelude(prelude.add_all, owner, items)
     return NONE
 
 
-def _update(run: "MapInterpreter", owner: OwnDict, source: Symbol = None, /, **fields: Symbol) -> Symbol:
+def _update(run: MapSemantics, owner: OwnDict, source: Symbol = None, /, **fields: Symbol) -> Symbol:
     if isinstance(source, Expression | Changeable):
         source = run.apply(".items", run.apply(dict, source))
-        source = run.admit(list(source.value)) if isinstance(source, Constant) else source
+        source = run.admit(list(source.value), source.name) if isinstance(source, Constant) else source
     if source is not None:
         run.call_prelude(
             prelude.put_all, owner, DictView(source, "items") if isinstance(source, OwnDict) else source
@@ -296,17 +230,17 @@ def _update(run: "MapInterpreter", owner: OwnDict, source: Symbol = None, /, **f
     return NONE
 
 
-def _get(run: "MapInterpreter", owner: OwnDict, name: Symbol, default: Symbol = NONE, /) -> Symbol:
+def _get(run: MapSemantics, owner: OwnDict, name: Symbol, default: Symbol = NONE, /) -> Symbol:
     entries = run.known_entries(owner)
     return entries.get(name, default) if entries is not None and is_fixed_key(name) else None
 
 
-def _set_default(run: "MapInterpreter", owner: OwnDict, name: Symbol, default: Symbol = NONE, /) -> Symbol:
+def _set_default(run: MapSemantics, owner: OwnDict, name: Symbol, default: Symbol = NONE, /) -> Symbol:
     entries = run.known_entries(owner)
     return entries.setdefault(name, default) if entries is not None and is_fixed_key(name) else None
 
 
-def _view(name: str, run: "MapInterpreter", owner: OwnDict, /) -> DictView:
+def _view(name: str, run: MapSemantics, owner: OwnDict, /) -> DictView:
     return DictView(owner, name)
 
 

@@ -1,46 +1,58 @@
 """Functions that this front end puts into plans. Each is called once for each distinct set of arguments."""
 
-import copy
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain
+from types import NoneType
 from typing import Any, NoReturn
 
 from docstore.plans.operations import python_function
 from docstore.plans.plan import Call, Declined
+from docstore.plans.python.purity.promises import is_promised
+from docstore.plans.sharing import DICTS, Promised, copied, is_container, promised, survey
 
-_CHANGEABLE = (list, set, dict, tuple)  # A tuple may hold the others.
+_KEYS = frozenset({str, bytes, int, bool, NoneType})  # Two of one type are the same if they are equal.
+_MOST_REMEMBERED = 100_000
 
 
-@dataclass(eq=False, repr=False)
 class Helper:
-    """One of the user's functions that is known to be pure, but may still change its own arguments."""
+    """A function that is known, or promised, to be pure. It may still change its arguments."""
 
-    function: Callable[..., Any]
-
-    def __post_init__(self) -> None:
-        self.__name__: str = getattr(self.function, "__name__", type(self.function).__name__)
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function
+        self.__name__: str = getattr(function, "__name__", type(function).__name__)
+        # A promised function is usually slow, and a plan may call it in several places and for each part.
+        self._remembered = (
+            lru_cache(_MOST_REMEMBERED, typed=True)(self._promised) if is_promised(function) else None
+        )
 
     def __call__(self, /, *arguments: Any, **keywords: Any) -> Any:
-        given = (*arguments, *keywords.values())
-        if not any(isinstance(argument, _CHANGEABLE) for argument in given):
-            return self.function(*arguments, **keywords)
+        given = [*arguments, *keywords.values()]
+        if _KEYS.issuperset(map(type, given)):
+            return (self._remembered or self.function)(*arguments, **keywords)
+        function = self._promised if self._remembered else self.function
+        if not any(map(is_container, map(type, given))) or (contents := survey(given)).is_frozen:
+            return function(*arguments, **keywords)
         # A document's dicts answer to attributes, and the ones in columns do not.
-        if _holds_dict(given):
+        if not contents.kinds.isdisjoint(DICTS):
             raise Declined(f"map passes a dict to {self.__name__}: pass it the fields that it needs")
-        own_arguments, own_keywords = copy.deepcopy((arguments, keywords))
+        own_arguments, own_keywords = copied(arguments), copied(keywords)
         try:
-            return self.function(*own_arguments, **own_keywords)
+            return function(*own_arguments, **own_keywords)
         finally:
             if repr((own_arguments, own_keywords)) != repr((arguments, keywords)):
                 raise Declined(f"{self.__name__} changes its argument: have it work on a copy")
 
+    def _promised(self, /, *arguments: Any, **keywords: Any) -> Any:
+        return promised(self.function(*arguments, **keywords))
+
     def __repr__(self) -> str:
         return f"{self.__name__} at {id(self):x}"
 
-
-def _holds_dict(value: Any) -> bool:
-    return isinstance(value, dict) or (isinstance(value, list | tuple) and any(map(_holds_dict, value)))
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Helper, (self.function,)
 
 
 @dataclass(frozen=True)
@@ -59,7 +71,7 @@ class ErrorOf:
         except Declined:
             if (
                 (name := self._attribute(values))
-                and type(values[0]) is not dict
+                and type(values[0]) not in (dict, Promised)
                 and not hasattr(values[0], name)
             ):
                 return AttributeError
@@ -100,6 +112,10 @@ def is_caught(error: type[Exception], caught: Any) -> bool:
     if error is KeyError and issubclass(AbsentField, caught) and not issubclass(KeyError, caught):
         raise Declined("map catches a missing key as an AttributeError: catch KeyError too")
     return issubclass(error, caught)
+
+
+def joined(lists: list[list[Any]]) -> list[Any]:
+    return list(chain.from_iterable(lists))
 
 
 def raises() -> NoReturn:

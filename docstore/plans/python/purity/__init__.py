@@ -2,16 +2,16 @@
 
 Nothing is run. `reach` follows the objects that the functions can get at, `dataflow` reads what their
 bytecode does with each, and `library` lists the calls that depend on no setting but time zone and locale.
+`set_order` finds the one other thing that differs between processes.
 """
 
 from collections.abc import Mapping
 from typing import Any
 
-from docstore.plans.python.purity.dataflow import follow
+from docstore.plans.python.purity.dataflow import changed_objects, reaches
 from docstore.plans.python.purity.fingerprint import digest
-from docstore.plans.python.purity.library import homes_of
-from docstore.plans.python.purity.reach import ChangeFinder, Impure, Reach
-from docstore.plans.python.symbolic.bytecode import why_unreadable
+from docstore.plans.python.purity.reach import Impure
+from docstore.plans.python.set_order import why_order_shows
 
 __all__ = ["Impure", "changed_objects", "fingerprint", "why_impure"]
 
@@ -19,43 +19,18 @@ __all__ = ["Impure", "changed_objects", "fingerprint", "why_impure"]
 def why_impure(functions: Mapping[str, Any], scope: Mapping[str, Any], may_emit: bool = True) -> str | None:
     """A phrase such as "map calls print", or None for pure functions. `functions` are by phase.
 
-    Without `may_emit`, calling `emit` or `increment_counter` is an effect too."""
+    Without `may_emit`, the function is a helper that stands in for many calls in this process. Then calling
+    `emit` or `increment_counter` is an effect too, and so is a call that reads the clock when given None."""
     try:
-        _reaches(functions, scope, may_emit)
+        reaches(functions, scope, may_emit)
     except Impure as impure:
         return str(impure)
-    return None
+    return why_order_shows(functions, scope) if may_emit else None
 
 
 def fingerprint(functions: Mapping[str, Any], scope: Mapping[str, Any]) -> bytes:
     """A digest of all the code and data that the functions can reach. Raises `Impure` if that is unknown."""
-    return digest(_reaches(functions, scope, may_emit=True))
-
-
-def changed_objects(functions: Mapping[str, Any], scope: Mapping[str, Any]) -> set[int] | None:
-    """The ids of the outside objects that the functions' own code may change, or None if that is unknown."""
-    try:
-        return {it for reach in _reaches(functions, scope, True, ChangeFinder) for it in reach.changed}
-    except Impure:
-        return None
-
-
-def _reaches(
-    functions: Mapping[str, Any], scope: Mapping[str, Any], may_emit: bool, kind: type[Reach] = Reach
-) -> list[Reach]:
-    """Map is followed alone, because `emit` copies. What reduce returns reaches finalize as it is."""
-    if reason := why_unreadable():
+    found = reaches(functions, scope, may_emit=True)
+    if reason := why_order_shows(functions, scope, in_any_phase=True):
         raise Impure(reason)
-    homes = homes_of(functions.values())
-    mapping, reducing = kind(scope, homes, may_emit), kind(scope, homes, may_emit)
-    for phase, function in functions.items():
-        reach = mapping if phase == "map" else reducing
-        reach.subject = phase
-        try:
-            reach.enter(function)
-            while reach.pending:
-                follow(reach, *reach.pending.pop())
-        except RecursionError:
-            raise Impure(f"{phase} uses data that is nested too deeply to inspect") from None
-        reach.check_aliases()
-    return [mapping, reducing]
+    return digest(found)

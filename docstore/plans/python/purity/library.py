@@ -1,13 +1,15 @@
 """What is known of Python's own library, and how the user's code is told from a library's."""
 
+import os
 import site
 import sys
 import sysconfig
 from collections.abc import Iterable
 from datetime import tzinfo
-from functools import cache
+from functools import cache, lru_cache
 from importlib.util import module_from_spec
-from types import BuiltinFunctionType, FunctionType
+from pathlib import Path
+from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any
 
 
@@ -51,7 +53,7 @@ _PURE_MEMBERS = {
 
 IMPURE_NAMES = _names(
     """now today utcnow samples kde_random to_decimal tofile dump reset_tzpath from_file methodcaller
-    singledispatch cache_info cache_clear gi_frame tb_frame"""
+    singledispatch cache_info cache_clear gi_frame tb_frame available_timezones"""
 )
 """Attributes of pure modules and of plain values that read the clock, a setting, a file or a stack frame."""
 
@@ -62,7 +64,8 @@ MUTATORS = _names(
     """add append appendleft clear difference_update discard extend extendleft insert intersection_update
     move_to_end pop popitem popleft remove reverse rotate setdefault sort subtract update
     symmetric_difference_update heapify heappop heappush heappushpop heapreplace insort insort_left
-    insort_right delitem setitem iadd iand iconcat imul ior isub ixor pack_into getattr setattr"""
+    insort_right delitem setitem iadd iand iconcat imul ior isub ixor pack_into getattr setattr
+    heapify_max heappop_max heappush_max heappushpop_max heapreplace_max"""
 )
 """Methods and functions that change an argument. `getattr` can give any of them."""
 
@@ -78,8 +81,6 @@ CONSTRUCTORS = _names("Counter OrderedDict bytearray defaultdict deque dict list
 REFLECTION = _names("__import__ delattr eval exec globals locals super vars")
 """Calls that reach objects which the code does not name."""
 
-KEEPING_ORDER = _names("enumerate iter list repr str tuple zip")
-"""Calls whose result shows the order of a set. For text, each process has its own order."""
 
 CHANGED_BY_READING = _names("count cycle defaultdict iter")
 """Calls whose result changes when it is only read."""
@@ -90,9 +91,16 @@ _IMMUTABLE_TYPES = _names(
     bson.FixedOffset bson.Int64 bson.MaxKey bson.MinKey bson.ObjectId bson.Regex bson.Timestamp
     calendar._localized_day calendar._localized_month datetime.date datetime.datetime datetime.time
     datetime.timedelta datetime.timezone fractions.Fraction http.HTTPStatus ipaddress.IPv4Address
-    ipaddress.IPv4Network ipaddress.IPv6Address ipaddress.IPv6Network numpy.float64 numpy.int64
+    ipaddress.IPv4Interface ipaddress.IPv4Network ipaddress.IPv6Address ipaddress.IPv6Interface
+    ipaddress.IPv6Network numpy.bool numpy.bool_ numpy.float64 numpy.int64
     operator.attrgetter operator.itemgetter pathlib.PurePosixPath pathlib.PureWindowsPath re.Pattern
     re.RegexFlag struct.Struct uuid.UUID zoneinfo.ZoneInfo"""
+)
+
+# Calls into these have an effect, or read something that varies, however they look.
+_WITH_EFFECTS = _names(
+    """builtins bson datetime docstore io logging os pathlib posix nt random secrets subprocess sys time
+    uuid warnings"""
 )
 
 CACHED_FUNCTION = type(cache(len))
@@ -148,6 +156,18 @@ def is_pure_member(module: str, qualified_name: str) -> bool:
     return package in _PURE_MODULES or names[0] in _PURE_MEMBERS.get(package, ())
 
 
+def promise_advice(name: str) -> str:
+    return f"if the result of {name} depends only on its arguments, wrap it in docstore.pure"
+
+
+def could_be_pure(callee: Any) -> bool:
+    """Whether `docstore.pure` is worth suggesting for a call that is not known to be pure."""
+    owner = getattr(callee, "__self__", None)
+    owner = callee if owner is None or type(owner) is ModuleType else owner
+    module = getattr(owner, "__module__", None) or type(owner).__module__
+    return _package(module) not in _WITH_EFFECTS and not module.startswith("numpy.random")
+
+
 def changed_setting(module: str) -> str | None:
     """A setting of the module that this process has changed, so that a worker would not have it."""
     package = _package(module)
@@ -175,7 +195,8 @@ def _defaults(module: str) -> dict[str, Any]:
 
 def homes_of(functions: Iterable[Any]) -> frozenset[str]:
     """The modules of a job's own functions, which are the user's even if installed among the libraries."""
-    modules = {getattr(getattr(it, "func", it), "__module__", None) or "" for it in functions}
+    own = (it for it in functions if public_name(type(it)) != "docstore.pure")  # That may wrap a library's.
+    modules = {getattr(getattr(it, "func", it), "__module__", None) or "" for it in own}
     installed = (it for it in modules if it.partition(".")[0] not in sys.stdlib_module_names)
     return frozenset(it for it in installed if not is_known_module(it))
 
@@ -185,8 +206,26 @@ def is_users_module(name: str | None, homes: frozenset[str]) -> bool:
     if module is None or name in ("__main__", None):
         return True  # A script, a notebook cell, or text that was given to `exec`.
     file = getattr(module, "__file__", None) or ""
-    is_installed = file.startswith(library_folders()) and name not in homes
-    return file.endswith(".py") and not is_installed and module.__name__.partition(".")[0] != "docstore"
+    if not file.endswith(".py") or module.__name__.partition(".")[0] == "docstore":
+        return False
+    return name in homes or not (file.startswith(library_folders()) or _is_installed(module.__name__, file))
+
+
+@lru_cache(maxsize=1024)
+def _is_installed(module: str, file: str) -> bool:
+    """Whether an installer put the file there, as `pip install --target` does in any folder on the path."""
+    levels = module.count(".") + 1 + file.endswith("__init__.py")
+    parts = Path(file).parts
+    return len(parts) > levels and parts[-levels] in _installed_in(Path(*parts[:-levels]))
+
+
+@cache
+def _installed_in(folder: Path) -> frozenset[str]:
+    """The names of the files and folders in it that the records of its distributions list."""
+    lines = (
+        line for record in folder.glob("*.dist-info/RECORD") for line in record.read_bytes().splitlines()
+    )
+    return frozenset(os.fsdecode(line.partition(b",")[0].partition(b"/")[0]) for line in lines)
 
 
 @cache

@@ -5,11 +5,10 @@ any value of unknown origin may be an alias of it, so a change to such a value m
 """
 
 import builtins
-import dataclasses
 import inspect
 import re
 from collections import Counter, OrderedDict, defaultdict, deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from enum import Enum
 from functools import partial
 from itertools import chain
@@ -28,7 +27,9 @@ from typing import Any, Literal, NoReturn
 
 from bson import SON
 
+from docstore.plans.python.holdings import is_users, members_of, wrapped_by
 from docstore.plans.python.purity import library
+from docstore.plans.python.purity.promises import calls_the_job, is_promised, pure
 from docstore.values.records import Record
 
 Mutation = Literal["items", "attributes"]
@@ -42,9 +43,6 @@ _BUILT_IN = (BuiltinFunctionType, MethodDescriptorType, WrapperDescriptorType, t
 _SCALARS = frozenset({str, int, float, bool, bytes, type(None)})
 _JOB_CALLS = ("docstore.emit", "docstore.increment_counter")
 _HARMLESS_DUNDERS = ("__name__", "__qualname__", "__getitem__", "__contains__")
-_GENERATED_METHODS = {
-    f"__{it}__" for it in ("new", "init", "repr", "eq", "hash", "lt", "le", "gt", "ge", "setattr", "delattr")
-}
 _IMPLICIT_LOOKUPS = ("__getattribute__", "__getattr__")
 
 
@@ -53,6 +51,8 @@ class Impure(Exception):
 
 
 class Reach:
+    _takes_promises = True
+
     def __init__(self, scope: Mapping[str, Any], homes: frozenset[str], may_emit: bool) -> None:
         self.subject = ""  # The function that a reason would name.
         self.pending: list[tuple[FunctionType, Any]] = []  # With the object that each is bound to.
@@ -60,7 +60,7 @@ class Reach:
         self.users_objects: dict[int, int] = {}  # The user's functions, classes and instances, numbered.
         self.changed: set[int] = set()
         self.cached: set[Any] = set()  # The functions whose results outlast a call.
-        self._scope, self._homes, self._may_emit = scope, homes, may_emit
+        self.scope, self._homes, self._may_emit = scope, homes, may_emit
         self._names: dict[int, tuple[str, Any]] = {}  # Holding the object keeps its id from being reused.
         self._attributes: dict[tuple[int, str], Any] = {}
         self._escaped: set[int] = set()
@@ -84,7 +84,7 @@ class Reach:
         return value
 
     def read_global(self, function: FunctionType, name: str) -> Any:
-        for names in (self._scope, function.__globals__, vars(builtins)):
+        for names in (self.scope, function.__globals__, vars(builtins)):
             if name in names and (name != "emit" or names is not vars(builtins)):
                 return self.read(name, names[name])
         if name == "emit" and not self._may_emit:  # It is a builtin only while a job runs.
@@ -98,26 +98,31 @@ class Reach:
         self._names[id(value)] = name, value
         if kind in _CONTAINERS:
             self._admit_items(name, value)
-        elif kind is partial:
-            self.escape(self.read(name, (value.func, value.args, value.keywords)))
-        elif library.is_decorated(value) and not self._is_users(inspect.unwrap(value)):
+        elif is_promised(value) and self._takes_promises and not calls_the_job(value):
+            pass
+        elif library.is_decorated(value) and not is_users(inspect.unwrap(value), self._homes):
             self._admit_library_call(name, value)
-        elif kind is library.CACHED_FUNCTION or library.public_name(kind) == "docstore.batch_map":
-            self.escape(self.read(name, value.__wrapped__))
-            if kind is library.CACHED_FUNCTION:  # Every caller gets the same result, which may be a list.
-                self._aliased.setdefault("items", f"what {name} returns")
-                self.cached.add(inspect.unwrap(value))
-        elif kind is MethodType and self._is_users(value.__func__):
+        elif (
+            kind is MethodType
+            and type(value.__func__) is FunctionType
+            and is_users(value.__func__, self._homes)
+        ):
             self.pending.append((value.__func__, self.read("self", value.__self__)))
             self.users_objects[id(value)] = len(self.users_objects)
         elif kind is MethodType or kind in _BUILT_IN:
             self._admit_built_in(name, value)
-        elif kind is SimpleNamespace or self._is_users(value):
+        elif (wrapped := wrapped_by(value)) is not None:
+            self.escape(self.read(name, (*wrapped, *(value.keywords if kind is partial else ()))))
+            if kind is library.CACHED_FUNCTION:  # Every caller gets the same result, which may be a list.
+                self._aliased.setdefault("items", f"what {name} returns")
+                self.cached.add(inspect.unwrap(value))
+        elif kind is SimpleNamespace or is_users(value, self._homes):
             self._admit_users(name, value)
         elif kind is FunctionType or isinstance(value, type):
             self._admit_library_call(name, value)
         elif kind is not ModuleType:
-            self.note_effect(f"uses {name}, of type {library.public_name(kind)}")
+            advice = f" ({library.promise_advice('the helper that uses it')})" * library.could_be_pure(value)
+            self.note_effect(f"uses {name}, of type {library.public_name(kind)}{advice}")
 
     def _admit_items(self, name: str, container: Any) -> None:
         """Any use of a container may hand out its items."""
@@ -142,7 +147,7 @@ class Reach:
         try:
             self._admit(name, owner)
         except Impure:
-            self.refuse(f"calls {name}")
+            self.refuse(_calls(name, function))
         self._check_attribute(owner, function.__name__, name)
 
     def _admit_library_call(self, name: str, function: Any) -> None:
@@ -153,7 +158,7 @@ class Reach:
             is_pure = is_exception or library.is_pure_member(function.__module__ or "", function.__qualname__)
         if not is_pure:
             is_reflection = library.builtin_name(function) in library.REFLECTION
-            (self.refuse if is_reflection else self.note_effect)(f"calls {name}")
+            (self.refuse if is_reflection else self.note_effect)(_calls(name, function))
         self._check_settings(name, function.__module__ or "")
         if function.__name__ in library.MUTATORS:
             self.change(UNKNOWN, "items")
@@ -181,14 +186,6 @@ class Reach:
             elif any(lookup in vars(it) for it in kind.__mro__[:-1] for lookup in _IMPLICIT_LOOKUPS):
                 self.escape(value)
 
-    def _is_users(self, value: Any) -> bool:
-        if type(value) is ModuleType:
-            return library.is_users_module(value.__name__, self._homes)
-        if type(value) is FunctionType:  # A decorator may have copied another function's `__module__`.
-            return library.is_users_module(value.__globals__.get("__name__"), self._homes)
-        kind = value if isinstance(value, type) else type(value)
-        return library.is_users_module(kind.__module__, self._homes)
-
     def name_of(self, value: Any) -> str:
         return self._names[id(value)][0] if id(value) in self._names else type(value).__name__
 
@@ -201,14 +198,14 @@ class Reach:
         path = f"{self.name_of(owner)}.{name}"
         if type(owner) is ModuleType:
             value = getattr(owner, name, UNKNOWN)
-            if not self._is_users(owner):
+            if not is_users(owner, self._homes):
                 self._check_library_member(path, owner.__name__, name, value)
             return UNKNOWN if value is UNKNOWN else self.read(path, value)
         self._check_attribute(owner, name, path)
         if id(owner) not in self.users_objects:
             return UNKNOWN
         found = inspect.getattr_static(owner, name, UNKNOWN)
-        if type(found) in (FunctionType, staticmethod, classmethod, MemberDescriptorType):
+        if type(found) in (FunctionType, staticmethod, classmethod, MemberDescriptorType, pure):
             return self.read(path, getattr(owner, name, None))
         if found is UNKNOWN or hasattr(type(found), "__get__"):
             self.escape(owner)  # This also follows its properties and `__getattr__`.
@@ -217,7 +214,7 @@ class Reach:
 
     def _check_library_member(self, path: str, module: str, name: str, value: Any) -> None:
         """A worker imports the library afresh, and would miss what this process has put in it."""
-        if type(value) is partial or self._is_users(value):
+        if type(value) is partial or is_users(value, self._homes):
             self.refuse(f"uses {path}, which this process has replaced")
         if not (callable(value) or type(value) is ModuleType):
             if not library.is_pure_member(module, name):
@@ -249,6 +246,8 @@ class Reach:
         if type(callee) is FunctionType or isinstance(callee, (type, *_BUILT_IN)):
             if argument_count < library.fewest_arguments(callee):
                 self.note_effect(f"calls {self.name_of(callee)}, which reads the clock")
+            if library.fewest_arguments(callee) and not self._may_emit:
+                self.note_effect(f"calls {self.name_of(callee)}, which reads the clock if it is given None")
             if isinstance(callee, type) and id(callee) in self.users_objects:
                 self.escape(callee)
         elif id(callee) in self.users_objects and type(callee) is not MethodType:
@@ -282,7 +281,7 @@ class Reach:
             self._aliased.setdefault("attributes", name)
         if id(value) in self.users_objects and type(value) is not MethodType:
             self._aliased.setdefault("attributes", name)
-            for member, held in _members(value):
+            for member, held in members_of(value):
                 self.escape(self.read(f"{name}.{member}", held))
 
     def check_aliases(self) -> None:
@@ -294,6 +293,8 @@ class Reach:
 class ChangeFinder(Reach):
     """It goes on past effects, to list in `changed` all that the functions may change."""
 
+    _takes_promises = False  # A promised function may keep a cache or a count.
+
     def note_effect(self, deed: str) -> None:
         pass
 
@@ -302,60 +303,7 @@ class ChangeFinder(Reach):
             self.changed |= self._escaped
 
 
-def _members(owner: Any) -> Iterable[tuple[str, Any]]:
-    """All that code can get from one of the user's functions, classes or instances."""
-    if type(owner) is FunctionType:
-        return [(name, it) for name, it in vars(owner).items() if name != "__wrapped__"]
-    if isinstance(owner, Enum):
-        return [("name", owner.name), ("value", owner.value), ("__class__", type(owner))]
-    if isinstance(owner, type):
-        return _class_members(owner)
-    slots = [
-        (name, getattr(owner, name, None))
-        for kind in type(owner).__mro__
-        for name, it in vars(kind).items()
-        if type(it) is MemberDescriptorType and not name.startswith("__")
-    ]
-    return [*getattr(owner, "__dict__", {}).items(), *slots, ("__class__", type(owner))]
-
-
-def _class_members(kind: type) -> Iterable[tuple[str, Any]]:
-    yield "__bases__", (*kind.__bases__, type(kind))
-    if issubclass(kind, Enum):
-        yield from kind.__members__.items()
-    yield "__match_args__", getattr(kind, "__match_args__", ())
-    if dataclasses.is_dataclass(kind):
-        yield from _dataclass_settings(kind)
-    elif issubclass(kind, tuple):
-        yield "__new__", getattr(kind.__new__, "__defaults__", None)
-    for name, member in vars(kind).items():
-        if isinstance(member, property):
-            yield name, (member.fget, member.fset, member.fdel)
-        elif isinstance(member, FunctionType | staticmethod | classmethod):
-            function = getattr(member, "__func__", member)
-            if not (name.startswith("__annotate") or _is_generated(kind, function)):
-                yield name, function
-        elif not (name[0] == name[-1] == "_" or name == "_abc_impl" or _is_slot(member)):
-            yield name, member
-
-
-def _dataclass_settings(kind: Any) -> Iterable[tuple[str, Any]]:
-    """What its generated methods were written from."""
-    yield "__dataclass_params__", repr(kind.__dataclass_params__)
-    for it in dataclasses.fields(kind):
-        defaults = [each for each in (it.default, it.default_factory) if each is not dataclasses.MISSING]
-        yield it.name, (it.init, it.repr, it.hash, it.compare, it.kw_only, *defaults)
-
-
-def _is_generated(kind: type, method: Any) -> bool:
-    """The methods that `dataclass`, `namedtuple` and `Enum` write are pure. They have no source file."""
-    if not (dataclasses.is_dataclass(kind) or issubclass(kind, tuple | Enum)):
-        return False
-    code = getattr(inspect.unwrap(method), "__code__", None)
-    if code is None or library.is_known_module(method.__module__ or ""):
-        return True
-    return bool(code.co_filename == "<string>" and method.__name__ in _GENERATED_METHODS)
-
-
-def _is_slot(member: Any) -> bool:
-    return inspect.isdatadescriptor(member) and library.is_known_module(type(member).__module__)
+def _calls(name: str, function: Any) -> str:
+    if function is pure:
+        return f"calls {name}, which has to be called once, outside the job's functions"
+    return f"calls {name}" + f" ({library.promise_advice(name)})" * library.could_be_pure(function)

@@ -1,27 +1,17 @@
 """What a loop of unknown length does, by induction: run one pass from any state, and see what changed."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from docstore.plans.plan import Call, Constant, Expression, Variable, call
-from docstore.plans.python.reduces.terms import Container, NotAFold, thaw
+from docstore.plans.python.reduces.semantics import ReduceSemantics
+from docstore.plans.python.reduces.terms import Container, HasFixedEntries, NotAFold, thaw
 from docstore.plans.python.symbolic.paths import Tree
 from docstore.plans.python.symbolic.state import State
 from docstore.plans.python.symbolic.symbols import Rest, Symbol, Unsupported
 
-if TYPE_CHECKING:
-    from docstore.plans.python.reduces.interpreter import ReduceInterpreter
-
 _PICKS_VALUES = "picks some of its values", "move that choice to map"
 _ALL_AT_ONCE = {"add": "union", "append": "extend"}
-
-
-class HasFixedEntries(NotAFold):
-    """A loop's item was used as a key of a dict that has named entries, any of which it might equal."""
-
-    def __init__(self, owner: Container) -> None:
-        super().__init__()
-        self.owner = owner
 
 
 class _ReducePass(NamedTuple):
@@ -29,7 +19,7 @@ class _ReducePass(NamedTuple):
     additions: dict[int, Expression]  # The item that each list has gained, by the list's id.
 
 
-def run_known_pass(interpreter: "ReduceInterpreter", item: Symbol) -> None:
+def run_known_pass(interpreter: ReduceSemantics, item: Symbol) -> None:
     """The paths through the pass are merged, so that the later passes are explored only once."""
     before = State([list(interpreter.activations), item])
 
@@ -47,7 +37,7 @@ def run_known_pass(interpreter: "ReduceInterpreter", item: Symbol) -> None:
         last.restore({n: tree.merged_leaf(n) for n in range(len(last.leaves))})
 
 
-def over_later_values(interpreter: "ReduceInterpreter", rest: Rest) -> None:
+def over_later_values(interpreter: ReduceSemantics, rest: Rest) -> None:
     before = interpreter.state()
     name = interpreter.new_variable("carried").name
     carried: dict[int, Expression] = {}
@@ -69,7 +59,7 @@ def over_later_values(interpreter: "ReduceInterpreter", rest: Rest) -> None:
     _conclude(interpreter, rest, before, tree, dict(results))
 
 
-def over_part_of_a_value(interpreter: "ReduceInterpreter", rest: Rest) -> None:
+def over_part_of_a_value(interpreter: ReduceSemantics, rest: Rest) -> None:
     """A pass may add its item to a set or a list, or set a dict's entry for it, but change nothing else."""
     before, item, source = interpreter.state(), rest.item, rest.source
     assert item and source
@@ -115,7 +105,7 @@ def over_part_of_a_value(interpreter: "ReduceInterpreter", rest: Rest) -> None:
 
 
 def _explore(
-    interpreter: "ReduceInterpreter",
+    interpreter: ReduceSemantics,
     rest: Rest,
     before: State,
     start: dict[int, Expression],
@@ -143,7 +133,7 @@ def _explore(
 
 
 def _conclude(
-    interpreter: "ReduceInterpreter", rest: Rest, before: State, tree: Tree, leaves: dict[int, Expression]
+    interpreter: ReduceSemantics, rest: Rest, before: State, tree: Tree, leaves: dict[int, Expression]
 ) -> None:
     added, *others = (result.additions for result in tree.results())
     if any(other.keys() != added.keys() for other in others):
@@ -155,7 +145,7 @@ def _conclude(
         before.objects[key].append(Rest(element, rest.item, rest.source))
 
 
-def _freeze_new(interpreter: "ReduceInterpreter", symbol: Symbol, before: State) -> Expression:
+def _freeze_new(interpreter: ReduceSemantics, symbol: Symbol, before: State) -> Expression:
     """A term cannot follow later changes to a container, so it may only stand for one that the pass made."""
     if before.shares_objects_with(symbol):
         raise NotAFold

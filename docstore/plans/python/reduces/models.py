@@ -8,13 +8,14 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from datetime import timedelta
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from docstore.plans.folds import DEFAULT_FACTORIES, DefaultDictOf
 from docstore.plans.plan import Call, Constant, Expression, Variable, call
-from docstore.plans.python.reduces.terms import Container, Length, NotAFold, sorts_values
+from docstore.plans.python.reduces.semantics import ReduceSemantics
+from docstore.plans.python.reduces.terms import Container, Length, NotAFold, length_of, sorts_values
 from docstore.plans.python.symbolic import prelude
-from docstore.plans.python.symbolic.interpreter import (
+from docstore.plans.python.symbolic.semantics import (
     Arguments,
     Keywords,
     evaluate,
@@ -35,14 +36,11 @@ from docstore.plans.python.symbolic.symbols import (
     text_of,
 )
 
-if TYPE_CHECKING:
-    from docstore.plans.python.reduces.interpreter import ReduceInterpreter
-
 _ZERO = Constant(0)
 _OF_CONSTANTS = (int, float, str, timedelta)  # They make the start of a fold, such as `float("inf")`.
 
 
-def call_library(run: "ReduceInterpreter", function: Any, arguments: Arguments, keywords: Keywords) -> Symbol:
+def call_library(run: ReduceSemantics, function: Any, arguments: Arguments, keywords: Keywords) -> Symbol:
     if is_hashable_callable(function) and function in _FUNCTIONS:
         return run.call_model(_FUNCTIONS[function], arguments, keywords)
     given = (*arguments, *keywords.values())
@@ -62,14 +60,6 @@ def takes_any_number(callee: Symbol) -> bool:
     return isinstance(callee, Outside) and any(callee.value is it for it in unbound)
 
 
-def length_of(items: list[Symbol]) -> Length | None:
-    """The list's `Length`, if it ends with an item for each later value."""
-    is_open = (
-        bool(items) and isinstance(items[-1], Rest) and not items[-1].source and not has_rest(items[:-1])
-    )
-    return Length(len(items) - 1) if is_open else None
-
-
 def _is_value(symbol: Symbol) -> bool:
     """Whether it is a term or a container that a term describes, as opposed to items known one by one."""
     return isinstance(symbol, Variable | Call) or (isinstance(symbol, Container) and not symbol.started_empty)
@@ -78,20 +68,20 @@ def _is_value(symbol: Symbol) -> bool:
 # Folding
 
 
-def _first_and_others(run: "ReduceInterpreter", items: list[Symbol]) -> tuple[Symbol, list[Symbol]]:
+def _first_and_others(run: ReduceSemantics, items: list[Symbol]) -> tuple[Symbol, list[Symbol]]:
     if not items or has_rest(items[:1]):
         raise NotAFold
     return items[0], items[1:]
 
 
-def _sum(run: "ReduceInterpreter", items: Symbol, /, start: Symbol = _ZERO) -> Symbol:
+def _sum(run: ReduceSemantics, items: Symbol, /, start: Symbol = _ZERO) -> Symbol:
     if text_of(start) is not None:
         raise Unsupported("sums text", "use join")
     return run.call_prelude(prelude.total, run.items_of(items), start)
 
 
 def _extreme(
-    sign: str, run: "ReduceInterpreter", /, *arguments: Symbol, key: Symbol = NONE, default: Symbol = None
+    sign: str, run: ReduceSemantics, /, *arguments: Symbol, key: Symbol = NONE, default: Symbol = None
 ) -> Symbol:
     if len(arguments) > 1 and key == NONE and all(isinstance(it, Expression) for it in arguments):
         best = arguments[0]
@@ -104,13 +94,13 @@ def _extreme(
     return run.call_prelude(search, *_first_and_others(run, items), key)
 
 
-def _reduce(run: "ReduceInterpreter", function: Symbol, items: Symbol, /, initial: Symbol = None) -> Symbol:
+def _reduce(run: ReduceSemantics, function: Symbol, items: Symbol, /, initial: Symbol = None) -> Symbol:
     listed = run.items_of(items)
     start = _first_and_others(run, listed) if initial is None else (initial, listed)
     return run.call_prelude(prelude.fold, function, *start)
 
 
-def _join(run: "ReduceInterpreter", separator: Symbol, items: Symbol, /) -> Symbol:
+def _join(run: ReduceSemantics, separator: Symbol, items: Symbol, /) -> Symbol:
     if text_of(separator) is None:
         raise NotAFold
     return run.combine("join", separator, run.items_of(items))
@@ -119,14 +109,14 @@ def _join(run: "ReduceInterpreter", separator: Symbol, items: Symbol, /) -> Symb
 # Iterating
 
 
-def _length(run: "ReduceInterpreter", items: Symbol, /) -> Symbol:
+def _length(run: ReduceSemantics, items: Symbol, /) -> Symbol:
     if not isinstance(items, list):
         return run.apply(len, items)
     listed = run.items_of(items)
     return (length_of(listed) or run.apply(len, items)) if has_rest(listed) else Constant(len(listed))
 
 
-def _range(run: "ReduceInterpreter", /, *ends: Symbol) -> Symbol:
+def _range(run: ReduceSemantics, /, *ends: Symbol) -> Symbol:
     match ends:
         case (Length(),):
             return _range(run, _ZERO, *ends)
@@ -138,7 +128,7 @@ def _range(run: "ReduceInterpreter", /, *ends: Symbol) -> Symbol:
     return run.apply(range, *ends)
 
 
-def _zip(run: "ReduceInterpreter", /, *rows: Symbol, strict: Symbol = None) -> Symbol:
+def _zip(run: ReduceSemantics, /, *rows: Symbol, strict: Symbol = None) -> Symbol:
     if not has_rest(list(rows)) and not any(map(_is_value, rows)):
         listed = [run.fixed_items(row) for row in rows]
         if len(set(map(len, listed))) != 1:
@@ -155,7 +145,7 @@ def _zip(run: "ReduceInterpreter", /, *rows: Symbol, strict: Symbol = None) -> S
     return run.iterate([Rest(run.freeze(column), position, run.apply("positions of", *rows))])
 
 
-def _enumerate(run: "ReduceInterpreter", items: Symbol, /, start: Symbol = _ZERO) -> Symbol:
+def _enumerate(run: ReduceSemantics, items: Symbol, /, start: Symbol = _ZERO) -> Symbol:
     if not _is_value(items):
         return run.call_prelude(prelude.enumerated, run.items_of(items), start)
     if start != _ZERO:
@@ -165,7 +155,7 @@ def _enumerate(run: "ReduceInterpreter", items: Symbol, /, start: Symbol = _ZERO
     return run.iterate([Rest(pair, position, run.apply("positions of", whole))])
 
 
-def _next(run: "ReduceInterpreter", iteration: Symbol, default: Symbol = None, /) -> Symbol:
+def _next(run: ReduceSemantics, iteration: Symbol, default: Symbol = None, /) -> Symbol:
     if (
         run.iterate(iteration) is not iteration
         or (item := run.next_item(iteration)) is None
@@ -175,13 +165,13 @@ def _next(run: "ReduceInterpreter", iteration: Symbol, default: Symbol = None, /
     return item
 
 
-def _islice(run: "ReduceInterpreter", items: Symbol, /, *ends: Symbol) -> Symbol:
+def _islice(run: ReduceSemantics, items: Symbol, /, *ends: Symbol) -> Symbol:
     if not isinstance(items, list):
         raise NotAFold
     return run.iterate(run.get_item(items, run.apply(slice, *ends)))
 
 
-def _pop(run: "ReduceInterpreter", items: Symbol, index: Symbol = None, /) -> Symbol:
+def _pop(run: ReduceSemantics, items: Symbol, index: Symbol = None, /) -> Symbol:
     if type(items) is not list or index != _ZERO:
         raise Unsupported("takes items out of a container")
     first = run.get_item(items, index)
@@ -192,7 +182,7 @@ def _pop(run: "ReduceInterpreter", items: Symbol, index: Symbol = None, /) -> Sy
 # Making containers
 
 
-def _converted(run: "ReduceInterpreter", kind: Any, source: Symbol) -> Container:
+def _converted(run: ReduceSemantics, kind: Any, source: Symbol) -> Container:
     """A shallow copy, so it shares the entries of a `Container`."""
     if not isinstance(source, Container):
         return Container(kind, run.combine("as", Constant(kind), source))
@@ -203,38 +193,38 @@ def _converted(run: "ReduceInterpreter", kind: Any, source: Symbol) -> Container
     return Container(kind, run.combine("as", Constant(kind), source.contents), dict(source.entries))
 
 
-def _list(run: "ReduceInterpreter", items: Symbol = None, /) -> Symbol:
+def _list(run: ReduceSemantics, items: Symbol = None, /) -> Symbol:
     if items is None:
         return []
     return _converted(run, list, items) if _is_value(items) else run.items_of(items)
 
 
-def _tuple(run: "ReduceInterpreter", items: Symbol = None, /) -> Symbol:
+def _tuple(run: ReduceSemantics, items: Symbol = None, /) -> Symbol:
     if _is_value(items):
         return run.combine("as", Constant(tuple), items)
     return Tuple([] if items is None else run.items_of(items))
 
 
-def _set(run: "ReduceInterpreter", items: Symbol = None, /) -> Symbol:
+def _set(run: ReduceSemantics, items: Symbol = None, /) -> Symbol:
     if _is_value(items):
         return _converted(run, set, items)
     made = Container.empty(set)
     return made if items is None else run.call_prelude(prelude.add_all, made, run.items_of(items))
 
 
-def _frozenset(run: "ReduceInterpreter", items: Symbol = None, /) -> Symbol:
+def _frozenset(run: ReduceSemantics, items: Symbol = None, /) -> Symbol:
     if items is None:
         return Constant(frozenset())
     return run.combine("as", Constant(frozenset), items if _is_value(items) else _set(run, items))
 
 
-def _sorted(run: "ReduceInterpreter", items: Symbol, /, **options: Symbol) -> Symbol:
+def _sorted(run: ReduceSemantics, items: Symbol, /, **options: Symbol) -> Symbol:
     if options or not _is_value(items):
         raise sorts_values()
     return run.apply("sorted", items)
 
 
-def _dict(kind: Any, run: "ReduceInterpreter", source: Symbol = None, /, **fields: Symbol) -> Symbol:
+def _dict(kind: Any, run: ReduceSemantics, source: Symbol = None, /, **fields: Symbol) -> Symbol:
     if isinstance(source, Container | Variable | Call):
         made = _converted(run, kind, source)
     else:
@@ -250,7 +240,7 @@ def _dict(kind: Any, run: "ReduceInterpreter", source: Symbol = None, /, **field
     return made
 
 
-def _put_all(run: "ReduceInterpreter", target: Container, source: Symbol) -> None:
+def _put_all(run: ReduceSemantics, target: Container, source: Symbol) -> None:
     if isinstance(source, Constant) and type(source.value) is dict:
         source = run.admit(list(source.value.items()))
     if _is_value(source) and target.started_empty and not target.entries:
@@ -261,13 +251,13 @@ def _put_all(run: "ReduceInterpreter", target: Container, source: Symbol) -> Non
     run.call_prelude(prelude.put_all, target, run.items_of(pairs))
 
 
-def _defaultdict(run: "ReduceInterpreter", factory: Symbol, source: Symbol = None, /) -> Symbol:
+def _defaultdict(run: ReduceSemantics, factory: Symbol, source: Symbol = None, /) -> Symbol:
     if not (isinstance(factory, Outside) and any(factory.value is it for it in DEFAULT_FACTORIES)):
         raise Unsupported("makes a defaultdict of something other than int, float, list or set")
     return _dict(DefaultDictOf(factory.value), run, source)
 
 
-def _copy(run: "ReduceInterpreter", source: Symbol, /) -> Symbol:
+def _copy(run: ReduceSemantics, source: Symbol, /) -> Symbol:
     if type(source) is list:
         return run.items_of(source)
     if isinstance(source, Constant) and type(source.value) is dict:
@@ -275,7 +265,7 @@ def _copy(run: "ReduceInterpreter", source: Symbol, /) -> Symbol:
     return _converted(run, getattr(source, "kind", None), source)
 
 
-def _deep_copy(run: "ReduceInterpreter", source: Symbol, /) -> Symbol:
+def _deep_copy(run: ReduceSemantics, source: Symbol, /) -> Symbol:
     if not isinstance(source, Container):
         if isinstance(source, Variable | Call):
             return source  # Changing a term makes it a `Container`, and starts again.
@@ -288,7 +278,7 @@ def _deep_copy(run: "ReduceInterpreter", source: Symbol, /) -> Symbol:
 # Methods
 
 
-def _get(run: "ReduceInterpreter", owner: Symbol, name: Symbol, default: Symbol = NONE, /) -> Symbol:
+def _get(run: ReduceSemantics, owner: Symbol, name: Symbol, default: Symbol = NONE, /) -> Symbol:
     if isinstance(owner, Container) and owner.kind not in (None, list):
         return run.entry(owner, name, default)
     # A number could be a position in a tuple, which has no `get`.
@@ -301,21 +291,19 @@ def _get(run: "ReduceInterpreter", owner: Symbol, name: Symbol, default: Symbol 
     return run.item_or_default(owner, name, default)
 
 
-def _set_default(run: "ReduceInterpreter", owner: Symbol, name: Symbol, default: Symbol = NONE, /) -> Symbol:
+def _set_default(run: ReduceSemantics, owner: Symbol, name: Symbol, default: Symbol = NONE, /) -> Symbol:
     if _changeable(run, owner).kind is list:
         raise NotAFold
     return run.set_default(owner, name, default)
 
 
-def _changeable(run: "ReduceInterpreter", owner: Symbol) -> Container:
+def _changeable(run: ReduceSemantics, owner: Symbol) -> Container:
     if not isinstance(owner, Container):
         run.make_changeable(owner)
     return owner
 
 
-def _change(
-    run: "ReduceInterpreter", owner: Symbol, kinds: tuple[Any, ...], change: str, by: Symbol
-) -> Symbol:
+def _change(run: ReduceSemantics, owner: Symbol, kinds: tuple[Any, ...], change: str, by: Symbol) -> Symbol:
     container = _changeable(run, owner)
     if container.kind not in kinds or container.entries:
         raise NotAFold
@@ -328,21 +316,21 @@ def _change(
     return NONE
 
 
-def _append(run: "ReduceInterpreter", owner: Symbol, item: Symbol, /) -> Symbol:
+def _append(run: ReduceSemantics, owner: Symbol, item: Symbol, /) -> Symbol:
     if type(owner) is not list:
         return _change(run, owner, (list, None), "append", item)
     owner.append(item)
     return NONE
 
 
-def _extend(run: "ReduceInterpreter", owner: Symbol, items: Symbol, /) -> Symbol:
+def _extend(run: ReduceSemantics, owner: Symbol, items: Symbol, /) -> Symbol:
     if type(owner) is not list:
         return _change(run, owner, (list, None), "extend", items)
     run.extend(owner, items)
     return NONE
 
 
-def _update(run: "ReduceInterpreter", owner: Symbol, /, *sources: Symbol, **fields: Symbol) -> Symbol:
+def _update(run: ReduceSemantics, owner: Symbol, /, *sources: Symbol, **fields: Symbol) -> Symbol:
     kind = _changeable(run, owner).kind
     if kind is set and len(sources) != 1 and not fields:
         run.call_prelude(prelude.update_from_all, owner, list(sources))
@@ -363,7 +351,7 @@ def _update(run: "ReduceInterpreter", owner: Symbol, /, *sources: Symbol, **fiel
     return NONE
 
 
-def _union(run: "ReduceInterpreter", owner: Symbol, /, *others: Symbol) -> Symbol:
+def _union(run: ReduceSemantics, owner: Symbol, /, *others: Symbol) -> Symbol:
     if owner == Constant(frozenset()):
         return _frozenset(run, _union(run, Container.empty(set), *others))
     if getattr(owner, "kind", None) is set:
@@ -375,7 +363,7 @@ def _union(run: "ReduceInterpreter", owner: Symbol, /, *others: Symbol) -> Symbo
     return run.call_prelude(prelude.fold, Outside(prelude.union), owner, list(others))
 
 
-def _union_of_type(kind: type, run: "ReduceInterpreter", owner: Symbol, /, *others: Symbol) -> Symbol:
+def _union_of_type(kind: type, run: ReduceSemantics, owner: Symbol, /, *others: Symbol) -> Symbol:
     """`set.union(...)` fails unless its first argument has that type, which "only" asks of the values."""
     if has_rest([owner]):
         raise NotAFold
@@ -383,7 +371,7 @@ def _union_of_type(kind: type, run: "ReduceInterpreter", owner: Symbol, /, *othe
     return _union(run, owner if is_known else run.combine("only", Constant(kind), owner), *others)
 
 
-def _view(name: str, run: "ReduceInterpreter", owner: Symbol, /) -> Symbol:
+def _view(name: str, run: ReduceSemantics, owner: Symbol, /) -> Symbol:
     if isinstance(owner, Constant) and type(owner.value) is dict:
         owner = _dict(dict, run, owner)
     if not isinstance(owner, Container | Variable | Call) or getattr(owner, "kind", None) in (set, list):
@@ -391,7 +379,7 @@ def _view(name: str, run: "ReduceInterpreter", owner: Symbol, /) -> Symbol:
     return DictView(owner, name)
 
 
-def _operator(sign: str, run: "ReduceInterpreter", left: Symbol, right: Symbol, /) -> Symbol:
+def _operator(sign: str, run: ReduceSemantics, left: Symbol, right: Symbol, /) -> Symbol:
     return run.in_place(sign[:-1], left, right) if sign[-1] == "=" else run.binary(sign, left, right)
 
 

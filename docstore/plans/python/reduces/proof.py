@@ -5,7 +5,9 @@ from typing import Any
 
 from docstore.plans.folds import Fold
 from docstore.plans.plan import Compute, Declined
-from docstore.plans.python.purity import Impure, fingerprint
+from docstore.plans.python.purity import Impure
+from docstore.plans.python.purity.dataflow import reaches
+from docstore.plans.python.purity.fingerprint import digest
 from docstore.plans.python.reduces.interpreter import ReduceInterpreter
 from docstore.plans.python.reduces.recognition import recognise
 from docstore.plans.python.symbolic.symbols import Unsupported
@@ -17,7 +19,7 @@ _verdicts: dict[tuple[bytes, object], Fold | str] = {}
 def prove(reduce: Callable[..., Any]) -> Fold:
     try:
         # The digest covers all the code and data that reduce can reach. A reason also names its line.
-        key = fingerprint({"reduce": reduce}, {}), getattr(reduce, "__code__", None)
+        key = digest(reaches({"reduce": reduce}, {}, may_emit=True)), getattr(reduce, "__code__", None)
     except Impure:
         return _prove(reduce)
     if (verdict := _verdicts.get(key)) is None:

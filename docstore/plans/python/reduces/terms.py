@@ -21,7 +21,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from docstore.plans.plan import Call, Constant, Expression, Variable, call
-from docstore.plans.python.symbolic.symbols import Compound, Rest, Symbol, Tuple, Unsupported
+from docstore.plans.python.symbolic.symbols import Compound, Rest, Symbol, Tuple, Unsupported, has_rest
 
 FIRST, NEXT, LAST = Variable("the first value"), Variable("a later value"), Variable("the last value")
 
@@ -124,3 +124,19 @@ def thaw(term: Expression) -> Symbol:
         case Call("patch", (Call("new" | "as", (Constant(kind), *_)) as contents, *entries)):
             return Container(kind, contents, dict(zip(entries[::2], map(thaw, entries[1::2]), strict=True)))
     return term
+
+
+class HasFixedEntries(NotAFold):
+    """A loop's item was used as a key of a dict that has named entries, any of which it might equal."""
+
+    def __init__(self, owner: Container) -> None:
+        super().__init__()
+        self.owner = owner
+
+
+def length_of(items: list[Symbol]) -> Length | None:
+    """The list's `Length`, if it ends with an item for each later value."""
+    is_open = (
+        bool(items) and isinstance(items[-1], Rest) and not items[-1].source and not has_rest(items[:-1])
+    )
+    return Length(len(items) - 1) if is_open else None

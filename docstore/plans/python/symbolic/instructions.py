@@ -2,9 +2,11 @@
 
 import sys
 from types import CellType, CodeType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from docstore.plans.plan import Constant
+from docstore.plans.python.bytecode.versions import Opaque
+from docstore.plans.python.symbolic.semantics import Semantics
 from docstore.plans.python.symbolic.symbols import (
     NONE,
     NULL,
@@ -21,14 +23,11 @@ from docstore.plans.python.symbolic.symbols import (
     text_of,
 )
 
-if TYPE_CHECKING:
-    from docstore.plans.python.symbolic.interpreter import Interpreter
-
 _DEFAULTS, _KEYWORD_DEFAULTS, _CLOSURE = 1, 2, 8
 
 
 class Instructions:
-    def __init__(self, interpreter: "Interpreter", activation: Activation) -> None:
+    def __init__(self, interpreter: Semantics, activation: Activation) -> None:
         self._interpreter = interpreter
         self._activation = activation
         self._locals = activation.locals
@@ -42,7 +41,19 @@ class Instructions:
     def refuse(self, feature: str) -> None:
         raise Unsupported(feature)
 
-    def throw(self, _: None) -> None:
+    def opaque(self, argument: Opaque) -> None:
+        raise Unsupported(argument.feature)
+
+    def store_global(self, _: str) -> None:
+        raise Unsupported("assigns to a global", "use a local variable, or increment_counter")
+
+    def delete_item(self, _: object) -> None:
+        raise Unsupported("deletes or replaces items")
+
+    delete_global = store_global
+    delete_attribute = delete_cell = set_slice = delete_item
+
+    def throw(self, _: int) -> None:
         self._interpreter.fail()
 
     def rethrow(self, _: None) -> None:
@@ -93,7 +104,7 @@ class Instructions:
         cell = self._locals[name]
         if isinstance(cell, CellType):
             try:
-                self.constant(cell.cell_contents)
+                self._push(self._interpreter.admit(cell.cell_contents, name))
             except ValueError:
                 _bound(UNBOUND, name)
         else:
@@ -108,7 +119,7 @@ class Instructions:
         home: Any = self._activation.function.home
         for names in (home.__globals__, home.__builtins__, self._interpreter.extra_builtins):
             if name in names:
-                return self.constant(names[name])
+                return self._push(self._interpreter.admit(names[name], name))
         if name == "emit":  # It is a built-in while a job runs, and only map is given it here.
             raise Unsupported("emits", "return the value")
         raise Unsupported(f"uses the name {name}, which is not defined", "define it, or pass it in scope")

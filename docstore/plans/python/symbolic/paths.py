@@ -8,10 +8,23 @@ from docstore.plans.plan import Call, Constant, Expression, Step
 from docstore.plans.python.symbolic.symbols import Unsupported
 
 MOST_PATHS = 128
+_MOST_EFFORT = 40_000  # In instructions, or work that takes as long. It comes to about a quarter of a second.
 
 
 class TooManyPaths(Unsupported):
     pass
+
+
+class TooMuchEffort(Unsupported):
+    def __init__(self) -> None:
+        super().__init__("takes too many steps to plan")
+
+
+Chooser = Callable[[Expression, Expression, Expression], Expression]
+
+
+def choice(condition: Expression, then: Expression, otherwise: Expression) -> Expression:
+    return Call("choice", (condition, then, otherwise))
 
 
 @dataclass
@@ -30,20 +43,20 @@ class Tree:
     def results(self) -> list[Any]:
         return [node.result for node in self.nodes() if not node.fork]
 
-    def merged(self, value_in: Callable[[Any], Expression]) -> Expression:
+    def merged(self, value_in: Callable[[Any], Expression], choose: Chooser = choice) -> Expression:
         """One expression, made of choices, for a value that each path's result holds."""
         if self.fork is None:
             return value_in(self.result)
         condition, then, otherwise = self.fork
-        sides = then.merged(value_in), otherwise.merged(value_in)
-        return sides[0] if sides[0] == sides[1] else Call("choice", (condition, *sides))
+        sides = then.merged(value_in, choose), otherwise.merged(value_in, choose)
+        return sides[0] if sides[0] == sides[1] else choose(condition, *sides)
 
     def changed_leaves(self, before: list[Expression]) -> set[int]:
         """The positions where any result's `leaves` differ from these."""
         return {n for result in self.results() for n, leaf in enumerate(result.leaves) if leaf != before[n]}
 
-    def merged_leaf(self, position: int) -> Expression:
-        return self.merged(lambda result: result.leaves[position])
+    def merged_leaf(self, position: int, choose: Chooser = choice) -> Expression:
+        return self.merged(lambda result: result.leaves[position], choose)
 
 
 @dataclass
@@ -61,6 +74,13 @@ class Explorer:
     def __init__(self) -> None:
         self.most_paths = MOST_PATHS
         self._run = _Run({}, set())
+        self._effort_left = _MOST_EFFORT
+
+    def spend(self, effort: int) -> None:
+        """One budget covers all the attempts on a function, so that planning never takes long."""
+        self._effort_left -= effort
+        if self._effort_left < 0:
+            raise TooMuchEffort
 
     def explore(self, code: Callable[[], Any]) -> Tree:
         outer, forks = self._run, 0

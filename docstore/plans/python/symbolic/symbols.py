@@ -3,9 +3,11 @@
 A symbol is a plan `Expression`; a list, `Tuple` or dict that the function made, holding symbols; or one of
 the classes here. A container from outside the function is a `Constant`, so nothing can change it."""
 
+import math
 from collections import Counter, OrderedDict
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from datetime import tzinfo
 from functools import lru_cache
 from types import CodeType, FunctionType
 from typing import Any
@@ -51,6 +53,7 @@ class Outside:
     """Any object that is not plain data. It may be passed about, and used only in ways known to be pure."""
 
     value: Any
+    name: str = ""
 
 
 @dataclass(eq=False)
@@ -116,9 +119,16 @@ class Thrown(Exception):
     kind: Expression
 
 
-def symbol_for(value: Any) -> Symbol:
-    """The symbol for a constant, global, default or closed-over value."""
-    return Constant(value) if is_plain(value) else Outside(value)
+def symbol_for(value: Any, name: str = "") -> Symbol:
+    """The symbol for a constant, global, default or closed-over value. `name` is its variable's."""
+    return constant_for(value, name) if is_plain(value) else Outside(value, name)
+
+
+def constant_for(value: Any, name: str) -> Constant:
+    """A table keeps its name, so that no reason shows its contents. So does a value whose identity counts."""
+    is_table = isinstance(value, dict | list | tuple | set | frozenset) and len(value) > 0
+    has_identity = isinstance(value, tzinfo) or (isinstance(value, float) and math.isnan(value))
+    return Constant(value, name if is_table or has_identity else "")
 
 
 def is_plain(value: Any) -> bool:
@@ -148,10 +158,15 @@ def has_rest(symbol: Symbol) -> bool:
     return isinstance(symbol, list) and any(isinstance(item, Rest) for item in symbol)
 
 
+def outlives_the_call(table: Constant) -> Unsupported:
+    kind = type(table.value).__name__
+    return Unsupported(f"changes a {kind} that outlives the call", f"copy {table.name or 'it'}")
+
+
 def describe(symbol: Symbol) -> str:
     match symbol:
-        case Outside(value):
-            return getattr(value, "__name__", None) or f"an object of type {type(value).__name__}"
+        case Outside(value, name):
+            return getattr(value, "__name__", None) or name or f"an object of type {type(value).__name__}"
         case Marker(name):
             return name
         case Activation() | Iteration():

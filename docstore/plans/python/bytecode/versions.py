@@ -1,16 +1,20 @@
-"""CPython 3.10 to 3.14 bytecode as one small instruction set, so that the interpreter knows no version."""
+"""The bytecode of each supported CPython, translated to one small instruction set.
+
+For example, `x[a:b]` is one opcode in 3.12 and two in 3.11. Both become `build_slice`, then `get_item`.
+`symbolic/instructions.py` has a method for each instruction of the set.
+"""
 
 import dis
-import inspect
 import sys
 import warnings
 from collections.abc import Callable
 from functools import cache, lru_cache
-from types import CodeType
+from itertools import pairwise
+from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
 _VERSION = sys.version_info[:2]
-_NEWEST_VERSION = (3, 14)
+NEWEST_VERSION = (3, 15)
 
 Operation = tuple[str, Any]
 
@@ -33,12 +37,34 @@ class Instruction(NamedTuple):
     handler: ExceptionHandler | None = None
 
 
-_JUMPS = ("jump", "jump_if_true", "jump_if_false", "for_next")
-_ENDS = ("jump", "return", "throw", "rethrow")
+class Opaque(NamedTuple):
+    """The argument of an instruction that replaces the top `taken` slots of the stack by `given` others."""
+
+    feature: str
+    taken: int
+    given: int
+
+
+JUMPS = ("jump", "jump_if_true", "jump_if_false", "for_next")
 _NULL: Operation = ("push_null", None)
 _POP: Operation = ("pop", None)
 _IS_NONE: list[Operation] = [("constant", None), ("binary", "is")]
 _NOT: Operation = ("unary", "not")
+_ITERATOR_SLOTS = 2 if _VERSION >= (3, 15) else 1  # The extra slot is an index, which is left empty here.
+_COMMON_CONSTANTS = (
+    AssertionError,
+    NotImplementedError,
+    tuple,
+    all,
+    any,
+    list,
+    set,
+    None,
+    "",
+    True,
+    False,
+    -1,
+)
 _INTRINSICS = {3: "NOP", 5: "UNARY_POSITIVE", 6: "LIST_TO_TUPLE"}
 _OPERATORS_OF_310 = {
     "ADD": "+",
@@ -68,7 +94,7 @@ _FIXED: dict[str, list[Operation]] = {
     "RETURN_GENERATOR": [_NULL],
     "END_FOR": [_NULL] if _VERSION >= (3, 13) else [],
     "POP_TOP": [_POP],
-    "POP_ITER": [_POP],
+    "POP_ITER": [_POP] * _ITERATOR_SLOTS,
     "DUP_TOP": [("copy", 1)],
     "DUP_TOP_TWO": [("copy", 2), ("copy", 2)],
     "ROT_TWO": [("swap", 2)],
@@ -77,14 +103,16 @@ _FIXED: dict[str, list[Operation]] = {
     "UNARY_NOT": [_NOT],
     "UNARY_NEGATIVE": [("unary", "negative")],
     "UNARY_POSITIVE": [("unary", "positive")],
+    "UNARY_INVERT": [("unary", "invert")],
     "TO_BOOL": [("unary", bool)],
     "BINARY_SUBSCR": [("get_item", None)],
     "BINARY_SLICE": [("build_slice", 2), ("get_item", None)],
     "STORE_SUBSCR": [("set_item", None)],
+    "STORE_SLICE": [("build_slice", 2), ("set_slice", None)],
+    "DELETE_SUBSCR": [("delete_item", None)],
     "LIST_TO_TUPLE": [("list_to_tuple", None)],
     "FORMAT_SIMPLE": [("constant", ""), ("binary", format)],
     "FORMAT_WITH_SPEC": [("binary", format)],
-    "GET_ITER": [("get_iterator", None)],
     "GET_YIELD_FROM_ITER": [
         ("push_unknown", "the result of yield from"),
         ("swap", 2),
@@ -96,10 +124,8 @@ _FIXED: dict[str, list[Operation]] = {
     "CHECK_EXC_MATCH": [("copy", 2), ("swap", 2), ("binary", "is caught by")],
     "POP_EXCEPT": [_POP] * (3 if _VERSION == (3, 10) else 1),
     "RERAISE": [("rethrow", None)],
-    "RAISE_VARARGS": [("throw", None)],
+    "CLEANUP_THROW": [("throw", 0)],
     "LOAD_ASSERTION_ERROR": [("constant", AssertionError)],
-    # Python 3.14 asks whether `any`, `all` or `tuple` is this constant, to inline the call. A no is safe.
-    "LOAD_COMMON_CONSTANT": [("constant", AssertionError)],
 }
 
 # These pass on their argument, as `dis` resolves it.
@@ -116,6 +142,12 @@ _RENAMED = {
     "LOAD_CONST": "constant",
     "LOAD_SMALL_INT": "constant",
     "STORE_ATTR": "set_attribute",
+    "DELETE_ATTR": "delete_attribute",
+    "STORE_GLOBAL": "store_global",
+    "DELETE_GLOBAL": "delete_global",
+    "DELETE_DEREF": "delete_cell",
+    "LOAD_NAME": "load_in_class",
+    "RAISE_VARARGS": "throw",
     "STORE_FAST": "store",
     "DELETE_FAST": "delete",
     "LOAD_FAST_AND_CLEAR": "set_aside",
@@ -153,6 +185,12 @@ def _load_attribute(it: dis.Instruction) -> list[Operation]:
     return [("get_attribute", it.argval)]
 
 
+def _get_iterator(it: dis.Instruction) -> list[Operation]:
+    if it.arg in (2, 3):  # Python 3.15 starts `yield from` so.
+        return _FIXED["GET_YIELD_FROM_ITER"]
+    return [("get_iterator", None), *[_NULL, ("swap", 2)] * (_ITERATOR_SLOTS - 1)]
+
+
 def _binary_operator(sign: str) -> list[Operation]:
     if sign == "[]":
         return [("get_item", None)]
@@ -178,6 +216,10 @@ _EXTRA_SLOTS = 1 if _VERSION == (3, 10) else 2
 
 _COMPUTED: dict[str, Callable[[Any], list[Operation]]] = {
     "LOAD_GLOBAL": _load_global,
+    "GET_ITER": _get_iterator,
+    "LOAD_COMMON_CONSTANT": lambda it: [("constant", _COMMON_CONSTANTS[it.arg])],
+    "LOAD_SUPER_ATTR": lambda it: [("refuse", "calls super"), ("get_method", it.argval)],
+    "ROT_N": lambda it: [("swap", depth) for depth in range(it.arg, 1, -1)],
     "LOAD_ATTR": _load_attribute,
     "LOAD_METHOD": _load_attribute,
     **dict.fromkeys(
@@ -212,20 +254,21 @@ _COMPUTED: dict[str, Callable[[Any], list[Operation]]] = {
     ],
 }
 
-_FEATURES = {
-    "assigns to a global": ("STORE_GLOBAL", "DELETE_GLOBAL"),
-    "deletes or replaces items": ("DELETE_SUBSCR", "DELETE_ATTR", "STORE_SLICE"),
-    "has a with statement": ("SETUP_WITH", "BEFORE_WITH", "LOAD_SPECIAL"),
-    "matches a pattern": ("MATCH_CLASS", "MATCH_MAPPING", "MATCH_SEQUENCE"),
-    "defines a class": ("LOAD_BUILD_CLASS",),
+# What the user wrote to get each of these, and how many slots of the stack it reads.
+_OPAQUE = {
+    **dict.fromkeys(("SETUP_WITH", "BEFORE_WITH", "LOAD_SPECIAL"), ("has a with statement", 1)),
+    "WITH_EXCEPT_START": ("has a with statement", 0),
+    **dict.fromkeys(("MATCH_MAPPING", "MATCH_SEQUENCE", "GET_LEN"), ("matches a pattern", 1)),
+    **dict.fromkeys(("MATCH_KEYS", "COPY_DICT_WITHOUT_KEYS"), ("matches a pattern", 2)),
+    "MATCH_CLASS": ("matches a pattern", 3),
 }
 
 
 def why_unreadable() -> str | None:
     """The reason, on a Python whose bytecode is unknown. The first time, it is also a warning."""
-    if sys.implementation.name == "cpython" and _VERSION <= _NEWEST_VERSION:
+    if sys.implementation.name == "cpython" and _VERSION <= NEWEST_VERSION:
         return None
-    _warn_once(reason := "docstore reads the bytecode of CPython 3.10 to 3.14 only")
+    _warn_once(reason := "docstore reads the bytecode of CPython 3.10 to {}.{} only".format(*NEWEST_VERSION))
     return reason
 
 
@@ -237,8 +280,9 @@ def _warn_once(reason: str) -> None:
 
 @lru_cache(maxsize=256)
 def read(code: CodeType) -> list[Instruction]:
+    """The code's instructions. Call it only if `why_unreadable` gives no reason."""
     originals = list(dis.get_instructions(code))
-    methods = _methods_called_with_keywords(originals)
+    special = _methods_called_with_keywords(originals) | _inlined_calls(originals)
     handlers = _handlers_of_310(originals) if _VERSION == (3, 10) else _handlers(code, originals)
     lines = dict(dis.findlinestarts(code))
     cells = code.co_cellvars if _VERSION == (3, 10) else ()  # Later versions have instructions for this.
@@ -246,17 +290,22 @@ def read(code: CodeType) -> list[Instruction]:
     index_of, line = {}, code.co_firstlineno
     for it in originals:
         index_of[it.offset], line = len(instructions), lines.get(it.offset) or line
-        operations = [("get_method", it.argval)] if it.offset in methods else _translate(it, code)
+        operations = special.get(it.offset) or _translate(it, code)
         instructions += [Instruction(*operation, line, handlers.get(it.offset)) for operation in operations]
     return [
         Instruction(
             name,
-            index_of[argument] if name in _JUMPS else argument,
+            index_of[argument] if name in JUMPS else argument,
             line,
             handler and handler._replace(target=index_of[handler.target]),
         )
         for name, argument, line, handler in instructions
     ]
+
+
+def operations(code: CodeType) -> list[Operation]:
+    """The instructions' names and arguments, without jump targets. It also works on an unknown Python."""
+    return [operation for it in dis.get_instructions(code) for operation in _translate(it, code)]
 
 
 def _translate(it: dis.Instruction, code: CodeType) -> list[Operation]:
@@ -271,7 +320,10 @@ def _translate(it: dis.Instruction, code: CodeType) -> list[Operation]:
         return [("add_to", (_ADDITIONS[name], it.arg))]
     if name in _COMPUTED:
         return _COMPUTED[name](it)
-    feature = next((words for words, names in _FEATURES.items() if name in names), "uses unusual syntax")
+    if name in _OPAQUE:
+        feature, taken = _OPAQUE[name]
+        return [("opaque", Opaque(feature, taken, taken + dis.stack_effect(it.opcode, it.arg, jump=False)))]
+    feature = "defines a class" if name == "LOAD_BUILD_CLASS" else "uses unusual syntax"
     return _FIXED.get(name, [("refuse", feature)])
 
 
@@ -303,7 +355,7 @@ def _handlers_of_310(instructions: list[dis.Instruction]) -> dict[int, Exception
         open_at[offset], it = blocks, instructions[offset // 2]
         if it.opcode in dis.hasjabs or it.opcode in dis.hasjrel:
             pending.append((it.argval, depth + dis.stack_effect(it.opcode, it.arg, jump=True), blocks))
-        if it.opname == "SETUP_FINALLY":
+        if it.opname in ("SETUP_FINALLY", "SETUP_WITH"):
             blocks += (ExceptionHandler(it.argval, depth, 6, True),)
         elif it.opname == "POP_BLOCK":
             blocks = blocks[:-1]
@@ -312,9 +364,9 @@ def _handlers_of_310(instructions: list[dis.Instruction]) -> dict[int, Exception
     return {offset: blocks[-1] for offset, blocks in open_at.items() if blocks}
 
 
-def _methods_called_with_keywords(instructions: list[dis.Instruction]) -> set[int]:
-    """The offsets at which Python 3.10 loads a method as a plain attribute, to call it with keywords."""
-    offsets = set()
+def _methods_called_with_keywords(instructions: list[dis.Instruction]) -> dict[int, list[Operation]]:
+    """Python 3.10 loads a method as a plain attribute to call it with keywords. These replace such loads."""
+    loads: dict[int, list[Operation]] = {}
     for position, it in enumerate(instructions):
         if it.opname == "CALL_FUNCTION_KW":
             above = (it.arg or 0) + 1
@@ -322,74 +374,40 @@ def _methods_called_with_keywords(instructions: list[dis.Instruction]) -> set[in
                 position -= 1
                 above -= dis.stack_effect(instructions[position].opcode, instructions[position].arg)
             if not instructions[position].is_jump_target and instructions[position - 1].opname == "LOAD_ATTR":
-                offsets.add(instructions[position - 1].offset)
-    return offsets
+                loads[instructions[position - 1].offset] = [("get_method", instructions[position - 1].argval)]
+    return loads
 
 
-def is_generator(code: CodeType) -> bool:
-    return bool(code.co_flags & inspect.CO_GENERATOR)
-
-
-def has_try(code: CodeType) -> bool:
-    return any(it.handler and it.handler.is_try for it in read(code))
-
-
-def _successors(instructions: list[Instruction], position: int) -> list[int]:
-    name, argument, *_ = instructions[position]
-    return [argument] * (name in _JUMPS) + [position + 1] * (name not in _ENDS)
+def _inlined_calls(instructions: list[dis.Instruction]) -> dict[int, list[Operation]]:
+    """From 3.14, `any(generator)` and the like compile to a loop, and also to a plain call in case the name
+    has been rebound. These replace the test between the two by a jump to the plain call."""
+    steps = [it for it in instructions if it.opname != "EXTENDED_ARG"]
+    return {
+        it.offset: [_POP, ("jump", jump.argval)]
+        for it, test, jump in zip(steps, steps[1:], steps[2:], strict=False)
+        if it.opname == "LOAD_COMMON_CONSTANT" and test.opname == "IS_OP" and it.arg in range(2, 7)
+    }
 
 
 @lru_cache(maxsize=1024)
-def is_in_while_loop(code: CodeType, position: int) -> bool:
-    instructions = read(code)
-    seen: set[int] = set()
-    pending = _successors(instructions, position)
-    while pending and position not in seen:
-        if (reached := pending.pop()) not in seen and instructions[reached].name != "for_next":
-            seen.add(reached)
-            pending += _successors(instructions, reached)
-    return position in seen
+def value_reads(code: CodeType) -> dict[tuple[int, str], bool]:
+    """Each read of an attribute that is not a method call, by its `f_lasti` and name. True if it is then
+    assigned to something."""
+    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+    return {
+        (it.offset, it.argval): after.opname.startswith("STORE")
+        for it, after in pairwise(steps)
+        if it.opname == "LOAD_ATTR" and _load_attribute(it)[0][0] == "get_attribute"
+    }
 
 
-def meeting_point(code: CodeType, branch: int) -> int | None:
-    """The first instruction that all paths from a conditional jump reach, if they go forward to one."""
-    instructions = read(code)
-    ahead = set(_successors(instructions, branch))
-    while len(ahead) > 1 and (position := min(ahead)) > branch:
-        ahead.remove(position)
-        if not (following := _successors(instructions, position)):
-            return None
-        ahead.update(it for it in following if not branch < it <= position)  # An inner loop ends by itself.
-    return min(ahead) if len(ahead) == 1 and min(ahead) > branch else None
+def is_calling(frame: FrameType) -> bool:
+    """Whether the instruction that the frame is running is a call."""
+    return "CALL" in dis.opname[frame.f_code.co_code[frame.f_lasti]]
 
 
-@lru_cache(maxsize=256)
-def dead_variables(code: CodeType, position: int) -> frozenset[str]:
-    """The variables that the code will not read again, from `position` on, without first setting them.
-
-    An inner function may read a shared variable at any time, so one counts only at the head of a loop that
-    sets it. Should it be read after all, it is unbound, and the function is declined."""
-    instructions = read(code)
-    name, end, *_ = instructions[position]
-    set_in_loop = (
-        {it.argument for it in instructions[position:end] if it.name == "store_cell"}
-        if name == "for_next"
-        else set()
-    )
-    names = set(code.co_varnames) - set(code.co_cellvars) | set_in_loop & set(code.co_cellvars)
-    return frozenset(name for name in names if not _is_live(instructions, position, name))
-
-
-def _is_live(instructions: list[Instruction], start: int, variable: str) -> bool:
-    seen, pending = set(), [start]
-    while pending:
-        if (position := pending.pop()) in seen or position == len(instructions):
-            continue
-        seen.add(position)
-        name, argument, _, handler = instructions[position]
-        if name in ("load", "load_cell", "set_aside", "delete") and argument == variable:
-            return True
-        if name not in ("store", "store_cell") or argument != variable:
-            pending += _successors(instructions, position)
-            pending += [handler.target] if handler and handler.is_try else []
-    return False
+def meaning(code: CodeType) -> list[Any]:
+    """All that decides what the code does. Its name and its line numbers are left out."""
+    layout = code.co_argcount, code.co_kwonlyargcount, code.co_flags, code.co_varnames
+    handlers = getattr(code, "co_exceptiontable", b"")
+    return [code.co_code, code.co_consts, code.co_names, code.co_freevars, layout, handlers]

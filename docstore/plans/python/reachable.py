@@ -1,82 +1,25 @@
 """The user's functions that a job can call: its helpers, wherever they are kept, and theirs in turn."""
 
-import dis
 import gc
 import sys
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import Enum
-from functools import cached_property, lru_cache, partial
+from functools import cached_property
 from itertools import chain
-from types import CellType, CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
-from typing import Any, NamedTuple
+from types import CellType, FunctionType, ModuleType, SimpleNamespace
+from typing import Any
 
-from docstore.mapreduce.languages.python.copying import IMMUTABLE
-from docstore.mapreduce.languages.python.emitting import batch_map
-from docstore.mapreduce.languages.python.this import is_value_load
-from docstore.plans.python.purity.dataflow import code_objects
-from docstore.plans.python.purity.library import CACHED_FUNCTION, MUTATORS, homes_of, is_users_module
+from docstore.plans.python import holdings
+from docstore.plans.python.bytecode.names import Names, names_in
+from docstore.plans.python.holdings import IMMUTABLE, is_plain_data, levels
+from docstore.plans.python.purity.library import MUTATORS, homes_of
 
 _MUTABLE = (dict, list, set, deque, SimpleNamespace)
 CONTAINERS = (dict, list, tuple, set, frozenset, deque)
-_PLAIN_CONTAINERS = frozenset({dict, list, tuple, set, frozenset})
 _CONSTRUCTORS = ("__init__", "__new__", "__post_init__")
-_READS_ATTRIBUTE = ("LOAD_ATTR", "LOAD_METHOD", "LOAD_SUPER_ATTR", "IMPORT_FROM")
 _LIBRARY_DEPTH = 4  # An object, its attributes, a list among them, and a dict in that.
-
-
-class Names(NamedTuple):
-    """The names in a function's code, by what it does with them."""
-
-    globals: frozenset[str]
-    assigned: frozenset[str]  # The globals and closure variables that it rebinds.
-    attributes: frozenset[str]
-    fields: frozenset[str]  # The attributes that it reads as values, of anything but a global.
-    imports: frozenset[str]
-    sets_attributes: bool
-    sets_items: bool
-
-
-@lru_cache(maxsize=1024)
-def names_in(function_code: CodeType) -> Names:
-    found: defaultdict[str, set[str]] = defaultdict(set)
-    for code in code_objects(function_code):
-        is_global = False  # Whether the value just loaded is a global, or an attribute of one.
-        for step in dis.get_instructions(code):
-            if is_value_load(step) and not is_global:
-                found["fields"].add(step.argval)
-            if step.opname not in ("LOAD_ATTR", "EXTENDED_ARG"):
-                is_global = step.opname == "LOAD_GLOBAL"
-            action = step.opname.replace("DELETE", "STORE")
-            found[action].add(step.argval if isinstance(step.argval, str) else "")
-    cells = found["STORE_DEREF"].intersection(function_code.co_freevars)
-    return Names(
-        globals=frozenset(found["LOAD_GLOBAL"] | found["LOAD_NAME"] | found["STORE_GLOBAL"]),
-        assigned=frozenset(found["STORE_GLOBAL"] | cells),
-        attributes=frozenset().union(*map(found.__getitem__, _READS_ATTRIBUTE)),
-        fields=frozenset(found["fields"]),
-        imports=frozenset(found["IMPORT_NAME"]),
-        sets_attributes=bool(found["STORE_ATTR"]),
-        sets_items=bool(found["STORE_SUBSCR"] or found["STORE_SLICE"]),
-    )
-
-
-def levels(value: Any) -> Iterator[list[Any]]:
-    """The value, then the items of its plain containers, then theirs, and so on. It runs at C's speed."""
-    seen: set[int] = set()
-    level = [value]
-    while level:
-        yield level
-        if _PLAIN_CONTAINERS.isdisjoint(map(type, level)):
-            return
-        containers = {id(it): it for it in level if type(it) in _PLAIN_CONTAINERS and id(it) not in seen}
-        seen.update(containers)
-        level = gc.get_referents(*containers.values())
-
-
-def is_plain_data(value: Any) -> bool:
-    return all(set(map(type, level)) - _PLAIN_CONTAINERS <= IMMUTABLE for level in levels(value))
 
 
 @dataclass
@@ -131,7 +74,9 @@ class Reachable:
             if self.assigned & {*names.globals, *function.__code__.co_freevars}:
                 return True
         data = chain.from_iterable(levels((*other.objects.values(),)))
-        return self.may_change_data() and any(isinstance(it, _MUTABLE) or self.is_users(it) for it in data)
+        return self.may_change_data() and any(
+            isinstance(it, _MUTABLE) or (type(it) is not FunctionType and self.is_users(it)) for it in data
+        )
 
     def _held_by(self, value: Any) -> list[Any]:
         kind = type(value)
@@ -139,14 +84,8 @@ class Reachable:
             return self._held_by_function(value)
         if kind is CellType:
             return [value.cell_contents] if value != CellType() else []
-        if kind is MethodType:
-            return [value.__func__, value.__self__]
-        if kind is partial:
-            return [value.func, *value.args, *value.keywords.values()]
-        if kind in (CACHED_FUNCTION, batch_map, staticmethod, classmethod):
-            return [value.__wrapped__]
-        if kind in (property, cached_property):
-            return [value.fget, value.fset] if kind is property else [value.func]
+        if (wrapped := holdings.wrapped_by(value)) is not None:
+            return wrapped
         if kind is _Irreplaceable:
             return list(value.members)
         if kind is SimpleNamespace or self.is_users(value):
@@ -159,20 +98,17 @@ class Reachable:
 
     def _held_by_function(self, function: FunctionType) -> list[Any]:
         held = [*(function.__closure__ or ()), function.__defaults__, function.__kwdefaults__]
-        if is_users_module(function.__globals__.get("__name__"), self._homes):
+        if self.is_users(function):
             self.functions.append(function)
             names = names_in(function.__code__)
             self._attributes |= names.attributes | (names.globals & {"getattr"})
-            held += [self._scope.get(name, function.__globals__.get(name)) for name in names.globals]
-            return [*held, _Irreplaceable([*map(sys.modules.get, names.imports)])]
+            held += [self._scope.get(name, function.__globals__.get(name)) for name in sorted(names.globals)]
+            return [*held, _Irreplaceable([*map(sys.modules.get, sorted(names.imports))])]
         # A library's decorator may hold the user's function, and `singledispatch` holds several.
         return [*held, vars(function).get("registry")] if hasattr(function, "__wrapped__") else []
 
     def is_users(self, value: Any) -> bool:
-        """Whether a module, a class or an instance's class is the user's own."""
-        if type(value) is ModuleType:
-            return is_users_module(value.__name__, self._homes)
-        return is_users_module((value if isinstance(value, type) else type(value)).__module__, self._homes)
+        return holdings.is_users(value, self._homes)
 
     def is_named(self, attribute: str) -> bool:
         """Whether code may read this attribute by name. With `getattr` it may read any."""
@@ -193,7 +129,7 @@ class Reachable:
             for name, value in self._class_members(type(owner))
             if name not in unused and methods.get(name) is not value
         ]
-        own = getattr(owner, "__dict__", {}).values()
+        own = holdings.attributes_of(owner).values()
         return [*own, *_items(owner), *methods.values(), _Irreplaceable(others)]
 
     def class_attributes(self) -> Iterator[tuple[type, str]]:
