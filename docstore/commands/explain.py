@@ -21,7 +21,8 @@ from docstore.values.codec import Document
 
 def _chosen_by(options: Document, filter: str, limit: int = 0) -> Query:
     spec = document(filter, options.get(filter) or {})
-    variables, rules = reads.variables_of(options), collation("collation", options.get("collation") or {})
+    rules = collation("collation", options.get("collation") or {})
+    variables = reads.variables_of({**options, "collation": rules})
     return Query(spec, None, options.get("sort"), 0, limit, options.get("hint"), variables, rules)
 
 

@@ -38,7 +38,7 @@ def read_options(command: Document) -> Document:
 
 
 def compiled(store: Store, db: str, command: Document, options: Document) -> Pipeline:
-    variables, namespace = evaluate_let(options.get("let")), source_of(db, command)
+    variables, namespace = evaluate_let(options.get("let"), options.get("collation")), source_of(db, command)
     context = context_for(store, namespace, variables, options.get("collation"))
     return Pipeline(
         options["pipeline"], replace(context, validate=not options.get("bypassDocumentValidation"))

@@ -160,7 +160,7 @@ def _text(operand: Any, scope: Scope) -> list[Clause]:
 
 def _near(path: str, operators: Document, scope: Scope) -> Clause:
     if "$near" in scope.refused:
-        # MongoEngine looks for these words, and then counts in another way.
+        # Libraries recognise the error by its first words.
         message = f"$geoNear, $near, and $nearSphere are not allowed in this context ({scope.place})"
         raise failure(scope.refused["$near"], f"{message}: use $geoWithin, which does not sort")
     near = Near(path, operators, scope.indexes)

@@ -42,6 +42,11 @@ def _pole(edge: Edge) -> Vector:
     return _unit(_cross(edge[0], _plus(edge[1], edge[0], -1)))
 
 
+def _left_of(edge: Edge) -> Vector:
+    """A point just to the left of the edge's middle."""
+    return _unit(_plus(_unit(_plus(*edge)), _pole(edge), 10 * TOUCHING))
+
+
 def opposite(point: Vector) -> Vector:
     return -point[0], -point[1], -point[2]
 
@@ -147,10 +152,17 @@ class Polygon(Line):
             if position in cuts:
                 points = [start, *sorted(cuts[position], key=partial(angle, start)), end]
                 pieces = [piece for piece in pairwise(points) if angle(*piece) > TOUCHING] or [(start, end)]
-                found |= {self.side(_unit(_plus(*piece))) for piece in pieces}
+                found |= {self._side_of_piece(piece, isinstance(line, Polygon)) for piece in pieces}
             elif not position or line.edges[position - 1][1] != start:  # Otherwise it has not changed sides.
                 found.add(self.side(start))
         return found
+
+    def _side_of_piece(self, piece: Edge, is_of_ring: bool) -> Side:
+        """As in MongoDB, a line that runs along the border is inside if it has the polygon on its left."""
+        side = self.side(_unit(_plus(*piece)))
+        if side is not Side.BORDER or is_of_ring or piece[0] == piece[1]:
+            return side
+        return Side.INSIDE if self._encloses(_left_of(piece)) else Side.OUTSIDE
 
     def holds(self, shape: Line) -> bool:
         if Side.OUTSIDE in self.sides(shape):
@@ -168,10 +180,8 @@ class Polygon(Line):
 
     @cached_property
     def _inner_point(self) -> Vector:
-        edge = self.edges[0]
-        middle, pole = _unit(_plus(*edge)), _pole(edge)
-        left, right = (_unit(_plus(middle, pole, way * 10 * TOUCHING)) for way in (1, -1))
-        return left if self._encloses(left) else right
+        start, end = self.edges[0]
+        return left if self._encloses(left := _left_of((start, end))) else _left_of((end, start))
 
     def _encloses(self, point: Vector) -> bool:
         shell, *holes = (_area_seen_from(point, ring) for ring in self._rings)
