@@ -14,6 +14,8 @@ NAMES = (
     "query",
     "load",
     "files",
+    "nested",
+    "tables",
     "load_again",
     "pipeline",
     "serving",

@@ -17,6 +17,7 @@ from docstore import emit
 PEER_LOAD = """
 import duckdb, sys
 with duckdb.connect(sys.argv[2]) as peer:
+    peer.execute("SET enable_progress_bar = false")
     print(peer.execute("CREATE TABLE t AS FROM read_json(?)", [sys.argv[1]]).fetchone()[0])
 """
 ON_FILE = """
@@ -27,6 +28,7 @@ print(json.dumps([[row["_id"], row["value"]] for row in rows]))
 """
 PEER_ON_FILE = """
 import duckdb, json, sys
+duckdb.execute("SET enable_progress_bar = false")
 query = "SELECT {key}, sum({value}) FROM read_json(?) this GROUP BY 1 ORDER BY 1"
 print(json.dumps(duckdb.execute(query, [sys.argv[1]]).fetchall()))
 """

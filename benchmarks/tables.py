@@ -14,6 +14,7 @@ from examples.hit_log import write_log
 PEER_LOAD = """
 import duckdb, sys
 with duckdb.connect(sys.argv[2]) as peer:
+    peer.execute("SET enable_progress_bar = false")
     print(peer.execute("CREATE TABLE t AS FROM read_parquet(?)", [sys.argv[1]]).fetchone()[0])
 """
 # Each is used five times, with another number for {n}.
