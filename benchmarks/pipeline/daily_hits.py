@@ -16,8 +16,8 @@ from benchmarks.harness import (
 
 DAY = {"year": {"$year": "$date"}, "month": {"$month": "$date"}, "day": {"$dayOfMonth": "$date"}}
 DAILY_HITS = [{"$group": {"_id": {"resource": "$resource", **DAY}, "count": {"$sum": 1}}}]
-# Only a leading $group runs on columns, so a stage before it shows what rows cost.
-ON_ROWS = [{"$set": {}}, *DAILY_HITS]
+# A stage that has no plan shows what rows cost.
+ON_ROWS = [{"$match": {"$sampleRate": 1}}, *DAILY_HITS]
 
 
 def as_rows(groups: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
