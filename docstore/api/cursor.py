@@ -146,7 +146,7 @@ class Cursor(BatchReader):
         return self._set("filter", {**self._fields.get("filter", {}), "$where": Code(code)})
 
     def collation(self, collation: Any) -> "Cursor":
-        """Compare text by this collation. Only `{"locale": "simple"}` is supported."""
+        """Compare text by this collation."""
         return self._set("collation", collation)
 
     def comment(self, comment: Any) -> "Cursor":
