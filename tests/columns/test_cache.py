@@ -133,7 +133,7 @@ def test_auto_takes_columns_for_a_large_job_unless_they_would_be_slower(memory_d
     monkeypatch.setattr(threshold, "WORTH_LOWERING", 100)
     things = memory_db.things
     things.insert_many({"n": n} for n in range(100))
-    memory_db.orders.insert_many({"lines": [{"n": n}]} for n in range(1000))
+    memory_db.orders.insert_many({"lines": b"%d" % n} for n in range(1000))
     result = things.mapReduce(total_of("n"), add, finalize=lambda key, value: value / 2)
     assert (result.plan.engine, result.results) == ("columns", [{"_id": None, "value": 2475}])
     assert "emit None -> this.n\nreduce to sum" in result.plan.reason

@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from docstore.columns.forms.building import concatenate, interleave
+from docstore.columns.forms.building import column_of, concatenate, interleave
 from docstore.columns.forms.codes import join, pick, row_numbers
 from docstore.columns.forms.column import Column, Containers, Dictionary, Lists, Mixed, Vector, places_of
 from docstore.columns.forms.objects import build
@@ -41,6 +41,19 @@ def merged(column: Column) -> Column:
         alike[type(piece), form].append((rows, piece))
     parts = [(join([rows for rows, _ in own]), concatenate([it for _, it in own])) for own in alike.values()]
     return interleave(parts) if len(parts) > 1 else parts[0][1].take(places_of([parts[0][0]]))
+
+
+def as_lists(column: Column) -> Lists:
+    """A column in which every row holds a list, in the form that a loop needs."""
+    if isinstance(column, Lists):
+        return column
+    if isinstance(column, Mixed) and len(column):
+        lists = interleave([(rows, as_lists(part)) for rows, part in column.split])
+    else:
+        distinct = column.dictionary()
+        lists = column_of(distinct.values).take(distinct.codes)
+    assert isinstance(lists, Lists)
+    return lists
 
 
 def compact(column: Column) -> Column:

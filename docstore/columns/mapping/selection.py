@@ -7,11 +7,12 @@ from typing import Any
 import polars as pl
 
 from docstore.columns.cache import check_fits
-from docstore.columns.forms.building import column_of, concatenate, interleave
+from docstore.columns.forms.building import concatenate, interleave
 from docstore.columns.forms.codes import count_of, join, row_numbers
 from docstore.columns.forms.column import Column, Dictionary, Lists, Mixed, Vector, constant, holds
 from docstore.columns.forms.contents import has_nan, with_own_nans
 from docstore.columns.forms.objects import Unreached
+from docstore.columns.forms.tidying import as_lists
 from docstore.columns.kernels import conditions, rounding, words
 from docstore.columns.kernels.table import as_containers, vectorised
 from docstore.columns.mapping.budget import Budget
@@ -101,10 +102,7 @@ class Selection:
             column = self.evaluate(
                 call("listed", Constant(iter), source) if range in column.kinds else call(list, source)
             )
-        listed = column.dictionary()
-        distinct = column_of(listed.values)
-        assert isinstance(distinct, Lists)
-        return distinct.take(listed.codes)
+        return as_lists(column)
 
     def _recall(self, name: Expression | Path) -> Column | None:
         if name not in self._known and self._parent and (column := self._parent[0]._recall(name)):
