@@ -122,7 +122,7 @@ def permit_of(store: Store, command: Document) -> Permit:
 
 
 def _sessions(store: Store) -> _Sessions:
-    sessions: _Sessions = store.state.setdefault("sessions", fresh := _Sessions())
+    sessions: _Sessions = store.local.setdefault("sessions", fresh := _Sessions())
     if sessions is fresh:
         store.before_close.append(lambda: _end_each(sessions, list(sessions)))
     return sessions

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any
 import apsw
 
 from docstore.runtime import deadline
-from docstore.storage import forks
+from docstore.storage.admission import IN_PROGRESS, Use, admit
 from docstore.storage.connection import execute_waiting, store_error
 from docstore.storage.connections import Connections
 from docstore.storage.table import Table
@@ -36,19 +36,20 @@ class _WatchedExit:
         return leave
 
 
-class Access:
+class Access(Use):
     """Refuses a closed store, holds the lock if there is one, and turns SQLite's errors into docstore's."""
 
     _waits = True
 
     def __init__(self, connections: Connections, lock: "RLock | None" = None) -> None:
+        self.path = connections.path
         self.connections = connections
         self._lock = None if lock is None or holds(lock) else lock
         self._watch: object = None
 
     def __enter__(self) -> Any:
         try:
-            forks.admit(self)
+            admit(self)
             self.connections.check()
             if self._lock and not self._lock.acquire(False):
                 self._wait_for(self._lock)
@@ -86,7 +87,7 @@ class Access:
             self._end()
         if self._lock and holds(self._lock):
             self._lock.release()
-        forks.IN_PROGRESS.pop(self, None)
+        IN_PROGRESS.pop(self, None)
         self._watch = None
 
     def _begin(self) -> Transaction | None:

@@ -20,6 +20,8 @@ OWNER_ONLY = 0o600
 LOG_BYTES = 16 * 2**20
 """The write-ahead log is cut back to this size whenever it starts again."""
 
+FAILED_WRITE = "a write failed: the disk is full or faulty, or the file has reached a limit on its size"
+
 _FILE_SETTINGS = f"""
     PRAGMA synchronous = NORMAL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON;
     PRAGMA journal_size_limit = {LOG_BYTES}"""
@@ -96,8 +98,13 @@ def _broken_seal(*unused: object) -> NoReturn:
     damaged()
 
 
+def is_failed_write(error: BaseException | None) -> bool:
+    code = getattr(error, "extendedresult", None)
+    return code in (apsw.SQLITE_FULL, apsw.SQLITE_IOERR_WRITE, apsw.SQLITE_IOERR_FSYNC)
+
+
 def store_error(error: Exception, path: Path | None) -> Exception:
-    code = Code.OutOfDiskSpace if isinstance(error, apsw.FullError) else Code.InternalError
+    code = Code.OutOfDiskSpace if is_failed_write(error) else Code.InternalError
     cause = str(error)
     if path and path.is_dir():
         cause = "it is a folder, and a store is one file"
@@ -109,4 +116,6 @@ def store_error(error: Exception, path: Path | None) -> Exception:
         cause = f"the file is damaged ({error}): restore a backup"
     elif getattr(error, "extendedresult", None) == apsw.SQLITE_IOERR_DATA:
         cause = "the file is damaged (a page fails its checksum): restore a backup"
+    elif is_failed_write(error):
+        cause = FAILED_WRITE
     return failure(code, f"cannot use the store {path or 'in memory'}: {cause}", StoreError)

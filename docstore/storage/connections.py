@@ -6,15 +6,17 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import apsw
 from pymongo.errors import InvalidOperation
 
 from docstore.errors import Code, StoreError, failure
 from docstore.storage import presence
-from docstore.storage.connection import begin_reading, connect, execute_waiting
+from docstore.storage.admission import run_admitted
+from docstore.storage.connection import begin_reading, connect, create_file
 from docstore.storage.in_memory import close_memory, open_memory
-from docstore.storage.opening import open_file
+from docstore.storage.opening import is_backup, open_file, start_log, stop_log
 from docstore.storage.transaction import Transaction
 
 _IDLE_READERS = 8
@@ -30,20 +32,32 @@ class Connections:
         self.has_erased = False  # The files may still hold text that a drop has removed.
         self.is_closed = False
         self.is_unsafe = False  # A fork caught it in use, so this process must not touch it.
-        self.opened: weakref.WeakSet[apsw.Connection] = weakref.WeakSet()
+        self.before_close: list[Callable[[], None]] = []
+        self.local: dict[str, Any] = {}
+        # None is left for Python to close as garbage, since a fork would not know to wait for that.
+        self.opened: set[apsw.Connection] = set()
         self._writer: apsw.Connection | None = None
         self._idle: list[apsw.Connection] = []
-        self._presence = presence.join(path) if path else None
-        # A transaction and its tables refer to each other, so only this closes a dropped store promptly.
-        close = partial(_close_all, self.opened, apsw.Connection.close if path else close_memory)
-        self._close_all = weakref.finalize(
-            self, partial(self._presence.leave, close) if self._presence else close
-        )
-        self._close_all.atexit = False  # A thread may still be at work when exit handlers run.
+        self._presence: presence.Presence | None = None
+        self._close_all: Callable[[], object] = lambda: None
 
     def open(self) -> apsw.Connection:
-        self._writer = self._connect(open_file) if self.path else self.keep(open_memory())
+        if self.path is None:
+            self._close_when_dropped(partial(_close_all, self.opened, close_memory))
+            self._writer = self.keep(open_memory())
+            return self._writer
+        with suppress(FileExistsError):
+            create_file(self.path)
+        close = _close_backup if is_backup(self.path) else apsw.Connection.close
+        self._presence = presence.join(self.path)
+        self._close_when_dropped(partial(self._presence.leave, partial(_close_all, self.opened, close)))
+        self._writer = self._connect(open_file)
         return self._writer
+
+    def _close_when_dropped(self, close: Callable[[], None]) -> None:
+        """A transaction and its tables refer to each other, so only this closes a dropped store promptly."""
+        self._close_all = finalizer = weakref.finalize(self, run_admitted, self.path, close)
+        finalizer.atexit = False  # A thread may still be at work when exit handlers run.
 
     def check(self) -> None:
         if self.is_closed:
@@ -52,14 +66,24 @@ class Connections:
             raise forked(f"the store {self.path or 'in memory'}", "while a store was being read or written")
 
     def keep(self, connection: apsw.Connection) -> apsw.Connection:
-        """The connection will close with the store."""
+        """The connection will close with the store, unless it is discarded first."""
         self.opened.add(connection)
         return connection
 
+    def discard(self, connection: apsw.Connection) -> None:
+        if connection in self.opened and not self.is_unsafe:
+            self.opened.discard(connection)
+            connection.close()
+
     def _connect(self, open: Callable[[Path], apsw.Connection] = connect) -> apsw.Connection:
         assert self.path and self._presence
+        if not self._presence.is_in_place():
+            message = (
+                f"the store {self.path} has been deleted or replaced: close this client, and connect again"
+            )
+            raise failure(Code.IllegalOperation, message, StoreError)
         connection = self.keep(open(self.path))
-        execute_waiting(connection, "PRAGMA schema_version")
+        start_log(connection)
         self._presence.show()
         return connection
 
@@ -85,6 +109,8 @@ class Connections:
             connection.execute("ROLLBACK")
         if len(self._idle) < _IDLE_READERS:
             self._idle.append(connection)
+        else:
+            self.discard(connection)
 
     def close(self) -> None:
         self.is_closed = True
@@ -100,10 +126,16 @@ class Connections:
         self._writer = None
 
 
-def _close_all(opened: "weakref.WeakSet[apsw.Connection]", close: Callable[[apsw.Connection], None]) -> None:
+def _close_all(opened: set[apsw.Connection], close: Callable[[apsw.Connection], None]) -> None:
     with suppress(KeyError):
         while True:
             close(opened.pop())
+
+
+def _close_backup(connection: apsw.Connection) -> None:
+    """The last connection to close leaves the file as it was found, so that it is still known as a backup."""
+    stop_log(connection)
+    connection.close()
 
 
 def forked(what: str, when: str) -> Exception:

@@ -2,29 +2,23 @@
 
 A child inherits SQLite's record of the file locks, but not the locks. It is safe again once it has closed
 every connection that it inherited, which it can do only if none was in use. So a fork waits for other threads
-to leave SQLite, for about a second.
+to leave SQLite, for about a second. The child then closes what it can, and refuses any file that it finds
+still open, whatever holds it.
 """
 
 import os
 import time
 import weakref
+from contextlib import suppress
 from pathlib import Path
 from threading import get_ident
-from typing import TYPE_CHECKING
 
 from docstore.storage import presence
+from docstore.storage.admission import FORKING, IN_PROGRESS, PAUSE_SECONDS
 from docstore.storage.connections import Connections
 
-if TYPE_CHECKING:
-    from docstore.storage.access import Access
-
-_PAUSE_SECONDS = 0.001
 _PAUSES = 1_000
 
-IN_PROGRESS: "dict[Access, int]" = {}
-"""Each use of SQLite that has begun and not ended, and its thread."""
-
-_forking: set[int] = set()  # The threads that are about to fork.
 _stores: weakref.WeakSet[Connections] = weakref.WeakSet()
 _unsafe: set[Path | None] = set()  # The files that this process cannot use. None stands for every store.
 
@@ -34,38 +28,50 @@ def watch(connections: Connections) -> None:
     connections.is_unsafe = not _unsafe.isdisjoint((None, connections.path))
 
 
-def admit(access: "Access") -> None:
-    thread = get_ident()
-    while _forking and thread not in _forking and thread not in list(IN_PROGRESS.values()):
-        time.sleep(_PAUSE_SECONDS)
-    IN_PROGRESS[access] = thread
-
-
 def _is_another_thread_at_work() -> bool:
     return bool(set(IN_PROGRESS.values()) - {get_ident()})
 
 
 def _before_fork() -> None:
-    _forking.add(get_ident())
+    FORKING.add(get_ident())
     for _ in range(_PAUSES):
         if not _is_another_thread_at_work():
             return
-        time.sleep(_PAUSE_SECONDS)
+        time.sleep(PAUSE_SECONDS)
+
+
+def _in_parent() -> None:
+    FORKING.discard(get_ident())
 
 
 def _in_child() -> None:
-    _forking.clear()
-    presence.after_fork()
+    FORKING.clear()
     if _is_another_thread_at_work():
         _unsafe.add(None)  # That thread may hold one of the mutexes that all of SQLite shares.
-    _unsafe.update(access.connections.path for access in IN_PROGRESS if access.connections.path)
+    _unsafe.update(use.path for use in IN_PROGRESS if use.path)
     IN_PROGRESS.clear()
-    for connections in list(_stores):
+    files, stores = presence.after_fork(), list(_stores)
+    for connections in stores:
+        watch(connections)
+        if connections.path and not connections.is_unsafe:
+            connections.disconnect()
+    still_open = _open_files() if files else ()
+    _unsafe.update(file.path for file in files if file.identity in still_open)
+    for connections in stores:
         watch(connections)
         if connections.is_unsafe:
             _never_free(connections, *connections.opened)
-        elif connections.path:
-            connections.disconnect()
+    for connections in stores:  # These name the parent's threads, and locks that those may hold.
+        connections.before_close.clear()
+        connections.local.clear()
+
+
+def _open_files() -> set[presence.Identity]:
+    found = set()
+    for descriptor in os.listdir("/dev/fd") if os.path.isdir("/dev/fd") else ():
+        with suppress(OSError):  # One was the listing's own.
+            found.add(presence.identity_of(int(descriptor)))
+    return found
 
 
 def _never_free(*objects: object) -> None:
@@ -76,4 +82,4 @@ def _never_free(*objects: object) -> None:
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_before_fork, after_in_parent=_forking.clear, after_in_child=_in_child)
+    os.register_at_fork(before=_before_fork, after_in_parent=_in_parent, after_in_child=_in_child)

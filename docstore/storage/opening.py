@@ -6,21 +6,29 @@ import struct
 import time
 from contextlib import closing, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import apsw
 
 from docstore.errors import Code, StoreError, failure
 from docstore.storage import schema
-from docstore.storage.connection import OWNER_ONLY, connect, create_file, execute_waiting
+from docstore.storage.connection import OWNER_ONLY, connect, execute_waiting
 from docstore.storage.migration import IsInUse, migrate
 
 _MIGRATION_ATTEMPTS = 100
-_HEADER = struct.Struct(">16s44xi4xi")  # SQLite's mark, `user_version` and `application_id`.
+_HEADER = struct.Struct(">16s2xB41xi4xi")
+_WITHOUT_LOG = 1
+
+
+class _Header(NamedTuple):
+    mark: bytes
+    journal: int  # SQLite's "write version", which says whether the file keeps a write-ahead log.
+    format: int
+    application: int
 
 
 def open_file(path: Path) -> apsw.Connection:
-    with suppress(FileExistsError):
-        create_file(path)
+    _refuse_foreign_log(path)
     for _ in range(_MIGRATION_ATTEMPTS):
         found = _format(path)
         is_read_as_it_is = found == 2 and not os.access(path, os.W_OK)  # Format 3 only adds to it.
@@ -33,8 +41,6 @@ def open_file(path: Path) -> apsw.Connection:
             version = execute_waiting(connection, "PRAGMA user_version")
             if version == found != 0:
                 _check_checksums(connection)
-                with suppress(apsw.ReadOnlyError):
-                    execute_waiting(connection, "PRAGMA journal_mode = WAL")
                 return connection
             if version:
                 _check_format(version, path)
@@ -45,6 +51,36 @@ def open_file(path: Path) -> apsw.Connection:
             raise
         connection.close()  # A connection learns of checksums from the header that it finds when it opens.
     raise _cannot_upgrade(path, "another program has it open")
+
+
+def start_log(connection: apsw.Connection) -> None:
+    with suppress(apsw.ReadOnlyError):
+        execute_waiting(connection, "PRAGMA journal_mode = WAL")
+    execute_waiting(connection, "PRAGMA schema_version")  # The first read makes the side files.
+
+
+def stop_log(connection: apsw.Connection) -> None:
+    """Mark the file as one that has no log. This does nothing while another connection has it open."""
+    with suppress(apsw.Error):
+        connection.execute("PRAGMA journal_mode = DELETE").fetchall()
+
+
+def is_backup(path: Path) -> bool:
+    """A backup's header says that it has no log. Every other store's says that it may have one."""
+    header = _header(path)
+    return bool(header and header.application == schema.APPLICATION_ID and header.journal == _WITHOUT_LOG)
+
+
+def _refuse_foreign_log(path: Path) -> None:
+    """SQLite would apply the log of the store that a backup has replaced, and so mix the two."""
+    log = Path(f"{path}-wal")
+    # Another process may start or stop the file's own log between a look at one and a look at the other.
+    if all(log.exists() and is_backup(path) for _ in range(4)):
+        message = (
+            f"{path} is a backup, and {log} is the log of the store that it has replaced. Close any client "
+            f"of that store, delete {log.name} and {path.name}-shm, and connect again"
+        )
+        raise failure(Code.IllegalOperation, message, StoreError)
 
 
 def _try_to_migrate(path: Path, format: int) -> None:
@@ -74,6 +110,8 @@ def _create(connection: apsw.Connection, path: Path) -> None:
     schema.lay_out_pages(connection)
     execute_waiting(connection, "BEGIN IMMEDIATE")
     if not connection.pragma("user_version"):  # Another process may have been first.
+        for suffix in "-wal", "-shm":  # A deleted store has left them, and its client may still be open.
+            Path(f"{path}{suffix}").unlink(missing_ok=True)
         schema.create_catalog(connection)
     execute_waiting(connection, "COMMIT")
 
@@ -85,17 +123,23 @@ def _check_checksums(connection: apsw.Connection) -> None:
 
 
 def _format(path: Path) -> int:
-    """0 stands for an empty file. This only looks, where a connection would apply another program's journal.
+    """0 stands for an empty file."""
+    if (header := _header(path)) is None:
+        return 0
+    is_ours = header.mark == b"SQLite format 3\0" and header.application == schema.APPLICATION_ID
+    _check_format(header.format if is_ours else 0, path)
+    return header.format
+
+
+def _header(path: Path) -> _Header | None:
+    """This only looks, where a connection would apply another program's journal.
 
     It looks through SQLite, since closing a file of Python's would drop this process's locks on it."""
     if not path.stat().st_size:
-        return 0
+        return None
     flags = apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI
     with closing(apsw.Connection(f"{path.as_uri()}?immutable=1", flags)) as connection:
-        mark, version, application = _HEADER.unpack(connection.read("main", 0, 0, _HEADER.size)[1])
-    is_ours = mark == b"SQLite format 3\0" and application == schema.APPLICATION_ID
-    _check_format(version if is_ours else 0, path)
-    return int(version)
+        return _Header(*_HEADER.unpack(connection.read("main", 0, 0, _HEADER.size)[1]))
 
 
 def _check_format(version: int, path: Path) -> None:

@@ -17,17 +17,27 @@ from pathlib import Path
 # For each file's suffix, the start and length of what SQLite locks for as long as a connection is open.
 _RANGES = {"": (2**30 + 2, 510), "-shm": (128, 1)}
 
+Identity = tuple[int, int]
+"""A file's device and inode, which tell it from another that takes its path."""
+
 _lock = threading.RLock()
-_presences: dict[Path, "Presence"] = {}
+_presences: dict[tuple[Path, Identity], "Presence"] = {}
 
 
 class Presence:
     """A process has one for each file, since closing a descriptor drops its other stores' locks."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, path: Path, identity: Identity) -> None:
+        self.path = path
+        self.identity = identity
         self._stores = 0
         self._descriptors: list[int] = []
+
+    def is_in_place(self) -> bool:
+        try:
+            return identity_of(self.path) == self.identity
+        except FileNotFoundError:
+            return False
 
     def show(self) -> None:
         """Take the locks. A connection must have read the store first, so that the `-shm` file exists."""
@@ -35,7 +45,7 @@ class Presence:
             return
         with _lock, suppress(OSError):  # Some file systems have no such locks.
             for suffix, (start, length) in _RANGES.items():
-                self._descriptors.append(os.open(f"{self._path}{suffix}", os.O_RDONLY))
+                self._descriptors.append(os.open(f"{self.path}{suffix}", os.O_RDONLY))
                 _set_lock(self._descriptors[-1], "F_RDLCK", start, length)
 
     def leave(self, close_connections: Callable[[], None]) -> None:
@@ -46,7 +56,7 @@ class Presence:
             close_connections()
             if not self._stores:
                 self.forget()
-                del _presences[self._path]
+                del _presences[self.path, self.identity]
 
     def unlock(self) -> None:
         with suppress(OSError):
@@ -59,9 +69,15 @@ class Presence:
             os.close(self._descriptors.pop())
 
 
+def identity_of(file: Path | int) -> Identity:
+    status = os.stat(file)
+    return status.st_dev, status.st_ino
+
+
 def join(path: Path) -> Presence:
     with _lock:
-        presence = _presences.setdefault(path, Presence(path))
+        identity = identity_of(path)
+        presence = _presences.setdefault((path, identity), Presence(path, identity))
         presence._stores += 1
         return presence
 
@@ -74,11 +90,13 @@ def _set_lock(descriptor: int, kind: str, start: int, length: int) -> None:
         fcntl.fcntl(descriptor, fcntl.F_OFD_SETLK, request)
 
 
-def after_fork() -> None:
+def after_fork() -> list[Presence]:
+    """Gives the files that the parent had open."""
     global _lock
     _lock = threading.RLock()
     for presence in _presences.values():
         presence.forget()
+    return list(_presences.values())
 
 
 @atexit.register

@@ -38,11 +38,13 @@ class Store:
 
     def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
         self.path = None if path is None else Path(path).expanduser().resolve()
-        self.before_close: list[Callable[[], None]] = []  # Background work waits here.
         self.cursors: set[object] = set()  # Unfinished results, which live no longer than their store.
         self.state: dict[str, Any] = {}  # What the layers above remember about this store while it is open.
         self._is_durable = False
         self._connections = connections = Connections(self.path)
+        # A forked child starts with these two empty.
+        self.before_close = connections.before_close  # Background work waits here.
+        self.local = connections.local  # As `state`, for what has threads or locks.
         self._views = _FILE_VIEWS.setdefault(self.path, set()) if self.path else set()
         forks.watch(connections)
         try:

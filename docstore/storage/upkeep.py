@@ -1,5 +1,6 @@
 """Copying a whole store, and giving its free space back."""
 
+import glob
 import os
 import uuid
 from contextlib import closing, suppress
@@ -10,7 +11,15 @@ import apsw
 from docstore.errors import Code, StoreError, failure
 from docstore.runtime import deadline
 from docstore.storage.access import Access
-from docstore.storage.connection import begin_reading, connect, create_file, execute_waiting, fetch
+from docstore.storage.connection import (
+    FAILED_WRITE,
+    begin_reading,
+    connect,
+    create_file,
+    execute_waiting,
+    fetch,
+    is_failed_write,
+)
 from docstore.storage.connections import Connections
 from docstore.storage.schema import PAGE_BYTES, lay_out_pages
 
@@ -19,12 +28,16 @@ _STEPS_BETWEEN_CHECKS = 100_000
 
 
 def back_up(connections: Connections, path: Path) -> None:
-    """The copy is written under another name, so that `path` is never a part of one."""
+    """The copy is written under another name, so that `path` is never a part of one.
+
+    If the process is killed, that file stays in plain sight, until the next backup to the same path."""
     for taken in path, Path(f"{path}-wal"):  # SQLite would apply another store's log to the copy.
         if os.path.lexists(taken):
             raise _backup_error(path, f"{taken} exists, and a backup never replaces a file")
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    partial = path.with_name(f"{path.name}.{uuid.uuid4().hex[:8]}.partial")
     try:
+        for abandoned in path.parent.glob(f"{glob.escape(path.name)}.{'[0-9a-f]' * 8}.partial"):
+            abandoned.unlink(missing_ok=True)
         create_file(partial)
         with Access(connections, None if connections.path else connections.lock):
             _copy(connections, partial)
@@ -32,7 +45,8 @@ def back_up(connections: Connections, path: Path) -> None:
     except OSError as error:
         raise _backup_error(path, error.strerror or str(error)) from error
     except StoreError as error:
-        raise _backup_error(path, str(error), error.code) from error
+        cause = FAILED_WRITE if is_failed_write(error.__cause__) else str(error)
+        raise _backup_error(path, cause, error.code) from error
     finally:
         with suppress(OSError):
             partial.unlink()
@@ -45,10 +59,12 @@ def _copy(connections: Connections, path: Path) -> None:
         if connections.path is None:
             _vacuum(connections.writer())  # In memory, deleted text stays in free space.
             _copy_pages(connections.writer(), target)
-            return
-        with closing(connect(connections.path)) as reader:
-            begin_reading(reader)
-            _copy_pages(reader, target)
+        else:
+            with closing(connect(connections.path)) as reader:
+                begin_reading(reader)
+                _copy_pages(reader, target)
+    with closing(connect(path)) as target:  # Having no log is what marks it as a backup.
+        fetch(target, "PRAGMA journal_mode = DELETE")
 
 
 def _copy_pages(source: apsw.Connection, target: apsw.Connection) -> None:

@@ -3,10 +3,12 @@
 import threading
 import weakref
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import apsw
 
 from docstore.storage.access import Access
+from docstore.storage.admission import run_admitted
 from docstore.storage.connection import connect_private
 from docstore.storage.connections import Connections, forked
 from docstore.storage.segments import Segment, SomeSegments
@@ -34,8 +36,13 @@ class View:
 
     def hold(self, reader: apsw.Connection) -> None:
         self._source = reader
-        self._release = release = weakref.finalize(self, self._connections.return_reader, reader)
-        release.atexit = False
+        self._release = self._when_dropped(partial(self._connections.return_reader, reader))
+
+    def _when_dropped(self, work: Callable[[], None]) -> Callable[[], object]:
+        """Gives a function that does the work sooner."""
+        finalizer = weakref.finalize(self, run_admitted, self._connections.path, work)
+        finalizer.atexit = False
+        return finalizer
 
     def show(self, table: Table | None, select: Callable[[Table], Chosen]) -> None:
         if table:
@@ -68,6 +75,7 @@ class View:
                 return
             self.segments()
             private = self._connections.keep(connect_private(on_disk=self._connections.path is not None))
+            self._when_dropped(partial(self._connections.discard, private))
             rows = table.all_rows if self.rows is None else self.rows
             self.table = table.copy_to(private, rows.spans if isinstance(rows, SomeSegments) else [rows])
             self._source = private

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from docstore import storage
-from docstore.storage import Namespace, Store, access, forks
+from docstore.storage import Namespace, Store, access, admission
 
 C = Namespace("test", "c")
 WATCHED = (str(Path(storage.__file__).parent), __file__)
@@ -101,5 +101,7 @@ def test_at_every_step(work, on_file, tmp_path):
 
 
 def lock_and_open_blocks(store):
-    mine = [block for block in forks.IN_PROGRESS if block.connections is store._connections]
+    mine = [
+        block for block in admission.IN_PROGRESS if getattr(block, "connections", None) is store._connections
+    ]
     return store._connections.lock._is_owned(), len(mine)
