@@ -67,8 +67,8 @@ def _sweep(store: Store, now: int, patience: float) -> bool:
         return not work or store.try_write(delete)
     backlog = _Backlog(store, now)
     if store.local.setdefault("backlog", backlog) is backlog:
-        backlog.start()
-        backlog.join(patience)
+        backlog.thread.start()
+        backlog.thread.join(patience)
     return True
 
 
@@ -101,13 +101,13 @@ class _Stopped(Exception):
     pass
 
 
-class _Backlog(threading.Thread):
+class _Backlog:
     def __init__(self, store: Store, now: int) -> None:
-        super().__init__(name="docstore expiry", daemon=True)
+        self.thread = threading.Thread(target=self._run, name="docstore expiry", daemon=True)
         self._store, self._now = store, now
         self._must_stop = threading.Event()
 
-    def run(self) -> None:
+    def _run(self) -> None:
         store = self._store
         store.before_close.append(self._stop_and_wait)
         try:
@@ -162,4 +162,4 @@ class _Backlog(threading.Thread):
 
     def _stop_and_wait(self) -> None:
         self._must_stop.set()
-        self.join()
+        self.thread.join()

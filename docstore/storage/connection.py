@@ -100,7 +100,12 @@ def _broken_seal(*unused: object) -> NoReturn:
 
 def is_failed_write(error: BaseException | None) -> bool:
     code = getattr(error, "extendedresult", None)
-    return code in (apsw.SQLITE_FULL, apsw.SQLITE_IOERR_WRITE, apsw.SQLITE_IOERR_FSYNC)
+    return code in (
+        apsw.SQLITE_FULL,
+        apsw.SQLITE_IOERR_WRITE,
+        apsw.SQLITE_IOERR_FSYNC,
+        apsw.SQLITE_IOERR_SHMSIZE,
+    )
 
 
 def store_error(error: Exception, path: Path | None) -> Exception:

@@ -48,8 +48,9 @@ class Connections:
             return self._writer
         with suppress(FileExistsError):
             create_file(self.path)
-        close = _close_backup if is_backup(self.path) else apsw.Connection.close
+        was_backup = is_backup(self.path)
         self._presence = presence.join(self.path)
+        close = partial(_close_backup, self._presence) if was_backup else apsw.Connection.close
         self._close_when_dropped(partial(self._presence.leave, partial(_close_all, self.opened, close)))
         self._writer = self._connect(open_file)
         return self._writer
@@ -132,9 +133,10 @@ def _close_all(opened: set[apsw.Connection], close: Callable[[apsw.Connection], 
             close(opened.pop())
 
 
-def _close_backup(connection: apsw.Connection) -> None:
+def _close_backup(file: presence.Presence, connection: apsw.Connection) -> None:
     """The last connection to close leaves the file as it was found, so that it is still known as a backup."""
-    stop_log(connection)
+    if file.is_in_place():  # Otherwise SQLite would delete the log of whatever has taken its path.
+        stop_log(connection)
     connection.close()
 
 

@@ -144,7 +144,7 @@ def test_it_copies_only_what_it_needs(db):
         db.c.update_one({"k": 5}, {"$set": {"k": -5}}, session=session)
         db.c.delete_one({"_id": 6}, session=session)
         assert len(list(db.c.find({"k": {"$lt": 9}}, session=session))) == 8
-        (current,) = db._store.state["sessions"].values()
+        (current,) = db._store.local["sessions"].values()
         assert current.workspace._connections.writer().execute("SELECT count(*) FROM documents_0").get == 8
 
 

@@ -4,7 +4,10 @@ import shutil
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
+import apsw
 import pytest
 
 import docstore
@@ -129,3 +132,25 @@ def test_reading_the_files_in_this_process_loses_nothing(path, pattern, tmp_path
             db.c.insert_one({})
     with docstore.connect(path) as db:
         assert db.validate_collection("c")["nrecords"] == 5
+
+
+def test_child_refuses_a_file_that_anything_still_holds_open(path, tmp_path):
+    with (
+        docstore.connect(path) as db,
+        docstore.connect(tmp_path / "t.db") as other,
+        closing(apsw.Connection(str(path))),  # As a connection that docstore has lost track of.
+    ):
+        assert "fork" in Child(lambda pipe: db.c.insert_one({}).acknowledged).answer()
+        assert Child(lambda pipe: other.c.insert_one({}).acknowledged).answer() is True
+
+
+def test_child_closes_without_waiting_for_its_parents_threads(path):
+    with docstore.connect(path) as db, db.client.start_session() as session, session.start_transaction():
+        db.c.insert_one({}, session=session)
+        (current,) = db._store.local["sessions"].values()
+        with ThreadPoolExecutor(1) as another_thread:
+            another_thread.submit(current.lock.acquire).result()
+            try:
+                assert Child(lambda pipe: db.client.close()).answer() is None
+            finally:
+                another_thread.submit(current.lock.release).result()

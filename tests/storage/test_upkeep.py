@@ -150,3 +150,20 @@ def test_many_collections_share_few_tables(on_file):
     with on_file._store.read() as transaction:
         tables = transaction.connection.execute("SELECT count(*) FROM sqlite_schema WHERE type = 'table'").get
     assert tables < 5 * shelves.SHELVES
+
+
+def test_a_large_collection_shares_its_shelf_with_none(on_file, tmp_path, monkeypatch, packed):
+    monkeypatch.setattr(shelves, "SHELVES", 1)
+    monkeypatch.setattr(shelves, "LARGE_BYTES", 1000)
+    on_file.small.insert_one({})
+    on_file.large.create_index("n")
+    on_file.large.insert_many({"_id": f"SECRET{n}", "n": n} for n in range(100))
+    on_file.later.insert_one({})
+    with on_file._store.read() as transaction:
+        small, large, later = (
+            transaction.table(on_file[name]._namespace) for name in ("small", "large", "later")
+        )
+        assert small.shelf == later.shelf != large.shelf
+    assert on_file.validate_collection("large")["keysPerIndex"] == {"_id_": 100, "n_1": 100}
+    on_file.large.drop()
+    assert not any(b"SECRET" in file.read_bytes() for file in tmp_path.iterdir())
