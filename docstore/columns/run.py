@@ -29,6 +29,7 @@ FEWEST_DOCUMENTS = 1000
 
 _KEYS_PER_PAGE = 10_000
 _VALUES_PER_PAGE = 50_000
+_VALUES_PER_COLUMN = 250_000
 _WITH_DATES = (datetime, dict, list, bson.DBRef, bson.Code)
 
 
@@ -38,12 +39,24 @@ class KeyedValues(NamedTuple):
     keys: Column
     values: Iterable[Any]
     is_reduced: bool
+    as_column: Callable[[], Lists] | None = None  # Gives the lists of values, if they are not reduced.
 
     def pages(self) -> Iterator[tuple[list[Any], list[Any]]]:
         """Some keys and their values. Python's values are made only as they are needed."""
         values, rows, done = iter(self.values), row_numbers(len(self.keys)), 0
         while page := list(islice(values if self.is_reduced else _until_full(values), _KEYS_PER_PAGE)):
             yield self.keys.take(rows.slice(done, len(page))).to_list(), page
+            done += len(page)
+
+    def column_pages(self) -> Iterator[tuple[list[Any], Lists]]:
+        """As `pages`, but the values stay a column."""
+        assert self.as_column
+        lists, done = self.as_column(), 0
+        ends, rows = lists.lengths.cum_sum(), row_numbers(len(lists))
+        while done < len(lists):
+            fitting = ends.search_sorted(lists.starts[done] + _VALUES_PER_COLUMN, "right") - done
+            page = rows.slice(done, min(max(1, fitting), _KEYS_PER_PAGE))
+            yield self.keys.take(page).to_list(), lists.take(page)
             done += len(page)
 
 
@@ -124,8 +137,16 @@ def group(emitted: Emitted, fold: Fold | None, as_stored: Callable[[Any], Any]) 
     results = aggregate(fold, ordered.values, grouping) if fold else None
     if results is None and ordered.owners:
         return group(emitted, None, as_stored)
-    values = results() if results else grouping.lists(ordered.values)
-    return KeyedValues(keys.take(grouping.firsts()), values, results is not None)
+    if results:
+        values = results()
+        return KeyedValues(keys.take(grouping.firsts()), values, True)
+
+    def as_column() -> Lists:
+        positions, counts = grouping.arrange()
+        return Lists.of(counts, ordered.values.take(positions))
+
+    values = grouping.lists(ordered.values)
+    return KeyedValues(keys.take(grouping.firsts()), values, False, as_column)
 
 
 def in_zone(column: Column, zone: tzinfo) -> Column:

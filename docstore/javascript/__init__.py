@@ -2,7 +2,7 @@
 
 from docstore.javascript.context import ScriptContext, ScriptError
 from docstore.javascript.fields import fields_read
-from docstore.javascript.functions import compile_function, compile_where
+from docstore.javascript.functions import Where, compile_function
 from docstore.javascript.process import ProcessLost
 
-__all__ = ["ProcessLost", "ScriptContext", "ScriptError", "compile_function", "compile_where", "fields_read"]
+__all__ = ["ProcessLost", "ScriptContext", "ScriptError", "Where", "compile_function", "fields_read"]

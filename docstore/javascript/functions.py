@@ -13,21 +13,23 @@ from docstore.values.codec import Document
 from docstore.values.types import MISSING
 
 
-def compile_where(code: str, saved: Document | None = None) -> Callable[[Document], bool]:
-    """`saved` has the globals from `system.js`."""
-    if not code:
-        raise failure(Code.BadValue, "$where needs some JavaScript, and this text is empty")
-    if getattr(code, "scope", None) is not None:
-        raise failure(4649201, "$where takes no scope: write the values into the code, or use $expr")
-    context = _compile("$where", code, saved or {})
-    names = fields_read(str(code), tuple(map(str, code_in(saved))), alias="obj")
+class Where:
+    """A `$where`, as a test of a document. `saved` has the globals from `system.js`."""
 
-    def matches(document: Document) -> bool:
+    def __init__(self, code: str, saved: Document | None = None) -> None:
+        if not code:
+            raise failure(Code.BadValue, "$where needs some JavaScript, and this text is empty")
+        if getattr(code, "scope", None) is not None:
+            raise failure(4649201, "$where takes no scope: write the values into the code, or use $expr")
+        self.text, self.saved = str(code), saved or {}
+        self.context = _compile("$where", code, self.saved)
+        self.fields = fields_read(self.text, tuple(map(str, code_in(saved))), alias="obj")
+
+    def __call__(self, document: Document) -> bool:
+        names = self.fields
         seen = document if names is None else {name: document[name] for name in names if name in document}
         with _reporting(document):
-            return bool(context.call("where", document=seen)[0]["matches"])
-
-    return matches
+            return bool(self.context.call("where", document=seen)[0]["matches"])
 
 
 def compile_function(code: str) -> Callable[..., Any]:

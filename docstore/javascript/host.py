@@ -42,6 +42,8 @@ WORLD_FILES = (
     "emissions",
     "combining",
     "map_reduce",
+    "calls",
+    "columns",
     "serve",
 )
 

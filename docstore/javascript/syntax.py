@@ -37,6 +37,10 @@ class Node:
             yield (node := waiting.pop())
             waiting += reversed([*node.children()])
 
+    def spelling(self) -> list[object]:
+        """It is equal for two variables or members that are written alike."""
+        return [(it.type, it.name, it.raw, it.computed) for it in self.walk()]
+
     @property
     def key_name(self) -> str | None:
         """The name in `a.name`, `a["name"]` or `{name: ...}`. It is None if only running the code tells."""

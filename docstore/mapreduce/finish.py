@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from docstore.mapreduce.groups import DecodedRows, Entry, Row, Tally
 from docstore.mapreduce.languages.program import Program
@@ -11,6 +11,9 @@ from docstore.mapreduce.laws import Laws
 from docstore.mapreduce.rows.retrying import retrying
 from docstore.mapreduce.spec import Spec
 from docstore.mapreduce.storable import as_stored, encode_key
+
+if TYPE_CHECKING:
+    from docstore.columns.run import KeyedValues
 
 
 class Finisher:
@@ -38,28 +41,24 @@ class Finisher:
             values = program.reducer.to_python(values)
         return [(order, key, value) for (order, (key, _)), value in zip(entries, values, strict=True)]
 
-    def finish_decoded(
-        self, pages: Iterable[tuple[list[Any], list[Any]]], is_reduced: bool, tally: Tally
-    ) -> Iterator[DecodedRows]:
-        """As `finish`, for pages of keys and values that are Python's, and that nothing else holds.
-
-        Each key has the list of its values or, if `is_reduced`, what reduce gives for them."""
-        for keys, values in pages:
+    def finish_decoded(self, keyed: "KeyedValues", tally: Tally) -> Iterator[DecodedRows]:
+        """As `finish`, for the keys and values that columns have grouped."""
+        is_reduced = keyed.is_reduced
+        stay_columns = self._program.reducer.reduces_columns and not (is_reduced or self._laws.apply)
+        for keys, values in keyed.column_pages() if stay_columns else keyed.pages():
             if self._spec.timezone:
                 keys = as_stored(keys, self._spec.codec_options)
             finish = partial(self._finish_decoded_page, keys, values, is_reduced)
             yield DecodedRows(keys, retrying(finish, self._spec.retries, tally))
 
-    def _finish_decoded_page(
-        self, keys: list[Any], values: list[Any], is_reduced: bool, tally: Tally
-    ) -> list[Any]:
+    def _finish_decoded_page(self, keys: list[Any], values: Any, is_reduced: bool, tally: Tally) -> list[Any]:
         reducer, finalizer = self._program.reducer, self._program.finalizer if self._finalizes else None
         tally.reduce += len(keys)
-        if self._spec.retries:
+        if self._spec.retries and isinstance(values, list):
             values = copy_value(values)
         language = None  # The one in whose form the values are.
         if not is_reduced:
-            lists = list(map(reducer.from_python, values))
+            lists = list(map(reducer.from_python, values)) if isinstance(values, list) else values
             if self._laws.apply:
                 self._laws.enforce([(encode_key(key)[1], it) for key, it in zip(keys, lists, strict=True)])
             language, values = reducer, reducer.call("reduce", copy_value(keys), lists, tally)

@@ -112,7 +112,9 @@ def lower_job(spec: Spec, program: Program) -> Plan:
 
     steps = program.mapper.lower_map()
     keeps = plain_projection(spec.query.projection)
-    if keeps is None or not all(keeps(field.path[0]) for field in Plan(steps).fields()):
+    if keeps is None or not all(
+        keeps(field.path[0]) if field.path else not spec.query.projection for field in Plan(steps).fields()
+    ):
         raise Declined(
             "the projection changes what map sees: leave it out, as columns read only what map does"
         )

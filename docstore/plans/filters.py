@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
+from docstore.javascript import Where
 from docstore.plans.plan import Call, Constant, Declined, Expression, Field, call
 from docstore.query import Filter
 from docstore.query.filters.clauses import Clause
@@ -20,6 +21,10 @@ def lower_clause(clause: Clause) -> Expression:
     """The caller has checked that the clause's collation is the simple one."""
     if clause.condition:
         return _test(Field(tuple(clause.path.split(".")), "any"), clause.condition)
+    if isinstance(clause.matches, Where):
+        from docstore.plans.javascript.maps import lower_where  # Other filters need no translator.
+
+        return lower_where(clause.matches)
     if clause.operator not in ("$or", "$nor"):
         raise Declined(f"the query uses {clause.operator}: say it with conditions on fields")
     any_branch = Call("or", tuple(_all_of(map(lower_clause, branch)) for branch in clause.branches))

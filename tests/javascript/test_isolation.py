@@ -13,7 +13,7 @@ import pytest
 from pymongo.errors import ExecutionTimeout
 
 from docstore import MapReduceError
-from docstore.javascript import compile_where, process
+from docstore.javascript import Where, process
 
 SUM = "function (key, values) { return Array.sum(values) }"
 ENDLESS = "function () { while (true) {} }"
@@ -73,7 +73,7 @@ def test_the_time_limit_holds_under_an_event_loop(one):
 
 
 def test_an_open_filter_outlives_another_querys_time_limit(one):
-    matches = compile_where("this.a > 1")
+    matches = Where("this.a > 1")
     with pytest.raises(ExecutionTimeout):
         list(one.find({"$where": ENDLESS}).max_time_ms(100))
     assert matches({"a": 2}) and not matches({"a": 1})
@@ -133,8 +133,8 @@ def test_dates_read_as_utc_in_any_zone(zone):
 
 def test_a_fork_gets_a_process_of_its_own():
     code = """
-from docstore.javascript import compile_where
-matches = compile_where("this.a > 1")
+from docstore.javascript import Where
+matches = Where("this.a > 1")
 if os.fork() == 0:
     sys.exit(not (matches({"a": 2}) and value("3") == 3))
 print(os.wait()[1], matches({"a": 1}), value("4"))

@@ -21,7 +21,7 @@ from docstore.columns.forms.column import (
     possible_kinds,
 )
 from docstore.columns.forms.objects import SCALARS
-from docstore.columns.kernels import dates, rounding, timestamps, urls
+from docstore.columns.kernels import dates, javascript, rounding, timestamps, urls
 from docstore.columns.kernels.aggregation import documents
 from docstore.columns.kernels.aggregation import logic as aggregation_logic
 from docstore.columns.kernels.aggregation.table import apply_operator
@@ -34,7 +34,7 @@ from docstore.values.types import Missing
 _COLLECTIONS = (Counter, set, frozenset, list, tuple)
 # Python is quicker than the other kernels on the distinct values of one dictionary.
 _FOR_DICTIONARIES: tuple[object, ...] = ("and", "or", "default", "exists", as_root, urlparse, urlsplit)
-_FOR_DICTIONARIES += (datetime.fromisoformat, datetime.strptime)
+_FOR_DICTIONARIES += (*javascript.FOR_DICTIONARIES, datetime.fromisoformat, datetime.strptime)
 
 
 def as_containers(call: Call, arguments: list[Column]) -> Containers | None:
@@ -98,6 +98,7 @@ def _attribute(owner: Column, name: Column, /) -> Column | None:
 KERNELS: dict[object, Callable[..., Column | None]] = {
     **dates.KERNELS,
     **timestamps.KERNELS,
+    **javascript.KERNELS,
     "floor_date": rounding.floor_date,
     **{name: partial(compare, name) for name in COMPARISONS},
     **{name: partial(calculate, name) for name in ("+", "-", "*", "/", "//", "%")},

@@ -14,6 +14,7 @@ from docstore.columns.forms.column import Column, Dictionary, constant
 from docstore.columns.forms.contents import remade_at_nans
 from docstore.columns.forms.objects import object_bytes
 from docstore.columns.mapping.budget import Budget
+from docstore.plans.javascript.operations import Operation
 from docstore.plans.operations import ONLY_LOOKING, python_function
 from docstore.plans.plan import Call, Constant, Declined
 from docstore.plans.python.maps.plan_calls import ErrorOf
@@ -97,7 +98,9 @@ def _results(expression: Call, values: list[list[Any]], count: int, rows: int, b
     with _declining_on_failure(expression):
         function = python_function(expression, values)
     columns = [repeat(column[0], count) if len(column) == 1 else column for column in values]
-    calls = map(function, *columns) if columns else (function() for _ in range(count))
+    calls: Iterator[Any] = map(function, *columns) if columns else (function() for _ in range(count))
+    if isinstance(function, Operation):  # V8 makes these calls, many to a request.
+        calls = function.for_each(values, count)
     results: list[Any] = []
     size = 0
     while wanted := min(count - len(results), max(_FIRST_CALLS, 7 * len(results)), CALLS_AT_ONCE):

@@ -30,9 +30,11 @@ from docstore.columns.kernels.table import is_hashable
 from docstore.columns.mapping.calls import Budget
 from docstore.columns.mapping.selection import Selection
 from docstore.columns.reducing.grouping import Grouping, ranks
+from docstore.columns.reducing.javascript import allows
 from docstore.columns.reducing.sums import sum_numbers
 from docstore.plans import folds
 from docstore.plans.folds import Fold
+from docstore.plans.javascript.folds import ORDERED, Only
 from docstore.plans.plan import Declined
 
 _GROUPS_AT_ONCE = 10_000
@@ -73,7 +75,7 @@ def ignores_order(fold: Fold | None, values: Column) -> bool:
             return all(possible_kinds(leaf) <= {int, str, datetime} for leaf in leaves(values))
         case folds.ByField(fields=fields, others="dropped" | "refused"):
             return all(ignores_order(inner, values) for _, inner in fields)
-        case folds.EachField(fold=inner):
+        case folds.EachField(fold=inner) | Only(fold=inner):
             return ignores_order(inner, values)
     return False
 
@@ -86,6 +88,14 @@ def _aggregate(fold: Fold, input: _FoldInput) -> Results | None:
 def _either(fold: folds.Either, input: _FoldInput) -> Results | None:
     first = first_of(input.part)
     return next((_aggregate(one, input) for one in fold.folds if one.accepts(first)), None)
+
+
+def _only(fold: Only, input: _FoldInput) -> Results | None:
+    if isinstance(inner := fold.fold, folds.Extreme):
+        keys = _keys_compared(inner, input)
+        if keys is None or not keys.kinds <= ORDERED:
+            return None
+    return _aggregate(inner, input) if allows(fold, input.part) else None
 
 
 def _sum(fold: folds.Sum, input: _FoldInput) -> Results | None:
@@ -119,15 +129,18 @@ def _pick(fold: folds.Pick, input: _FoldInput) -> Results:
     return lambda: input.part.take(rows()).to_list()
 
 
-def _extreme(fold: folds.Extreme, input: _FoldInput) -> Results | None:
-    column, grouping = input.part, input.grouping
+def _keys_compared(fold: folds.Extreme, input: _FoldInput) -> Column | None:
+    if fold.key is None:
+        return input.part
     try:
-        known = {folds.VALUE: input.whole}
-        keys = column if fold.key is None else Selection(len(column), known, Budget()).evaluate(fold.key)
+        return Selection(len(input.part), {folds.VALUE: input.whole}, Budget()).evaluate(fold.key)
     except Declined:
         return None
-    orders = _orders(keys)
-    if orders is None or not _beats_start(fold, keys):
+
+
+def _extreme(fold: folds.Extreme, input: _FoldInput) -> Results | None:
+    column, grouping, keys = input.part, input.grouping, _keys_compared(fold, input)
+    if keys is None or (orders := _orders(keys)) is None or not _beats_start(fold, keys):
         return None
     if fold.key is None and isinstance(column, Vector) and column.kind in WHOLE | {datetime, timedelta}:
         found = grouping.aggregate(column.data, fold.function)
@@ -351,4 +364,5 @@ _AGGREGATES: dict[type, Callable[[Any, _FoldInput], Results | None]] = {
     folds.EachField: _each_field,
     folds.ByField: _named_fields,
     folds.Either: _either,
+    Only: _only,
 }

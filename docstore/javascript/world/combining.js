@@ -1,4 +1,4 @@
-// Reducing some of a key's values early. plans/javascript proves when that is safe, and names the checks.
+// Reducing some of a key's values early. plans/javascript/folds.py names the checks that make it safe.
 
 // A longer list could be too long for `push.apply`, and joining lists early saves no memory.
 const MOST_JOINED_BYTES = 256 * 1024;
@@ -16,6 +16,13 @@ const CHECKS = {
   ordered: (value) => isAnyNumber(value) || value instanceof Date || value === Infinity || value === -Infinity,
   text: (value) => typeof value === "string",
   list: (value) => Array.isArray(value),
+  array: (value) => Array.isArray(value),
+  present: (value) => value !== null && value !== undefined,
+  truthy: (value) => Boolean(value),
+  above: (value, start) => value > start,
+  below: (value, start) => value < start,
+  "equal to": (value, constant) => value === constant,
+  "names among": (value, names) => Object.keys(value).every((name) => names.includes(name)),
   document: isDocument,
   dictionary: (value) => isDocument(value) && Object.keys(value).every((name) => !(name in Object.prototype)),
 };
@@ -25,7 +32,8 @@ function checkAt([name, ...rest], check) {
   if (name === undefined) return check;
   const inner = checkAt(rest, check);
   if (name === null) return (value) => isDocument(value) && Object.values(value).every(inner);
-  return (value) => isDocument(value) && inner(value[name]);
+  const holds = typeof name === "number" ? Array.isArray : isDocument;
+  return (value) => holds(value) && inner(value[name]);
 }
 
 /** Reduces groups. A group says where its key and its values start in the readers `keys` and `values`. */
@@ -33,7 +41,7 @@ class Combiner {
   /** `checks` is null where the user has promised that reduce takes any part of the values. */
   constructor(checks, keys, values) {
     this.isProven = checks !== null;
-    this.checks = (checks ?? []).map(([path, word]) => checkAt(path, CHECKS[word]));
+    this.checks = (checks ?? []).map(([path, word, operand]) => checkAt(path, (value) => CHECKS[word](value, operand)));
     this.joins = (checks ?? []).some(([, word]) => word === "list" || word === "text");
     [this.keys, this.values] = [keys, values];
     this.reduced = 0;
@@ -49,6 +57,18 @@ class Combiner {
     }
     [output.at, output.limit, this.reduced] = [start, Infinity, 0];
     return false;
+  }
+
+  /** A reader of what reduce gives for some values, or null if the proof does not hold for them. */
+  partialResult(key, values) {
+    if (!values.every((value) => this.checks.every((check) => check(value)))) return null;
+    const writer = new Writer();
+    try {
+      writer.holder("v", phases.get("reduce").call({}, key, values));
+    } catch {
+      return null;
+    }
+    return writer.widenedInt ? null : new Reader(writer.written());
   }
 
   writeGroup(output, group) {

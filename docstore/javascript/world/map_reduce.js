@@ -99,11 +99,12 @@ operations.combine = ({ checks }, input, output) => {
 function eachGroup(phase, input, output, argumentFrom) {
   const userFunction = enter(phase);
   writeList(output, () => {
+    let number = 0;
     for (const { keyStart, starts } of groupsIn(input)) {
       running.position = keyStart;
       const values = [];
       for (let i = 0; i < starts.length; i++) values.push(input.heldAt(starts[i]));
-      const result = userFunction.call({}, input.heldAt(keyStart), argumentFrom(values));
+      const result = userFunction.call({}, input.heldAt(keyStart), argumentFrom(values, number++));
       const item = output.openItem(Type.BINARY);
       output.result("v", result);
       output.closeBinary(item);

@@ -4,6 +4,7 @@
 const { Array, ArrayBuffer, BigInt, DataView, Date, Error, Function, Int32Array, JSON, Map, Math } = globalThis;
 const { Number, Object, Proxy, Reflect, RegExp, Set, String, Symbol, SyntaxError, Uint8Array } = globalThis;
 const { Uint16Array, WeakMap, decodeURIComponent, encodeURIComponent, escape, unescape, eval: evaluate } = globalThis;
+const { Float64Array, Uint32Array } = globalThis;
 const { hasOwnProperty } = Object.prototype;
 const world = globalThis;
 

@@ -16,7 +16,8 @@ class IntFields extends function (document) { return document; } {
 
 /** A document that was read. As in MongoDB, it is a plain object, except that its text is "[object BSON]". */
 function Stored() {}
-Stored.prototype = Object.create(Object.prototype, { [Symbol.toStringTag]: { value: "BSON" } });
+let askedForTag = false;
+Stored.prototype = Object.create(Object.prototype, { [Symbol.toStringTag]: { get: () => (askedForTag = true) && "BSON" } });
 
 /** JavaScript lists names like "2010" first, in numeric order. A stored document keeps its own order. */
 function keepingOrder(document, names) {
@@ -115,8 +116,8 @@ class Reader {
     const start = this.take(4);
     for (let type; (type = this.bytes[this.at++]); ) {
       const nameAt = this.at;
-      if (order === null && isDigit(this.bytes[nameAt])) order = Object.keys(document);
       const name = this.name();
+      if (order === null && isDigit(this.bytes[nameAt]) && /^\d+$/.test(name)) order = Object.keys(document);
       if (name === "_id" && nameAt > start + 5) this.oddities++;
       order?.push(name);
       if (type === Type.INT) (ints ??= []).push(name);

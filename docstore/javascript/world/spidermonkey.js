@@ -79,3 +79,23 @@ define(Date.prototype, {
     return this.toString().replace(/^(\w+ \w+) (\d\d) (\S+) (\S+) .*/, asInC);
   },
 });
+
+// MongoDB's helpers are plain assignments to these prototypes, so `for (name in value)` lists them.
+for (const [kind, names] of [
+  [ObjectId, "str tojson valueOf isObjectId getTimestamp equals"],
+  [NumberLong, "floatApprox top bottom exactValueString tojson"],
+  [NumberInt, "tojson"],
+  [NumberDecimal, "tojson equals"],
+  [BinData, "tojson subtype length"],
+  [Timestamp, "tojson getTime getInc toString toStringIncomparable"],
+  [Date, "tojson"],
+  [RegExp, "tojson"],
+  [String, "ltrim rtrim pad"],
+  [Number, "toPercentStr zeroPad"],
+]) {
+  for (const name of names.split(" ")) {
+    const member = Object.getOwnPropertyDescriptor(kind.prototype, name);
+    delete kind.prototype[name]; // The order of the names is that of their definition.
+    Object.defineProperty(kind.prototype, name, { ...member, enumerable: true });
+  }
+}

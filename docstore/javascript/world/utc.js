@@ -4,9 +4,18 @@ const ISO_DAY = /^(\d{4}|[-+]\d{6})(-\d\d){0,2}$/;
 const ISO_TIME_WITHOUT_ZONE = /^[-+\d]+T[\d:.]+$/i;
 const ZONE = /(?<![a-z])(Z|UTC?|GMT|[ECMP][SD]T)(?![a-z])|:[\d.]+\s*([AP]M\s*)?[-+]\d/i;
 
+const TIME_OF_DAY = /\d+:[\d:.]+\s*([AP]M\s*)?((UTC?|GMT)?\s*[-+][\d:]+)?|(UTC?|GMT)[-+][\d:]+/gi;
+const DATE_PART = /\d+|(?<![a-z])(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)/gi;
+
+/** V8 fills in the year of "Mar 5" and the day of "March 2024". MongoDB's engine gives an invalid date. */
+function lacksOnePart(text) {
+  return !/^(\d{4}|[-+]\d{6})-\d\d(T|$)/.test(text) && text.replace(TIME_OF_DAY, " ").match(DATE_PART)?.length === 2;
+}
+
 function parseDate(value) {
   const text = String(value);
   const withoutComments = text.replace(/\(.*?(\)|$)/g, " ");
+  if (lacksOnePart(withoutComments)) return NaN;
   if (ISO_DAY.test(text) || ZONE.test(withoutComments)) return Date.parse(text);
   return Date.parse(ISO_TIME_WITHOUT_ZONE.test(text) ? `${text}Z` : `${withoutComments} UTC`);
 }

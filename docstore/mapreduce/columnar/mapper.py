@@ -3,15 +3,20 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 from math import ceil
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from bson import CodecOptions
+from bson.errors import InvalidDocument
 
 from docstore.columns import run
 from docstore.columns.cache import OverMemoryLimit
 from docstore.columns.forms.codes import row_numbers
 from docstore.columns.mapping.steps import Emitted
 from docstore.columns.reducing.aggregates import SizedUnion, first_of
+from docstore.columns.reducing.javascript import has_undefined
 from docstore.columns.run import Execution, KeyedValues, group
 from docstore.columns.threshold import Slower
+from docstore.javascript.values import encode_value, holds_undefined
 from docstore.mapreduce.columnar.parts import ColumnPart, sampled_part
 from docstore.mapreduce.groups import Groups, Tally
 from docstore.mapreduce.languages.program import Program
@@ -23,6 +28,7 @@ from docstore.mapreduce.spec import Spec
 from docstore.mapreduce.storable import as_stored, encode_key
 from docstore.plans.folds import Fold, Union
 from docstore.plans.plan import Declined, Plan
+from docstore.values.order import sort_key
 
 PIECES = 16
 """A part that columns decline is tried again in this many pieces, to find the documents that need rows."""
@@ -63,8 +69,9 @@ class ColumnMapper:
         self._fold, self._on_rows = fold, on_rows
         # A new sample, drawn because of what the first one held, would not be fair.
         self._may_restart = may_restart and spec.sample_rate is None
-        self._execution = Execution(plan, spec.timezone, spec.engine == "auto", spec.workers)
-        self._as_stored = partial(as_stored, options=spec.codec_options)
+        zone = spec.timezone if program.mapper.sees_time_zone else None
+        self._execution = Execution(plan, zone, spec.engine == "auto", spec.workers)
+        self._as_stored = partial(_as_stored, options=spec.codec_options)
         self._laws: Laws | None = Laws(spec, program)
         self._declines = 0  # How many pieces in a row columns have declined.
         self._why = ""  # The reason for the latest.
@@ -129,7 +136,9 @@ class ColumnMapper:
             fold = None
         elif piece.is_whole_input and type(fold) is Union and self._keeps_only_sizes():
             fold = SizedUnion(**vars(fold))
-        return _Mapped(tally, group(emitted, fold, self._as_stored), first, piece.is_whole_input)
+        # `{a: undefined}` and `{a: null}` are two keys, which only their BSON tells apart.
+        is_final = piece.is_whole_input and not has_undefined(emitted.keys)
+        return _Mapped(tally, group(emitted, fold, self._as_stored), first, is_final)
 
     def _keeps_only_sizes(self) -> bool:
         """A count of distinct values needs no sets."""
@@ -150,7 +159,7 @@ class ColumnMapper:
         for keys, values in keyed.pages():
             lists = ([it] for it in from_python(values)) if keyed.is_reduced else map(from_python, values)
             groups = {
-                order: (key, own) for (order, key), own in zip(map(encode_key, keys), lists, strict=True)
+                order: (key, own) for (order, key), own in zip(map(_encode_key, keys), lists, strict=True)
             }
             if not keyed.is_reduced:
                 self._program.combine(groups, tally, combiner)
@@ -164,8 +173,25 @@ class ColumnMapper:
             sample = group(Emitted(keys.take(rows), values.take(rows), None), None, self._as_stored)
             pairs = zip(sample.keys.to_list(), sample.values, strict=True)
             from_python = self._program.reducer.from_python
-            self._laws.enforce([(encode_key(key)[1], from_python(own)) for key, own in pairs])
+            self._laws.enforce([(_encode_key(key)[1], from_python(own)) for key, own in pairs])
         self._laws = None
+
+
+def _as_stored(keys: list[Any], options: CodecOptions[Any]) -> Any:
+    """A JavaScript map's keys are as BSON holds them already, and only those can hold `undefined`."""
+    try:
+        return as_stored(keys, options)
+    except InvalidDocument:
+        if holds_undefined(keys):
+            return keys
+        raise
+
+
+def _encode_key(key: Any) -> tuple[bytes, bytes]:
+    try:
+        return encode_key(key)
+    except InvalidDocument:
+        return sort_key(key), encode_value("_id", key)
 
 
 def _smaller_pieces(span: range, documents: int, why: Declined) -> list[range]:

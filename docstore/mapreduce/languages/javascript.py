@@ -11,6 +11,7 @@ from bson.errors import InvalidDocument
 from docstore.errors import Code, MapReduceError, failure
 from docstore.javascript import ProcessLost, ScriptContext, ScriptError, fields_read
 from docstore.javascript.syntax import code_in, known_expressions, parse
+from docstore.javascript.values import encode_value, holds_undefined
 from docstore.mapreduce import storable
 from docstore.mapreduce.failures import describe_document, describe_key, phase_failure
 from docstore.mapreduce.groups import Batch, Group, Groups, Tally, decode_keys
@@ -22,6 +23,7 @@ from docstore.values.codec import Document
 from docstore.values.types import MISSING, as_document
 
 if TYPE_CHECKING:
+    from docstore.columns.forms.column import Lists
     from docstore.plans.folds import Fold
     from docstore.plans.javascript import Analysis
 
@@ -30,6 +32,8 @@ REMEMBERED_KEYS = 500_000
 
 
 class JavaScript:
+    sees_time_zone, reduces_columns = False, True
+
     def __init__(self, spec: Spec) -> None:
         texts = {phase: text for phase, text in spec.functions.items() if isinstance(text, str)}
         given = spec.scope if spec.is_all_javascript else _scope_for_javascript(spec, texts)
@@ -37,13 +41,15 @@ class JavaScript:
         self._scope = {**saved, **given, **saved}  # As in MongoDB, system.js wins. It is also defined first.
         self._functions = {phase: _sharing_scope(text, self._scope) for phase, text in texts.items()}
         self._options = spec.codec_options
-        self._is_promised = spec.combine is True
+        self._is_promised, self._may_combine = spec.combine is True, spec.combine is not False
         self._sort_key = spec.collation.key
         self._sort_keys: dict[bytes, bytes] = {}
         self._texts = [str(code) for code in code_in([self._scope, self._functions])]
+        self._has_zone = spec.timezone is not None
+        self._encoded_scope = storable.encode(self._scope, "the scope", self._options)
         self._context = ScriptContext(
             "job",
-            storable.encode(self._scope, "the scope", self._options),
+            self._encoded_scope,
             functions={phase: {"text": str(it), "scope": it.scope} for phase, it in self._functions.items()},
             known=known_expressions(self._texts),
         )
@@ -55,10 +61,26 @@ class JavaScript:
         return analyse(self._functions, self._scope)
 
     def lower_map(self) -> tuple[Step, ...]:
-        raise Declined("only a Python map can run as columns")
+        from docstore.plans.javascript.maps import Setting, lower
+
+        reader = (
+            "JavaScript"
+            if "reduce" in self._functions
+            else "Python in a time zone"
+            if self._has_zone
+            else "Python"
+        )
+        setting = Setting("map", codec.decode(self._encoded_scope), self._context, reader)  # type: ignore[arg-type]
+        return lower(self._analysis, self._fields_read(), setting)
+
+    def _fields_read(self) -> list[str] | None:
+        return fields_read(str(self._functions["map"]), tuple(self._texts))
 
     def prove_fold(self) -> "Fold":
-        raise Declined("only a Python reduce can run as an aggregate")
+        if isinstance(proof := self._analysis.fold, str):
+            raise Declined(proof)
+        # V8 gives a date back to the millisecond, and in the client's time zone.
+        return proof.aggregate if "map" in self._functions and not self._has_zone else proof.without_dates()
 
     def finalizes_to_length(self) -> bool:
         return False
@@ -77,7 +99,8 @@ class JavaScript:
         return self._analysis.keeps_state
 
     def _checks(self, combiner: Combiner) -> tuple[Any, ...] | None:
-        return self._analysis.checks if combiner.is_on and not self._is_promised else None
+        proof = self._analysis.fold if combiner.is_on and not self._is_promised else ""
+        return None if isinstance(proof, str) else proof.checks
 
     def combine(self, groups: Groups, tally: Tally, combiner: Combiner) -> None:
         fewest = 1 if combiner.checks_values else combiner.fewest_values
@@ -95,8 +118,7 @@ class JavaScript:
             values[:] = result
 
     def map(self, batch: Batch, tally: Tally, combiner: Combiner) -> Iterator[Groups]:
-        fields = fields_read(str(self._functions["map"]), tuple(self._texts))
-        is_new = True
+        fields, is_new = self._fields_read(), True
         for documents in _joined(batch.chunks()):
             while documents:
                 request = {"fields": fields, "isNew": is_new, "mostEmitted": MOST_EMITTED}
@@ -142,11 +164,19 @@ class JavaScript:
     def finalize(self, keys: Sequence[bytes], values: Sequence[Any], tally: Tally) -> list[Any]:
         return self._call_for_each("finalize", (key + value for key, value in zip(keys, values, strict=True)))
 
-    def call(self, phase: str, keys: Sequence[Any], arguments: Sequence[Any], tally: Tally) -> list[Any]:
+    def call(
+        self, phase: str, keys: Sequence[Any], arguments: "Sequence[Any] | Lists", tally: Tally
+    ) -> list[Any]:
         encoded = [storable.encode({"_id": key}, "this key", self._options) for key in keys]
-        if phase == "finalize":
-            return self.finalize(encoded, arguments, tally)
-        return self.reduce(list(zip(encoded, arguments, strict=True)), tally)
+        if isinstance(arguments, Sequence):
+            if phase == "finalize":
+                return self.finalize(encoded, arguments, tally)
+            return self.reduce(list(zip(encoded, arguments, strict=True)), tally)
+        from docstore.mapreduce.columnar.for_javascript import pack_lists
+
+        lists, proof = pack_lists(arguments, self.from_python), self._analysis.fold
+        checks = proof.checks if self._may_combine and not isinstance(proof, str) else None
+        return self._call("reduceColumn", b"".join(encoded), _key_at, lists=lists, checks=checks)[1]
 
     def forget_keys(self) -> None:
         """Each batch's keys are its own."""
@@ -162,7 +192,15 @@ class JavaScript:
         return [holder["v"] for holder in bson.decode_all(b"".join(values), self._options)]
 
     def from_python(self, values: list[Any]) -> list[Any]:
-        return [storable.encode({"v": value}, "a value for JavaScript", self._options) for value in values]
+        return list(map(self._encoded, values))
+
+    def _encoded(self, value: Any) -> bytes:
+        try:
+            return storable.encode({"v": value}, "a value for JavaScript", self._options)
+        except InvalidDocument:
+            if not holds_undefined(value):  # Columns hold it as `MISSING`.
+                raise
+            return encode_value("v", value)
 
     def close(self) -> None:
         self._context.close()
@@ -183,7 +221,7 @@ class JavaScript:
             message = f"{error.function} cannot be compiled: {error}"
             raise failure(error.code, message, MapReduceError, phase=error.function) from None
         except ProcessLost as error:
-            phase = {"keys": "map", "groups": "reduce", "combine": "reduce"}.get(operation, operation)
+            phase = {"keys": "map", "map": "map", "finalize": "finalize"}.get(operation, "reduce")
             message = f"{phase} failed: {error}"
             raise failure(Code.JSInterpreterFailure, message, MapReduceError, phase=phase) from None
         return status, codec.decode(written)[""] if written else []

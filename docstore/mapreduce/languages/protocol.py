@@ -30,8 +30,11 @@ class Language(Protocol):
     A language keeps values in a form of its own. Plans, folds and columns know only Python's values, which
     `to_python` and `from_python` convert. So any map goes with any reduce and finalize, on either engine."""
 
+    sees_time_zone: bool  # Whether map gets dates in the client's time zone, or else in UTC.
+    reduces_columns: bool  # Whether `call` also takes the lists of values for reduce as a column.
+
     def lower_map(self) -> tuple[Step, ...]:
-        """Steps that emit what map does, as `to_python` would give it. Raises `Declined` if none can.
+        """Steps that emit what map does, as reduce's `from_python` takes it. Raises `Declined` if none can.
 
         A step may raise `Declined` when it meets a value, and `map` then runs on the documents around it."""
 

@@ -59,7 +59,7 @@ class OnColumns(Runner):
         self.check_mapped()
         if self._whole is None:
             return finisher.finish(shuffle.pages(), tally)
-        return finisher.finish_decoded(self._whole.pages(), self._whole.is_reduced, tally)
+        return finisher.finish_decoded(self._whole, tally)
 
     def report(self, ran: str) -> Record:
         origin, workers = self._columns.describe()

@@ -63,14 +63,14 @@ CHANGES_RECEIVER = _methods(
     "add clear delete fill pop push reverse set setTime shift sort splice unshift"
 ) | {f".set{zone}{part}" for zone in ("", "UTC") for part in _DATE_PARTS}
 CHANGES_ARGUMENT = _names("Object.assign Object.extend Object.freeze")
+CHANGES = CHANGES_RECEIVER | CHANGES_ARGUMENT
 # These keep no state, but the clock, chance or the terminal takes part.
 HAS_EFFECTS = _names("Date.now Math.random print printjson printjsononeline sleep")
 KNOWN = (
     INSPECTS
     | HAS_EFFECTS
     | BUILDS
-    | CHANGES_RECEIVER
-    | CHANGES_ARGUMENT
+    | CHANGES
     | _names("Object Object.create Array.sum sortDoc")
     | _methods("at every find findIndex findLast forEach get reduce reduceRight some valueOf")
 )

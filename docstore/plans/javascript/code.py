@@ -50,6 +50,7 @@ class Binding:
     name: str
     owner: Node | None = None  # The function that declares it.
     is_given: bool = False  # It comes from a scope, or is the name of a whole text's function.
+    keyword: str | None = None  # "let" or "const", if it is declared so.
     values: list[Node] = field(default_factory=list)  # Each expression or construct that sets it.
     reads: list[Node] = field(default_factory=list)
     writes: list[Node] = field(default_factory=list)
@@ -92,14 +93,26 @@ class JobCode:
         self._declared: dict[Node, dict[str, Binding]] = {}
         self._titles: dict[Node, str] = {}
         self._unread: dict[Binding, Node] = {}
+        self._with_this: set[str] = set()  # The methods that are handed `this` for their callbacks.
+        self._defined: set[str | None] = set()  # The names of the members that the job makes.
         self._globals = Node(type="Scope")
-        self._give(self._globals, scope)
+        # No scope can replace these three.
+        given = tuple(it for it in scope.members if it[0] not in ("undefined", "NaN", "Infinity"))
+        self._give(self._globals, Outline(members=given))
         self.phases = {name: self._tree(name, it, self._globals) for name, it in functions.members}
         for tree in self.phases.values():
             self._read(tree)
         for variable, value in list(self._unread.items()):
             if any(node.type not in ("Data", "FunctionExpression") for node in _whole_values(value)):
                 self._reach(variable)
+        self._defined |= {
+            it.key_name
+            for node in self.nodes
+            for it in (node, *targets(assigned_by(node)))
+            if it is not node or it.key
+        }
+        if own := self._with_this & self._defined:
+            raise Unproven(f"the job has its own {min(map(str, own))}, and hands it this")
 
     def _give(self, holder: Node, scope: Outline) -> None:
         self._declared[holder] = {}
@@ -112,10 +125,12 @@ class JobCode:
         """A scope value that is not code becomes a node of the type Data."""
         if value.text is None:
             members = {name: self._tree(title, member, outside) for name, member in value.members}
+            self._defined |= members.keys()
             return Node(type="Data", outline=value, members=members)
         if not (parsed := parse(value.text)):
             raise Unproven(f"{title} cannot be compiled")
         tree, own_scope = parsed.tree(), Node(type="Scope")
+        self._with_this |= _bound_functions_as_arrows(tree)
         self.parents.update({tree: own_scope, own_scope: outside})
         self._titles[tree] = title
         self._give(own_scope, value)
@@ -165,7 +180,7 @@ class JobCode:
             block = next(it for it in self.ancestors(node) if it.type in _BLOCKS)
             for name in targets(node):
                 if node.kind != "var":
-                    self._declare(name, block, owner)
+                    self._declare(name, block, owner).keyword = node.kind
                 else:
                     is_parameter = any(it.name == name.name for p in owner.params for it in targets(p))
                     self._declare(name, owner if is_parameter else owner.body, owner)
@@ -217,6 +232,9 @@ class JobCode:
             or any(map(self.is_in_set_up, variable.writes))
         )
 
+    def is_global(self, variable: Binding) -> bool:
+        return self._declared[self._globals].get(variable.name) is variable
+
     def built_in(self, node: Node) -> str | None:
         """The dotted name, such as "Math.max", if the node starts at a global that the job leaves alone."""
         if node.type == "MemberExpression":
@@ -261,6 +279,30 @@ class JobCode:
             named = [it.id or self.parents[it].id for it in path if it.type in FUNCTIONS]
             title = next((it.name for it in reversed(named) if it and it.name), "the set-up code")
         return Unproven(f"{title} {what}")
+
+
+def _bound_functions_as_arrows(tree: Node) -> set[str]:
+    """Rewrite `function () {...}.bind(this)` and `forEach(function () {...}, this)` with arrow functions.
+
+    It gives the names of the methods that it took for the built-in ones."""
+    names = set()
+    for node in list(tree.walk()):
+        if node.type != "CallExpression" or [it.type for it in node.arguments[-1:]] != ["ThisExpression"]:
+            continue
+        name, count = node.callee.key_name, len(node.arguments)
+        takes_this = name in ("forEach", "map", "filter", "some", "every", "find") and count == 2
+        function = (
+            node.arguments[0] if takes_this else node.callee.object if (name, count) == ("bind", 1) else None
+        )
+        if function and function.type == "FunctionExpression" and not function.id:
+            function.type = "ArrowFunctionExpression"
+            vars(node).update(
+                {"arguments": [function]}
+                if takes_this
+                else {"callee": None, "arguments": None, **vars(function)}
+            )
+            names.add(name)
+    return names
 
 
 def _whole_values(value: Node) -> Iterator[Node]:

@@ -1,77 +1,184 @@
-"""The proof that a pure reduce is a fold.
+"""The values on which a JavaScript reduce is the fold that was proven of its translation.
 
-The law: while a key's values pass the checks, replacing runs of them by their reduce does not change the
-result, whatever values follow. It holds if each field that reduce folds comes back in its own place, and all
-else that it returns is computed from those.
+There are two answers, both read off the one `Fold`. V8 may combine values that pass the `checks`, because
+reduce itself does the work and only has to be associative. An aggregate replaces reduce, so it takes only the
+types for which it gives the very same result.
 """
 
-from collections.abc import Iterator
+import math
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from functools import reduce
+from operator import getitem
+from types import NoneType
+from typing import Any
 
-from docstore.plans.javascript.code import JobCode, Unproven
-from docstore.plans.javascript.interpreter import ScriptInterpreter
-from docstore.plans.javascript.memory import Memory
-from docstore.plans.javascript.terms import KEY, UNKNOWN, VALUES, Term, ValueCheck, ValuePath, parts_of
+from bson import ObjectId
 
-_FROM_NO_VALUE = (
-    "number",
-    "text",
-    "null",
-    "undefined",
-    "key",
-    "constant",
-    "op",
-    "if",
-    "unset",
-    "list",
-    "one",
-)
-_RECORD = ("record",)
+from docstore.plans import folds
+from docstore.plans.folds import Fold
+from docstore.plans.javascript.operations import are_ordinary_names, listing_order
+from docstore.plans.plan import Constant
+from docstore.plans.python.reduces.terms import NotAFold, root_and_path
+
+ValuePath = tuple[str | int | None, ...]
+"""The way to a part of a value. None stands for every field of a document."""
+
+Check = tuple[ValuePath, str, Any]
+"""A part, the name of a test in `world/combining.js`, and that test's operand."""
+
+# A trip to V8 and back leaves these as they are.
+_UNCHANGED = frozenset[type]({str, float, bool, NoneType, datetime, ObjectId})
+ORDERED = frozenset({float, datetime})
+_ZERO_GUARDS = {"first or 0", "later or 0", "total or 0"}
+_CONSTANTS = {"true": True, "one": 1.0}
 
 
-def prove_fold(code: JobCode) -> tuple[ValueCheck, ...]:
-    """The checks that values must pass, outermost first. The text of an `Unproven` follows "reduce"."""
-    if "reduce" not in code.phases:
-        raise Unproven("is not JavaScript")
-    interpreter = ScriptInterpreter(code)
-    memory = interpreter.memory
-    result = dict(_fields(memory, interpreter.call(code.phases["reduce"], [KEY, VALUES]), ()))
-    if memory.records & memory.dictionaries:
-        raise Unproven("uses the fields of one object both by fixed names and in a loop")
-    if memory.loops_over_first and memory.is_changed(("first", ())):
-        raise Unproven("changes its first value, and also folds it")
-    kept = {path: term for path, term in result.items() if term[0] in ("folded", "first") and term[1] == path}
-    for path, term in result.items():
-        if term != _RECORD and not all(
-            it[0] in _FROM_NO_VALUE or it in kept.values() for it in parts_of(term)
-        ):
-            what = f"the field {'.'.join(map(str, path))}" if path else "a result"
-            raise Unproven(
-                f"returns {what} that is no plain sum, minimum, maximum or concatenation of the same"
-            )
-    for path in memory.opened:
-        if result.get(path) != _RECORD and not any(path[: len(it)] == it for it in kept):
-            raise Unproven("reads a part of its values that it does not return")
-    checks = [check for term in kept.values() if term[0] == "folded" for check in term[2]]
-    documents = memory.opened - {path for path, _ in checks}
-    return tuple(
-        sorted({*checks, *((path, "document") for path in documents)}, key=lambda it: (len(it[0]), str(it)))
+@dataclass
+class Notes:
+    """Where the translation of a reduce differs from its JavaScript. `words` say how, for each part."""
+
+    words: dict[ValuePath, set[str]] = field(default_factory=dict)
+    tests_for_null: bool = False
+    goes_backwards: bool = False
+    returns_lone_value: bool = False
+    gives_more: bool = False  # Than the fold does: a mean, the key, or a NumberLong.
+
+
+@dataclass(frozen=True)
+class Only(Fold):
+    """A `fold` of values that hold only scalars of these `kinds`, all of them ordinary.
+
+    With a `constant`, that is the only scalar. An `Extreme` has to go by `ORDERED` values."""
+
+    fold: Fold
+    kinds: frozenset[type]
+    constant: Constant | None = None
+
+    def _accepts(self, parts: Sequence[Any], values: Sequence[Any]) -> bool:
+        if isinstance(self.fold, folds.Extreme):
+            keys = [reduce(getitem, key_path(self.fold), it) for it in (values if self.fold.key else parts)]
+            if not ORDERED.issuperset(map(type, keys)):
+                return False
+        return all(map(self.allows, parts)) and self.fold._accepts(parts, values)
+
+    def allows(self, value: Any) -> bool:
+        if type(value) is dict:
+            return are_plain_names(value) and all(map(self.allows, value.values()))
+        if type(value) is list:
+            return all(map(self.allows, value))
+        if type(value) is float and (not math.isfinite(value) or repr(value) == "-0.0"):
+            return False
+        return type(value) in self.kinds and (self.constant is None or value == self.constant.value)
+
+    def __str__(self) -> str:
+        return str(self.fold)
+
+
+def are_plain_names(names: Collection[Any]) -> bool:
+    """Whether fields of these names come back from V8 in this order. It moves `_id` and numbers first."""
+    return (
+        are_ordinary_names(names) and "_id" not in names and sorted(names, key=listing_order) == list(names)
     )
 
 
-def _fields(memory: Memory, term: Term, path: ValuePath) -> Iterator[tuple[ValuePath, Term]]:
-    """Each record and each other value inside a result, by its place."""
-    if term[0] not in ("object", "array") and not memory.is_changed(term):
-        yield path, term
-        return
-    fields = memory.fields(term)
-    if None in fields:  # An array or a dictionary.
-        yield path, fields[None]
-    elif term[0] == "first" and term[1] != path:
-        yield path, UNKNOWN
-    else:
-        yield path, _RECORD
-        if term[0] == "first":  # Its other fields stay as they are, unless something inside them was changed.
-            inner = [it[len(path)] for it in memory.opened if it[: len(path)] == path and it != path]
-            fields = {**{name: memory.read((term, name)) for name in inner}, **fields}
-        for name, field in fields.items():
-            yield from _fields(memory, field, (*path, name))
+@dataclass(frozen=True)
+class ScriptFold:
+    aggregate: Only
+    checks: tuple[Check, ...]
+
+    def without_dates(self) -> Only:
+        """The aggregate for dates that V8 would not give back as they are."""
+        return replace(self.aggregate, kinds=self.aggregate.kinds - {datetime})
+
+
+def with_checks(fold: Fold, notes: Notes) -> ScriptFold:
+    """Raises `NotAFold` if what the notes tell makes reduce something else."""
+    checks: list[Check] = []
+    exact = _restrict(fold, (), notes, checks, stays_int=False)
+    is_scalar = isinstance(exact, Only) and isinstance(exact.fold, folds.Sum | folds.Extreme)
+    is_exact = not notes.gives_more and (is_scalar or not notes.returns_lone_value)
+    kinds = _UNCHANGED | {int} if is_exact else frozenset()
+    return ScriptFold(Only(exact, kinds), tuple(checks))
+
+
+def _restrict(fold: Fold, path: ValuePath, notes: Notes, checks: list[Check], stays_int: bool) -> Fold:
+    """The fold for an aggregate. It adds to `checks`. With `stays_int`, reduce keeps an int32's type."""
+    match fold:
+        case folds.Either(options):  # Of Python's meanings for `+` and `x[0]`, these are JavaScript's.
+            is_list = isinstance(options[-1], folds.ByField)
+            return _restrict(options[-1 if is_list else 0], path, notes, checks, stays_int)
+        case folds.ByField(fields):
+            is_list = fold.takes <= folds.SEQUENCES
+            if not is_list and any(type(name) is int for name, _ in fields):
+                raise NotAFold
+            checks.append((path, "array" if is_list else "document", None))
+            keeps = fold.others != "dropped"
+            if is_looped := fold.others == "refused" and fold.takes == folds.DICTS:  # By `for...in`.
+                checks.append((path, "names among", [name for name, _ in fields]))
+                checks.append(((*path, None), "number", None))
+                if not all(inner == folds.Sum(0.0) for _, inner in fields):
+                    raise NotAFold
+            own = [
+                (name, _restrict(it, (*path, name), notes, [] if is_looped else checks, keeps))
+                for name, it in fields
+            ]
+            inner = replace(fold, fields=tuple(own), takes=frozenset({list if is_list else dict}))
+            return Only(inner, _UNCHANGED) if keeps else inner
+        case folds.ByKey(inner):
+            checks.append((path, "dictionary", None))
+            if notes.goes_backwards:
+                raise NotAFold
+            inner = _restrict(inner, (*path, None), notes, checks, stays_int=True)
+            return replace(fold, fold=inner, kind=_as_listed, takes=frozenset({dict}))
+    words = notes.words.get(path, set()) - {"truthy"}
+    if notes.goes_backwards and fold != folds.Sum(0.0):
+        raise NotAFold
+    is_strict = notes.tests_for_null or None in path
+    match fold:
+        case folds.Sum(start) if words <= _ZERO_GUARDS | {"zero is absent", "to long"}:
+            may_lack = start is not None and words == {"first or 0", "later or 0"}
+            word = "number" if is_strict else "optional addend" if may_lack else "addend"
+            checks.append((path, "whole number" if "to long" in words else word, None))
+            return Only(folds.Sum(0.0), frozenset({float} if stays_int else {float, int}))
+        case folds.Extreme() if words <= {"to number"} | (set() if fold.key else _ZERO_GUARDS):
+            checks += _ordering_checks(fold, path)
+            if fold.key is not None:
+                checks += [(path, "ordered" if words else "present", None)] if words or is_strict else []
+            is_compared = fold.key is None or bool(words)
+            kinds = _UNCHANGED - ({NoneType} if is_strict else set())
+            return Only(fold, frozenset({float} if words else {float, datetime}) if is_compared else kinds)
+        case folds.Pick() if len(words) == 1 and (word := min(words)) in _CONSTANTS:
+            checks.append((path, "equal to", _CONSTANTS[word]))
+            return Only(fold, _UNCHANGED, Constant(_CONSTANTS[word]))
+        case folds.Pick() if "to number" not in words and words.isdisjoint(_CONSTANTS):
+            checks += [(path, "truthy", None)] if words else [(path, "present", None)] if is_strict else []
+            return Only(fold, frozenset() if words else _UNCHANGED - ({NoneType} if is_strict else set()))
+        case folds.Concatenation(kind) if words <= {"or text" if kind is str else "or container"}:
+            checks.append((path, "text" if kind is str else "list", None))
+            return Only(replace(fold, takes=frozenset({str if kind is str else list})), _UNCHANGED)
+    raise NotAFold
+
+
+def _as_listed(entries: dict[str, Any]) -> dict[str, Any]:
+    has_numbers = any(map(str.isdigit, entries))
+    return {name: entries[name] for name in sorted(entries, key=listing_order)} if has_numbers else entries
+
+
+def key_path(fold: folds.Extreme) -> ValuePath:
+    """The field by which it chooses a value."""
+    root, names = root_and_path(fold.key or folds.VALUE)
+    if root != folds.VALUE or not all(isinstance(name, Constant) for name in names):
+        raise NotAFold("chooses by more than one field")
+    return tuple(name.value for name in names)  # type: ignore[union-attr]
+
+
+def _ordering_checks(fold: folds.Extreme, path: ValuePath) -> Iterator[Check]:
+    if fold.start is not None and type(fold.start.value) is not float:
+        raise NotAFold
+    if fold.key is not None:
+        path = key_path(fold)
+        if fold.start is not None:  # If nothing beat the start, reduce would return what it started with.
+            yield path, "below" if fold.function == "min" else "above", fold.start.value
+    yield path, "ordered", None

@@ -146,11 +146,11 @@ def _expr(operand: Any, scope: Scope) -> list[Clause]:
 
 
 def _where(operand: Any, scope: Scope) -> list[Clause]:
-    from docstore.javascript import compile_where
+    from docstore.javascript import Where
 
     if not isinstance(operand, str):
         raise failure(Code.BadValue, "$where takes JavaScript, as a string or as Code")
-    return [Clause(compile_where(operand, scope.saved_functions), "$where", operand)]
+    return [Clause(Where(operand, scope.saved_functions), "$where", operand)]
 
 
 def _text(operand: Any, scope: Scope) -> list[Clause]:

@@ -126,7 +126,7 @@ def test_code_that_may_keep_state(map):
         "function P(a) { this.a = a } emit(new P(1).a, 1)",
         "emit(eval('1'), arguments.length)",
         "if (/(a)/.test(this.s)) emit(RegExp.$1, this.a.constructor === Array)",
-        "this.tags.forEach(function (tag) { emit(tag, this.n) }.bind(this))",
+        "this.tags.forEach(function (tag) { emit(tag, this.n) })",
         "var c = {}; if (!c[this.k]) c[this.k] = {n: 0}; c[this.k].n++; emit(0, c)",
         "if (this.a) { function f() { return 1 } emit(f(), 1) }",
     ],
@@ -150,3 +150,10 @@ def test_effects_are_impure_but_keep_no_state(call):
 def test_a_global_that_one_phase_leaves_for_another_is_state():
     found = analysis("last = this.a", "function (key, values) { return last }")
     assert "reduce may read the global last" in found.why_impure
+
+
+def test_a_callback_may_be_given_this():
+    for ending in (".bind(this))", ", this)"):
+        assert analysis("this.tags.forEach(function (tag) { emit(tag, this.n) }" + ending).why_impure is None
+    own = "var list = {forEach: (f) => f()}; list.forEach(function () { this.n++ }, this)"
+    assert "its own forEach" in analysis(own).why_impure

@@ -40,6 +40,8 @@ _USER_ERRORS = (Exception, SystemExit)
 
 
 class Python:
+    sees_time_zone, reduces_columns = True, False
+
     def __init__(self, spec: Spec) -> None:
         self._spec = spec
         given = {phase: it for phase, it in spec.functions.items() if callable(it)}

@@ -31,6 +31,7 @@ from docstore.plans.python.symbolic.symbols import (
     Activation,
     DictView,
     FunctionSymbol,
+    Intrinsic,
     Iteration,
     Method,
     Outside,
@@ -188,6 +189,8 @@ class Semantics(Explorer, ABC):
                 return self._step_into(callee, arguments, keywords)
             case Method(owner, name):
                 return self.call_method(owner, name, arguments, keywords)
+            case Outside(Intrinsic(model)):
+                return model(self, *arguments)
             case Outside(value):
                 return self.call_outside(value, arguments, keywords)
         raise Unsupported(f"calls {describe(callee)}")

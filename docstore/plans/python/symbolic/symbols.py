@@ -56,6 +56,13 @@ class Outside:
     name: str = ""
 
 
+@dataclass(frozen=True)
+class Intrinsic:
+    """A built-in of another language. Calling it calls `model` with the interpreter, then the arguments."""
+
+    model: Callable[..., Symbol]
+
+
 @dataclass(eq=False)
 class FunctionSymbol(Compound):
     code: CodeType

@@ -7,7 +7,7 @@ from docstore.javascript.syntax import FUNCTIONS, Node
 from docstore.plans.javascript import calls
 from docstore.plans.javascript.calls import CallSite, own_methods, read_call
 from docstore.plans.javascript.code import LOOPS_OVER, Binding, JobCode, Unproven, assigned_by, targets
-from docstore.plans.javascript.sharing import INHERITED, OWN, SHARED, Sharing
+from docstore.plans.javascript.purity.sharing import INHERITED, OWN, SHARED, Sharing
 
 _NOT_FOLLOWED = {
     "WithStatement": "with",

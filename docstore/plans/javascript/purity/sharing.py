@@ -109,12 +109,8 @@ class Sharing:
             return not _is_number(member.property)
         if all(loop.type == "ForInStatement" for loop in key.values):  # It gives an object's own names.
             loops = [it for it in self._program.ancestors(member) if it in key.values]
-            return not (loops and _spelling(loops[0].right) == _spelling(member.object))
+            return not (loops and loops[0].right.spelling() == member.object.spelling())
         return not all(map(_is_number, key.values))
-
-
-def _spelling(node: Node) -> list[object]:
-    return [(it.type, it.name, it.raw, it.computed) for it in node.walk()]
 
 
 def _is_primitive(node: Node) -> bool:

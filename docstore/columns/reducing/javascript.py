@@ -1,0 +1,59 @@
+"""Whether whole columns hold only the values on which a JavaScript reduce is its fold."""
+
+from collections.abc import Iterator
+
+from docstore.columns.forms.column import Column, Containers, Dictionary, Lists, Mixed, Vector, possible_kinds
+from docstore.columns.forms.objects import SCALARS
+from docstore.columns.kernels.javascript import has_negative_zero
+from docstore.javascript.values import holds_undefined
+from docstore.plans.javascript.folds import Only, are_plain_names
+from docstore.plans.javascript.operations import are_ordinary_names, is_index
+from docstore.values.types import Missing
+
+
+def allows(fold: Only, column: Column) -> bool:
+    """As `Only.allows`, for every row."""
+    return all(_allows_part(fold, part) for part in _parts(column))
+
+
+def _allows_part(fold: Only, part: Column) -> bool:
+    if isinstance(part, Containers):
+        return has_plain_names(part)
+    if isinstance(part, Vector) and fold.constant is None:
+        return part.kind in fold.kinds and not (part.kind is float and has_negative_zero(part.data))
+    if fold.constant is None and possible_kinds(part) <= fold.kinds - {float}:
+        return True
+    return all(map(fold.allows, part.dictionary().values))
+
+
+def has_plain_names(containers: Containers) -> bool:
+    """As `are_plain_names`, for every row. A list has no names, and JavaScript has no other containers."""
+    if containers.function != "{:}":
+        return containers.function in ("{}", "[]") and are_plain_names(containers.keywords)
+    first, *later = (column.dictionary().values for column in containers.arguments[::2])
+    others = [name for names in later for name in names]
+    return (
+        are_ordinary_names(first + others) and "_id" not in first + others and not any(map(is_index, others))
+    )
+
+
+def has_undefined(column: Column) -> bool:
+    return any(
+        holds_undefined(part.dictionary().values)
+        for part in _parts(column)
+        if isinstance(part, Dictionary) and not possible_kinds(part) <= SCALARS - {Missing}
+    )
+
+
+def _parts(column: Column) -> Iterator[Column]:
+    """Its containers, and the vectors and dictionaries that hold their values."""
+    if isinstance(column, Lists):
+        yield from _parts(column.items) if len(column.items) else ()
+    elif isinstance(column, Mixed):
+        for _, part in column.split:
+            yield from _parts(part)
+    else:
+        yield column
+        if isinstance(column, Containers):
+            for part in column.arguments[1::2] if column.function == "{:}" else column.arguments:
+                yield from _parts(part)

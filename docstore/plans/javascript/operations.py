@@ -1,0 +1,265 @@
+"""The calls in a JavaScript plan, on values in the form that `javascript/values.py` describes.
+
+V8 makes each `Operation`, once for each distinct input. The plain functions only look at a value's type. A
+value that one of them does not know raises `Declined`, which sends those documents to V8 whole.
+"""
+
+import json
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import repeat
+from types import NoneType
+from typing import Any, Literal, NoReturn
+
+from bson import Binary, Decimal128, Int64, ObjectId, Timestamp
+from bson.errors import InvalidDocument
+
+from docstore.javascript import ScriptContext, ScriptError, values
+from docstore.javascript.values import NumberInt
+from docstore.plans.javascript import calls
+from docstore.plans.plan import Declined
+from docstore.values import codec
+from docstore.values.types import MISSING, Missing
+
+PRIMITIVES = frozenset({str, int, float, bool, NoneType, Missing})
+Reader = Literal["JavaScript", "Python", "Python in a time zone"]
+_KEPT = frozenset[type]({str, float, bool, NoneType, ObjectId, Int64, Decimal128, bytes, Binary, Timestamp})
+KEPT_FOR: dict[Reader, frozenset[type]] = {
+    "JavaScript": _KEPT | {datetime, Missing},
+    "Python": _KEPT | {datetime},
+    "Python in a time zone": _KEPT,
+}
+"""The types of emitted values that reduce gets as they are, by its language."""
+INHERITED_NAMES = calls.REFLECTION | calls.OBJECT_METHODS
+# These can tell one object from an equal one, and V8 gets a copy of each.
+_SEE_IDENTITY = (
+    "==",
+    "===",
+    "indexOf",
+    "lastIndexOf",
+    "includes",
+    "Array.contains",
+    "Array.unique",
+    "Object.is",
+)
+_NO_INDEX = 2**32 - 1
+_MOST_PASSES = _CALLS_PER_REQUEST = 10_000
+
+
+@dataclass(frozen=True)
+class Operation:
+    """An operator, method, function or constructor, or a whole map or `$where` on the fields in `names`.
+
+    The kind "after" gives the receiver as a method leaves it. `context` is the job's V8."""
+
+    kind: Literal["operator", "method", "after", "function", "new", "map", "where"]
+    names: tuple[str, ...]
+    context: ScriptContext | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def __name__(self) -> str:
+        prefix = {"method": ".", "after": "after ", "new": "new "}.get(self.kind, "")
+        return f"{self.kind} in V8" if self.kind in ("map", "where") else prefix + self.names[0]
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self._results([[argument] for argument in arguments], 1)[0]
+
+    def for_each(self, columns: Sequence[list[Any]], count: int) -> Iterator[Any]:
+        """The results of `count` calls. Each argument has a value for each call, or one for all."""
+        for start in range(0, count, _CALLS_PER_REQUEST):
+            some = [it if len(it) == 1 else it[start : start + _CALLS_PER_REQUEST] for it in columns]
+            yield from self._results(some, min(_CALLS_PER_REQUEST, count - start))
+
+    def _results(self, columns: Sequence[list[Any]], count: int) -> list[Any]:
+        full = [column * count if len(column) == 1 else column for column in columns]
+        if shortcut := _SHORTCUTS.get((self.kind, self.names)):
+            results = list(map(shortcut, *full))
+            if not any(result is NotImplemented for result in results):
+                return results
+        if self.kind != "map" and self.names[:1] and self.names[0] in _SEE_IDENTITY:
+            _refuse_equal_objects(full)
+        is_changed = self.kind in ("after", "map", "where") or f".{self.names[0]}" in calls.CHANGES
+        assert self.context is not None
+        try:
+            payload = b"".join(map(values.encode_value, repeat(""), full if is_changed else columns))
+            status, reply = self.context.call(
+                "forEach", payload, kind=self.kind, names=self.names, count=count
+            )
+        except (ScriptError, InvalidDocument, UnicodeError) as error:
+            cause = getattr(error, "cause", "V8 cannot be sent its arguments")
+            raise Declined(f"{self.__name__} cannot run on columns for some documents ({cause})") from None
+        found: list[Any] = codec.decode(reply)["results"]
+        return values.without_stand_ins(found) if status["usedStandIn"] else found
+
+
+def _refuse_equal_objects(columns: list[list[Any]]) -> None:
+    def objects(value: Any) -> Iterator[str]:
+        if type(value) not in PRIMITIVES:
+            yield repr(value)
+            for item in value if type(value) is list else ():
+                yield from objects(item)
+
+    with_objects = [column for column in columns if not PRIMITIVES.issuperset(map(type, column))]
+    for row in zip(*with_objects, strict=True):
+        if len(found := list(objects(list(row)))) > len(set(found)):
+            raise Declined("map compares objects, which are equal only if they are one object")
+
+
+# Python is sure of these results, and saves V8 the round trip. `NotImplemented` leaves the calls to V8.
+
+
+def _member(owner: Any, name: Any) -> Any:
+    if type(owner) is dict and (text := _text(name)) is not NotImplemented and text not in INHERITED_NAMES:
+        return owner.get(text, MISSING)
+    if name == "length" and (type(owner) is list or (type(owner) is str and owner.isascii())):
+        return len(owner)
+    if type(owner) is list and type(name) in (int, float) and name % 1 == 0:
+        return owner[int(name)] if 0 <= name < len(owner) else MISSING
+    return NotImplemented
+
+
+def _text(value: Any) -> Any:
+    if type(value) is str:
+        return value
+    is_whole = type(value) in (int, float) and abs(value) < 2**53 and value % 1 == 0
+    return str(int(value)) if is_whole else NotImplemented
+
+
+def _plus(left: Any, right: Any) -> Any:
+    if type(left) is str:
+        return left + text if (text := _text(right)) is not NotImplemented else text
+    return (
+        text + right if type(right) is str and (text := _text(left)) is not NotImplemented else NotImplemented
+    )
+
+
+def _equals(left: Any, right: Any) -> Any:
+    return left == right if type(left) is type(right) and type(left) in PRIMITIVES else NotImplemented
+
+
+_SHORTCUTS: dict[tuple[str, tuple[str, ...]], Callable[..., Any]] = {
+    ("operator", ("member",)): _member,
+    ("operator", ("+",)): _plus,
+    ("operator", ("==",)): _equals,
+    ("operator", ("===",)): _equals,
+}
+
+
+def truthy(value: Any) -> bool:
+    if type(value) in PRIMITIVES:
+        return bool(value) and value is not MISSING and value == value
+    return True
+
+
+def or_else(value: Any, default: Any) -> Any:
+    return value if truthy(value) else default
+
+
+def is_null(value: Any) -> bool:
+    """`value == null`."""
+    return value is None or value is MISSING
+
+
+def as_field(value: Any) -> Any:
+    """The value as an object literal holds it. Only a stored document remembers that it was an int32."""
+    return float(value) if type(value) is int else value
+
+
+def emitted(value: Any, reader: Reader = "JavaScript") -> Any:
+    """The value with the BSON types that V8 would write: a number is a double, and a `NumberInt` an int32."""
+    kind = type(value)
+    if kind in KEPT_FOR[reader]:
+        return value
+    if kind is Missing:
+        return None
+    if kind is int or kind is NumberInt:
+        return float(value) if kind is int else value.value
+    if kind is list:
+        return [emitted(it, reader) for it in value]
+    if kind is dict:
+        return {name: it if type(it) is int else emitted(it, reader) for name, it in value.items()}
+    raise Declined(f"map emits a {kind.__name__}, which columns leave to V8")
+
+
+def emitted_key(value: Any) -> Any:
+    return None if value is MISSING else emitted(value)
+
+
+def is_index(name: str) -> bool:
+    """Whether JavaScript lists it before an object's other names, as it does "2010"."""
+    return (
+        name.isdigit()
+        and name.isascii()
+        and len(name) <= 10
+        and str(int(name)) == name
+        and int(name) < _NO_INDEX
+    )
+
+
+def listing_order(name: str) -> int:
+    """The key by which a stable sort puts names as JavaScript lists them."""
+    return int(name) if is_index(name) else _NO_INDEX
+
+
+def are_ordinary_names(names: Collection[Any]) -> bool:
+    """Whether BSON holds them as they are, and none is one that every object seems to have."""
+    if not {str}.issuperset(map(type, names)) or not INHERITED_NAMES.isdisjoint(names):
+        return False
+    joined = "\0".join(["", *names])
+    return "\0$" not in joined and joined.count("\0") == len(names)
+
+
+def check_names(names: list[str], may_be_index: bool) -> None:
+    if not are_ordinary_names(names):
+        raise Declined("map gives a field an unusual name")
+    if not may_be_index and any(map(is_index, filter(str.isdigit, names))):
+        raise Declined("map adds a number to an object's names, which JavaScript would sort")
+
+
+def field_name(value: Any, may_be_index: bool) -> str:
+    """The name of the field that `object[value] = ...` sets."""
+    if type(value) in (bool, NoneType, Missing):
+        value = "undefined" if value is MISSING else json.dumps(value)
+    check_names([name := _text(value)], may_be_index)
+    return name  # type: ignore[no-any-return]
+
+
+def array(value: Any) -> list[Any]:
+    if type(value) is not list:
+        raise Declined("map loops over something that is not always an array")
+    return value
+
+
+def own_values(value: Any) -> list[Any]:
+    """What `for (name in value)` finds under each name."""
+    if type(value) in (list, dict):
+        return list(value.values() if type(value) is dict else value)
+    if not is_null(value):
+        raise Declined("map uses for...in on something other than an array or an object")
+    return []
+
+
+def own_names(value: Any) -> list[str]:
+    return list(value) if type(value) is dict else list(map(str, range(len(own_values(value)))))
+
+
+def listed_names(names: str) -> list[str]:
+    """A document's field names, from the column that has them with a zero between each two."""
+    return names.split("\0") if names else []
+
+
+def numbers_between(start: Any, stop: Any) -> list[float]:
+    ends = (start, stop)
+    if not all(type(it) in (int, float) and it % 1 == 0 for it in ends) or stop - start > _MOST_PASSES:
+        raise Declined("map counts between ends that are not small whole numbers")
+    return list(map(float, range(int(start), int(stop))))
+
+
+def backwards(items: list[Any]) -> list[Any]:
+    return items[::-1]
+
+
+def position_of(source: Any, item: Any) -> NoReturn:
+    """Stands for a loop's index or name while it is only used to read the item. No finished plan has it."""
+    raise Declined("map keeps a loop's index")

@@ -1,0 +1,1 @@
+"""Whether JavaScript is pure, from its syntax tree."""
