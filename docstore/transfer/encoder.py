@@ -36,7 +36,10 @@ class Encoder:
         expected = self._new_lines + new_lines * later_bytes // max(file.size, 1)
         # A load gains from Polars at half the size that a job does, since it has more work for each record.
         self._is_worth_polars |= is_worthwhile(2 * expected)
-        uses_polars = self._is_worth_polars and not polars.why_unusable()
+        # Each run of new lines between loaded ones is a block of its own, and Polars is slow on small ones.
+        later_runs = scanned.is_loaded.count(b"\1\0", scanned.is_loaded.index(0))
+        is_scattered = new_lines < FRAME_LINES * later_runs
+        uses_polars = self._is_worth_polars and not is_scattered and not polars.why_unusable()
         first_new = scanned.is_loaded.index(0)
         if uses_polars and new_lines >= FRAME_LINES:
             from docstore.formats.frames.record_frames import prepare_frames

@@ -13,7 +13,7 @@ def test_import_names_its_flags_and_takes_them(run, write):
     assert refused.code == 1
     assert all(flag in refused.err for flag in ("--resume 'last_run'", "--origin with", "--again"))
     assert "Inserted 2 documents" in run(*LOAD, edited, "--resume", "last_run").err
-    assert "Inserted 10 documents" in run(*LOAD, write("b.log", edited.read_text()), "--origin", "web2").err
+    assert "Inserted 10 documents" in run(*LOAD, edited, "--origin", "web2").err
 
 
 def test_map_reduce_names_its_flag_and_takes_it(run, write):

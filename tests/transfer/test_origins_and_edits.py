@@ -61,9 +61,9 @@ def test_one_servers_moved_log_stays_loaded_when_it_gets_an_origin(c, write, tmp
 
 def test_a_growing_stream_is_loaded_once(c):
     c.load(io.StringIO(hits(r(60))))
-    for count in 70, 80:
+    for count, origin in (70, None), (80, None), (90, "web1"):
         with pytest.warns(LoadWarning, match=f"shares {count - 10} records"):
-            assert c.load(io.StringIO(hits(r(count)))).inserted == 10
+            assert c.load(io.StringIO(hits(r(count))), origin=origin).inserted == 10
 
 
 EDITS = {
@@ -100,6 +100,14 @@ def test_the_other_ways_on_load_all_of_it(c, write, way_on):
     c.load(write("a.log", hits(r(9))))
     assert c.load(write("a.log", hits(r(4), r(5, 9))), **way_on).inserted == 8
     assert c.load(write("a.log", hits(r(4), r(5, 9), [4])), origin=way_on.get("origin")).inserted == 1
+
+
+def test_an_edit_under_another_name_warns_unless_both_came_together(c, write):
+    paths = [write("a.log", hits(r(20))), write("b.log", hits(r(0, 20, 2)))]
+    c.load(paths)
+    with pytest.warns(LoadWarning) as caught:
+        assert c.load([*paths, write("c.log", hits(r(19, 0, -2)))]).inserted == 10
+    assert ["c.log shares many records" in str(it.message) for it in caught] == [False, True]
 
 
 def test_an_edit_is_noticed_beside_an_older_copy(c, write):

@@ -335,3 +335,34 @@ def test_files_of_a_few_repeated_records_are_separate(loads, ending, different):
     names = ["a", "b", "c", "d"]
     groups = [{f"{name}.{ending}": spell(chance.choices(r(different), k=2000))} for name in names]
     assert loads(*groups).count_documents({}) == 8000
+
+
+def by_the_rule(loaded, file):
+    """The records that a log adds after another at its path, worked out plainly. None if it is refused."""
+    overlaps = []
+    for shift in range(1 - len(file), len(loaded)):
+        start, end = max(0, -shift), min(len(file), len(loaded) - shift)
+        if file[start:end] == loaded[start + shift : end + shift] and (
+            not shift or len({*file[start:end]}) > 1
+        ):
+            overlaps.append((not shift, end - start, start == 0, -start, file[:start] + file[end:]))
+    if overlaps:
+        return max(overlaps)[-1]
+    return None if 2 * len({*loaded} & {*file}) > min(len({*loaded}), len({*file})) else file
+
+
+def test_any_two_logs_follow_the_rule(memory_db, write):
+    chance = random.Random(0)
+    for _ in range(150):
+        stream = chance.choices(r(chance.choice([2, 4, 30])), k=14)
+        loaded, file = (stream[start : start + chance.randint(1, 9)] for start in chance.choices(r(7), k=2))
+        if chance.random() < 0.3:
+            file.insert(chance.randrange(len(file)), chance.randrange(4))
+        memory_db.c.drop()
+        memory_db.c.load(write("a.log.gz", hits(loaded)))
+        try:
+            memory_db.c.load(write("a.log", hits(file)))
+            added = [hit["bytes"] for hit in memory_db.c.find()][len(loaded) :]
+        except FileError:
+            added = None
+        assert added == by_the_rule(loaded, file), (loaded, file)

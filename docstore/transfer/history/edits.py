@@ -1,8 +1,9 @@
 """Files that look like an edited, sorted or filtered form of a loaded one, and where to go on in them."""
 
+from bisect import bisect_left
 from itertools import compress
 
-from docstore.transfer.history.fingerprints import BLANK, LONG_RUN, common_length, positions
+from docstore.transfer.history.fingerprints import BLANK, positions
 from docstore.transfer.history.overlap import LoadedFile
 from docstore.transfer.history.scanned_file import ScannedFile
 
@@ -39,16 +40,11 @@ def after_last_loaded(file: ScannedFile, loaded: LoadedFile) -> tuple[int, int]:
     """
     present = set(file.prints) - {BLANK}
     last = next(at for at in reversed(range(len(loaded.prints))) if loaded.prints[at] in present)
-    ours, theirs = memoryview(file.prints[::-1]), memoryview(loaded.prints[last::-1])
-    best, most = 0, 0
-    for at in positions(file.prints, loaded.prints[last]):
-        before = ours[len(ours) - 1 - at :]
-        # Testing first where the best so far stopped agreeing keeps a long burst from taking squared time.
-        near = slice(max(0, most - LONG_RUN), most + 1)
-        if (
-            most < len(theirs)
-            and before[near] == theirs[near]
-            and (length := common_length(before, theirs)) > most
-        ):
-            best, most = at, length
-    return best + 1, last + 1
+
+    def first_end(length: int) -> int | None:
+        """Where the file first has this many loaded records, up to and with the last."""
+        run = loaded.prints[last + 1 - length : last + 1]
+        return next((at + length for at in positions(file.prints, run)), None)
+
+    longest = bisect_left(range(1, last + 2), True, key=lambda length: first_end(length) is None)
+    return first_end(longest) or 0, last + 1

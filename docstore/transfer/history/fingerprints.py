@@ -58,9 +58,9 @@ def anchors_of(prints: Fingerprints) -> set[int]:
     return anchors
 
 
-def positions(prints: Fingerprints, value: int) -> Iterator[int]:
-    """Each index at which the fingerprint occurs. Searching bytes is much quicker than `array.index`."""
-    data, wanted, at = prints.tobytes(), array("Q", [value]).tobytes(), -1
+def positions(prints: Fingerprints, run: Fingerprints) -> Iterator[int]:
+    """Each index at which the run occurs. Searching bytes is much quicker than `array.index`."""
+    data, wanted, at = prints.tobytes(), run.tobytes(), -1
     while (at := data.find(wanted, at + 1)) >= 0:
         if at % prints.itemsize == 0:
             yield at // prints.itemsize

@@ -53,6 +53,7 @@ class Lineages:
         self._pages = table.notes("fingerprints")
         self._index = table.anchors()
         self._totals = self._notes.get("totals") or {"lineages": 0, "records": 0, "short": 0}
+        self.earlier: int = self._totals["lineages"]  # The last number that an earlier load gave out.
         # Each anchor is also indexed with its origin mixed in, so that servers with equal logs find their
         # own lineages, however many servers there are.
         self._salts = {0, fingerprint(origin.encode())} if origin else {0}

@@ -114,7 +114,9 @@ class LoadHistory:
     def _has_same_origin(self, lineage: Lineage) -> bool:
         """A script may start or stop giving its files an origin, which must not load them all again."""
         origins = {lineage.origin, self._options.origin}
-        return len(origins) == 1 or (None in origins and not self._families.isdisjoint(lineage.families))
+        return len(origins) == 1 or (
+            None in origins and not self._families.isdisjoint(lineage.families or [None])
+        )
 
     def _candidate(self, scanned: ScannedFile, lineage: Lineage) -> Candidate:
         deadline.check()
@@ -127,6 +129,7 @@ class LoadHistory:
             LoadedFile(lineage, prints, self._lineages.was_skipped),
             is_related=is_own or scanned.family in lineage.families,
             is_in_this_load=bool(holders - {scanned}),
+            is_from_earlier_load=lineage.number <= self._lineages.earlier,
         )
 
     def remember(self, scanned: ScannedFile, malformed_lines: list[int]) -> None:
@@ -155,5 +158,5 @@ class LoadHistory:
         lineage.column_types = scanned.column_types
         if self._options.origin:
             lineage.origin, lineage.borrowed = self._options.origin, []
-        elif not lineage.origin:
+        elif not lineage.origin and scanned.family is not None:
             lineage.borrowed += [[start + first, start + end] for first, end in scanned.borrowed]

@@ -12,7 +12,7 @@ from docstore.errors import FileError
 from docstore.transfer.history import edits
 from docstore.transfer.history.fingerprints import BLANK, LONG_RUN
 from docstore.transfer.history.lineages import Lineage
-from docstore.transfer.history.overlap import LoadedFile, Overlap, find_overlap
+from docstore.transfer.history.overlap import LoadedFile, Overlap, find_overlaps
 from docstore.transfer.history.scanned_file import ScannedFile
 
 ORIGIN_ADVICE = "If it is another server's, pass origin= with that server's name"
@@ -48,6 +48,7 @@ class Candidate(NamedTuple):
     loaded: LoadedFile
     is_related: bool  # Whether it has the same path or a related name, or is the same file, renamed.
     is_in_this_load: bool  # Whether another file of this load holds its records.
+    is_from_earlier_load: bool
 
 
 class Matcher:
@@ -70,8 +71,8 @@ class Matcher:
     def match(self, candidate: Candidate) -> bool:
         """Mark the records that overlap the candidate's. Gives whether the two files overlap."""
         file, lineage = self._file, candidate.loaded.lineage
-        overlap = find_overlap(file, candidate.loaded)
-        if not overlap or not self._counts(overlap, candidate):
+        overlaps = find_overlaps(file, candidate.loaded)
+        if not (overlap := next((it for it in overlaps if self._counts(it, candidate)), None)):
             return False
         runs = self._new_runs(overlap, candidate)
         if runs and not file.file.format.is_log:
@@ -109,11 +110,7 @@ class Matcher:
         """The parts of the overlap that the candidate did insert, and that are not marked yet."""
         lineage = candidate.loaded.lineage
         # Records that were left out for want of an origin load as soon as the file is given one.
-        gaps = (
-            sorted(lineage.borrowed)
-            if self._options.origin != lineage.origin and self._options.origin
-            else []
-        )
+        gaps = sorted(lineage.borrowed) if self._options.origin and not lineage.origin else []
         found: list[tuple[int, int]] = []
         for run in overlap.runs:
             start, shift = run.start, run.start - run.loaded_start
@@ -176,7 +173,8 @@ class Matcher:
     def check_edited(self, candidate: Candidate) -> None:
         """If the file looks like an edit of a candidate that it does not overlap: resume, refuse or warn."""
         file, loaded = self._file, candidate.loaded
-        is_other_log = candidate.is_in_this_load and not candidate.is_related
+        # Two servers' logs look alike too. They are known to be two if they came together, or each goes on.
+        is_other_log = not candidate.is_related and (file.continues or not candidate.is_from_earlier_load)
         if self._is_grown or is_other_log or loaded.lineage.origin != self._options.origin:
             return
         if not (edits.would_repeat(file, loaded) and edits.looks_edited(file, loaded)):

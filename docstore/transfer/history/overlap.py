@@ -83,19 +83,19 @@ class Overlap:
         return found - {BLANK}
 
 
-def find_overlap(file: ScannedFile, loaded: LoadedFile) -> Overlap | None:
-    """The overlap in which both files start together, or else the longest."""
+def find_overlaps(file: ScannedFile, loaded: LoadedFile) -> list[Overlap]:
+    """The overlap in which both files start together, or else the longest from each start, longest first."""
     for start in loaded.lineage.starts:
         if overlap := _follow(file, loaded, 0, start):
             overlap.starts_together = True
-            return overlap
+            return [overlap]
     ours, theirs = file.prints, loaded.prints
     first = _first_unskipped(0, len(ours), file.is_skipped)
     found = [_first(_follow(file, loaded, first, at) for at in _places(theirs, ours, first))]
     for start in loaded.lineage.starts:
         start = _first_unskipped(start, len(theirs), lambda at: loaded.was_skipped(theirs[at]))
         found.append(_first(_follow(file, loaded, at, start) for at in _places(ours, theirs, start)))
-    return max(filter(None, found), key=lambda overlap: overlap.length, default=None)
+    return sorted(filter(None, found), key=lambda overlap: -overlap.length)
 
 
 def _first(overlaps: Iterator[Overlap | None]) -> Overlap | None:
@@ -112,7 +112,7 @@ def _places(outer: Fingerprints, inner: Fingerprints, start: int) -> Iterator[in
     Past the first few places, the two must also agree just before the overlap's last record. That is a quick
     test, and it rules out nearly all places in a burst of equal records.
     """
-    for tried, at in enumerate(positions(outer, inner[start])):
+    for tried, at in enumerate(positions(outer, inner[start : start + 1])):
         last = min(len(outer) - at, len(inner) - start) - 1
         near = max(0, last - LONG_RUN)
         if tried < _FIRST_PLACES or outer[at + near : at + last] == inner[start + near : start + last]:
