@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from docstore.errors import Code, failure
-from docstore.query.geo.sphere import Line, Polygon, Vector, close_pairs, crossing, to_vector
+from docstore.query.geo.sphere import Line, Polygon, Ring, Vector, close_pairs, crossing, to_vector
 from docstore.values.numbers import is_number, to_float
 
 Pair = tuple[float, float]
@@ -114,15 +114,15 @@ def _ring(coordinates: Any) -> list[Vector]:
 
 
 def _polygon(coordinates: Any, is_wound: bool = False) -> Polygon:
-    shell, *holes = rings = [_ring(ring) for ring in _array(coordinates, "the coordinates of a Polygon")]
-    polygon = Polygon(rings, is_wound)
+    rings = [Ring(_ring(ring), is_wound) for ring in _array(coordinates, "the coordinates of a Polygon")]
+    polygon = Polygon(rings)
     edges = polygon.edges
     if len(set(map(frozenset, edges))) < len(edges) or any(
-        crossing(edges[first], edges[second]) for first, second in close_pairs(edges)
+        crossing(edges[first], edges[second]) for first, second in close_pairs(polygon.boxes)
     ):
         raise malformed("the edges of a polygon cannot cross or repeat", coordinates)
-    for number, hole in enumerate(holes):
-        if not Polygon([shell, *holes[:number], *holes[number + 1 :]]).holds(Line(hole[:2])):
+    for hole in rings[1:]:
+        if [ring for ring in rings if ring.encloses(hole.inner_point)] != [rings[0], hole]:
             raise malformed("the later rings of a polygon must be separate holes in its first", coordinates)
     return polygon
 

@@ -5,8 +5,9 @@ and a distance is an angle. So the poles and the antimeridian need no special ca
 import math
 from collections.abc import Iterator, Sequence
 from enum import Enum
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
 from itertools import pairwise
+from operator import le
 from typing import NamedTuple
 
 Vector = tuple[float, float, float]
@@ -83,24 +84,30 @@ def meetings(first: Edge, second: Edge) -> list[Vector]:
     return [end for edge, other in pairs for end in edge if distance_to_edge(end, other) < TOUCHING]
 
 
-def close_pairs(edges: Sequence[Edge]) -> Iterator[tuple[int, int]]:
-    """The positions of each two edges whose bounding boxes overlap, found by a sweep along one axis."""
-    boxes = list(map(_box, edges))
-    axis = max(range(3), key=lambda n: max(high[n] for _, high in boxes) - min(low[n] for low, _ in boxes))
+class Box(NamedTuple):
+    """The least and the greatest of each of the three coordinates."""
+
+    low: Sequence[float]
+    high: Sequence[float]
+
+    @classmethod
+    def around(cls, edge: Edge) -> "Box":
+        bulge = 1 - math.cos(angle(*edge) / 2) + TOUCHING
+        return cls([least - bulge for least in map(min, *edge)], [most + bulge for most in map(max, *edge)])
+
+    def overlaps(self, other: "Box") -> bool:
+        return all(map(le, self.low, other.high)) and all(map(le, other.low, self.high))
+
+
+def close_pairs(boxes: Sequence[Box]) -> Iterator[tuple[int, int]]:
+    """The positions of each two boxes that overlap, found by a sweep along the longest axis."""
+    axis = max(range(3), key=lambda n: max(it.high[n] for it in boxes) - min(it.low[n] for it in boxes))
     passing: list[int] = []
-    for position in sorted(range(len(edges)), key=lambda n: boxes[n][0][axis]):
-        low, high = boxes[position]
-        passing = [other for other in passing if boxes[other][1][axis] >= low[axis]]
-        for other in passing:
-            other_low, other_high = boxes[other]
-            if all(low[n] <= other_high[n] and other_low[n] <= high[n] for n in range(3)):
-                yield min(other, position), max(other, position)
+    for position in sorted(range(len(boxes)), key=lambda n: boxes[n].low[axis]):
+        box = boxes[position]
+        passing = [other for other in passing if boxes[other].high[axis] >= box.low[axis]]
+        yield from ((min(it, position), max(it, position)) for it in passing if box.overlaps(boxes[it]))
         passing.append(position)
-
-
-def _box(edge: Edge) -> tuple[list[float], list[float]]:
-    bulge = 1 - math.cos(angle(*edge) / 2) + TOUCHING
-    return [least - bulge for least in map(min, *edge)], [most + bulge for most in map(max, *edge)]
 
 
 class Side(Enum):
@@ -114,36 +121,79 @@ class Line:
 
     def __init__(self, points: Sequence[Vector]) -> None:
         self.edges: list[Edge] = list(pairwise(points)) or [(points[0], points[0])]
+        self.only_point = points[0] if len(points) == 1 else None
+
+    @cached_property
+    def boxes(self) -> list[Box]:
+        return list(map(Box.around, self.edges))
 
     def distance(self, point: Vector) -> float:
+        if self.only_point:
+            return angle(point, self.only_point)
         return min(distance_to_edge(point, edge) for edge in self.edges)
 
     def meetings(self, other: "Line") -> Iterator[tuple[int, Vector]]:
         """Each point that it shares with the other's edges, after the position of its own edge there."""
         edges = self.edges + other.edges
-        for own, others in close_pairs(edges):
+        for own, others in close_pairs(self.boxes + other.boxes):
             if own < len(self.edges) <= others:
                 yield from ((own, point) for point in meetings(edges[own], edges[others]))
 
 
-class Polygon(Line):
-    """A closed ring, and the rings of its holes. A ring encloses the smaller of the two areas that it parts,
-    unless it `is_wound`: then it encloses the one on its left."""
+class Ring(Line):
+    """A closed line. It encloses the smaller of the two areas that it parts, unless it `is_wound`: then it
+    encloses the one on its left."""
 
-    def __init__(self, rings: Sequence[Sequence[Vector]], is_wound: bool = False) -> None:
-        self.edges = [edge for ring in rings for edge in pairwise(ring)]
-        self._rings, self._is_wound = rings, is_wound
+    def __init__(self, points: Sequence[Vector], is_wound: bool = False) -> None:
+        super().__init__(points)
+        self._points, self._is_wound = points, is_wound
+        # The ring stays within this angle of its centre, so most points are ruled out at once.
+        self._centre = _unit(reduce(_plus, points))
+        reach = max(angle(self._centre, point) for point in points) + 2 * TOUCHING
+        self._reach = reach if reach < math.pi / 2 and not is_wound else math.inf
+
+    def touches(self, point: Vector) -> bool:
+        spot = Box(point, point)
+        return angle(self._centre, point) <= self._reach and any(
+            box.overlaps(spot) and distance_to_edge(point, edge) < TOUCHING
+            for box, edge in zip(self.boxes, self.edges, strict=True)
+        )
+
+    def encloses(self, point: Vector) -> bool:
+        """The edges make triangles with the point's opposite. Their areas add up to that of the ring's side
+        which lacks the point, and the sum is negative if that side is on the right."""
+        if angle(self._centre, point) > self._reach:
+            return False
+        offsets = (_plus(vertex, point, -1) for vertex in self._points)
+        area = 2 * sum(math.atan2(-_dot(point, _cross(a, b)), _dot(a, b)) for a, b in pairwise(offsets))
+        return area < 0 if self._is_wound else abs(area) > math.tau
+
+    @cached_property
+    def inner_point(self) -> Vector:
+        start, end = self.edges[0]
+        return left if self.encloses(left := _left_of((start, end))) else _left_of((end, start))
+
+
+class Polygon(Line):
+    """What its first ring encloses, but for the holes that the others do."""
+
+    def __init__(self, rings: Sequence[Ring]) -> None:
+        self.edges = [edge for ring in rings for edge in ring.edges]
+        self.only_point = None
+        self._rings = rings
 
     def distance(self, point: Vector) -> float:
         return 0.0 if self._encloses(point) else super().distance(point)
 
     def side(self, point: Vector) -> Side:
-        if super().distance(point) < TOUCHING:
+        if any(ring.touches(point) for ring in self._rings):
             return Side.BORDER
         return Side.INSIDE if self._encloses(point) else Side.OUTSIDE
 
     def sides(self, line: Line) -> set[Side]:
         """Where the line runs. It is cut wherever it meets the border, and each piece lies on one side."""
+        if line.only_point:
+            return {self.side(line.only_point)}
         cuts: dict[int, list[Vector]] = {}
         for position, point in line.meetings(self):
             cuts.setdefault(position, []).append(point)
@@ -160,7 +210,7 @@ class Polygon(Line):
     def _side_of_piece(self, piece: Edge, is_of_ring: bool) -> Side:
         """As in MongoDB, a line that runs along the border is inside if it has the polygon on its left."""
         side = self.side(_unit(_plus(*piece)))
-        if side is not Side.BORDER or is_of_ring or piece[0] == piece[1]:
+        if side is not Side.BORDER or is_of_ring:
             return side
         return Side.INSIDE if self._encloses(_left_of(piece)) else Side.OUTSIDE
 
@@ -169,33 +219,18 @@ class Polygon(Line):
             return False
         if not isinstance(shape, Polygon):
             return True
-        return Side.INSIDE not in shape.sides(self) and self._encloses(shape._inner_point)
+        return Side.INSIDE not in shape.sides(self) and self._encloses(shape._rings[0].inner_point)
 
     def overlaps(self, shape: Line) -> bool:
         """Two polygons that share only some of their borders do not overlap."""
         sides = self.sides(shape)
         if not isinstance(shape, Polygon):
             return sides != {Side.OUTSIDE}
-        return Side.INSIDE in sides | shape.sides(self) or self._encloses(shape._inner_point)
-
-    @cached_property
-    def _inner_point(self) -> Vector:
-        start, end = self.edges[0]
-        return left if self._encloses(left := _left_of((start, end))) else _left_of((end, start))
+        return Side.INSIDE in sides | shape.sides(self) or self._encloses(shape._rings[0].inner_point)
 
     def _encloses(self, point: Vector) -> bool:
-        shell, *holes = (_area_seen_from(point, ring) for ring in self._rings)
-        is_in_shell = shell < 0 if self._is_wound else abs(shell) > math.tau
-        return is_in_shell and all(abs(hole) <= math.tau for hole in holes)
-
-
-def _area_seen_from(point: Vector, ring: Sequence[Vector]) -> float:
-    """The area of the ring's side that lacks the point, which is negative if that is the right-hand side.
-
-    It sums the triangles that the edges make with the far side of the sphere from the point.
-    """
-    offsets = [_plus(vertex, point, -1) for vertex in ring]
-    return 2 * sum(math.atan2(-_dot(point, _cross(a, b)), _dot(a, b)) for a, b in pairwise(offsets))
+        shell, *holes = self._rings
+        return shell.encloses(point) and not any(hole.encloses(point) for hole in holes)
 
 
 class Cap(NamedTuple):

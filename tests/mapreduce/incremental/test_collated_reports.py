@@ -5,6 +5,7 @@ import random
 import pytest
 from pymongo.collation import Collation
 
+import docstore
 from docstore import emit
 
 ANY_CASE = {"locale": "en", "strength": 2}
@@ -61,15 +62,15 @@ def test_merge_replaces_the_row_of_another_spelling(db):
     assert rows(db.towns.find()) == [("Bern", 9), ("Oslo", 1)]
 
 
-def test_workers_background_jobs_and_files_honour_the_collation(db, tmp_path):
-    source = db.create_collection("visits", collation=ANY_CASE)
+def test_workers_background_jobs_and_files_honour_the_collation(memory_db, tmp_path):
+    source = memory_db.create_collection("visits", collation=ANY_CASE)
     source.create_index("town", collation={"locale": "simple"})
     source.insert_many({"town": town} for town in ["Ely", "ELY", "Ayr", "ely"])
     options, expected = {"query": {"town": "eLY"}, "batchSize": 1}, [("Ely", 3)]
     assert rows(source.mapReduce(by_town, total, workers=2, **options)) == expected
     assert rows(source.start_map_reduce(by_town, total, **options).result()) == expected
     source.export(tmp_path / "visits.jsonl")
-    files = db.files(tmp_path / "visits.jsonl")
+    files = docstore.files(tmp_path / "visits.jsonl")
     assert rows(files.mapReduce(by_town, total, collation=ANY_CASE, **options)) == expected
 
 
