@@ -11,7 +11,7 @@ from docstore.api.database import Database
 from docstore.api.file_input import files
 from docstore.api.jobs import Job
 from docstore.api.results import MapReduceResult
-from docstore.errors import FileError, LoadWarning, MapReduceError, StoreError
+from docstore.errors import FileError, LoadWarning, MapReduceError, StoreError, TotalsWarning
 from docstore.mapreduce.languages.python.emitting import batch_map, emit, increment_counter
 from docstore.plans.python.purity.promises import pure
 from docstore.testing import check_reduce, patch, wrap
@@ -28,6 +28,7 @@ __all__ = [
     "MapReduceResult",
     "MongoClient",
     "StoreError",
+    "TotalsWarning",
     "batch_map",
     "check_reduce",
     "connect",

@@ -13,7 +13,8 @@ def test_import_names_its_flags_and_takes_them(run, write):
     assert refused.code == 1
     assert all(flag in refused.err for flag in ("--resume 'last_run'", "--origin with", "--again"))
     assert "Inserted 2 documents" in run(*LOAD, edited, "--resume", "last_run").err
-    assert "Inserted 10 documents" in run(*LOAD, edited, "--origin", "web2").err
+    for origin, count in ("web1", 0), ("web2", 10):
+        assert f"Inserted {count} documents" in run(*LOAD, edited, "--origin", origin).err
 
 
 def test_map_reduce_names_its_flag_and_takes_it(run, write):

@@ -182,6 +182,7 @@ def empty_in_a_transaction(c):
         (lambda c: c.create_index("date", expireAfterSeconds=1), False),
         (lambda c: c.aggregate([{"$match": {"bytes": 1}}, {"$out": "c"}]), False),
         (lambda c: c.delete_many({}), True),
+        (lambda c: c.delete_many({}, hint="_id_"), True),
         (lambda c: [c.delete_many({"status": 200}), c.delete_many({})], True),
         (empty_in_a_transaction, True),
         (lambda c: c.drop(), True),

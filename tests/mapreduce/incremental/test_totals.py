@@ -11,8 +11,7 @@ import pytest
 from pymongo.errors import OperationFailure
 
 import docstore
-from docstore import MapReduceError, emit
-from docstore.errors import TotalsWarning
+from docstore import MapReduceError, TotalsWarning, emit
 from docstore.mapreduce.incremental.totals.job_digest import map_digest
 from tests.transfer.test_overlaps import hits
 
