@@ -18,7 +18,7 @@ from docstore.commands.arguments import (
     text,
 )
 from docstore.crud import change, read
-from docstore.crud.read import Query
+from docstore.crud.query import Query
 from docstore.crud.write import Writer
 from docstore.errors import Code, failure, unsupported
 from docstore.storage import Namespace, Store, Transaction

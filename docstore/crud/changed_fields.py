@@ -10,14 +10,16 @@ from bson import Int64, ObjectId
 from docstore.storage import FIELD_NAMES, FieldPath
 from docstore.values import codec
 from docstore.values.codec import Document
+from docstore.values.types import as_document
 
 _SAME_IF_EQUAL = (str, int, Int64, bool, NoneType, datetime, ObjectId)
 
 
 def named_by(operators: Document) -> list[list[str]]:
     """The parts of each path in a valid update such as `{"$set": {"a.b": 1}}`."""
-    paths = [path for changes in operators.values() for path in changes]
-    return [path.split(".") for path in [*paths, *operators.get("$rename", {}).values()]]
+    paths = [path for changes in operators.values() for path in as_document(changes) or ()]
+    new_names = as_document(operators.get("$rename")) or {}
+    return [path.split(".") for path in [*paths, *new_names.values()]]
 
 
 def reached(parts: list[str], document: Document) -> FieldPath:

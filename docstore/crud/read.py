@@ -12,8 +12,7 @@ from pymongo.errors import OperationFailure
 from docstore.crud.extremes import possible_segments
 from docstore.crud.index_order import index_order
 from docstore.crud.plan import Hint, RowPage, choose_plan, pages
-from docstore.crud.query import Query as Query
-from docstore.crud.query import in_hinted_order, prepared
+from docstore.crud.query import Query, in_hinted_order, prepared
 from docstore.crud.settings import refuse_view
 from docstore.crud.sieve import sieves, sift
 from docstore.errors import Code, failure

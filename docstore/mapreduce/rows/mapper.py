@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
-from docstore.crud.read import Query
+from docstore.crud.query import Query
 from docstore.errors import MapReduceError
 from docstore.mapreduce.failures import error_record
 from docstore.mapreduce.groups import Batch, Groups, Tally
