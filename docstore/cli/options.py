@@ -67,7 +67,10 @@ _READING = (
         metavar="COLUMN=TYPE",
         multiple=True,
         callback=_column_types,
-        help="Read a column or a JSON field as str, int, float or datetime. Repeatable.",
+        help="Read a column or a JSON field as str, int, float, bool or datetime. Repeatable.",
+    ),
+    click.option(
+        "--nested", is_flag=True, default=None, help="Read columns such as geo.city as subdocuments."
     ),
 )
 

@@ -11,12 +11,14 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from docstore.errors import FileError
+from docstore.formats.compression import compression_of, decompressed
 from docstore.formats.file_format import FileFormat
 from docstore.formats.options import ReadOptions
 from docstore.formats.paths import without_compression
 
 BLOCK_LENGTH = 2**19
 FRAME_BLOCK_LENGTH = 2**23  # For Polars, which compiles its patterns anew for each block.
+MOST_BLOCK_LINES = 2**17  # In a frame, even a blank line takes some hundreds of bytes.
 # The JSON of a 16 MiB document can be several times as long.
 LONGEST_RECORD = 2**27
 
@@ -46,14 +48,13 @@ class InputFile:
                 first_bytes = file.read(min(status.st_size, 100))
         except OSError as error:
             raise type(error)(error.errno, error.strerror, name) from None
-        stream = io.BytesIO(first_bytes)
         return cls(
             name,
             path,
             status.st_size,
             first_bytes,
             options,
-            is_compressed=_decompressed(stream) is not stream,
+            is_compressed=compression_of(first_bytes) is not None,
             identity=f"{status.st_dev} {status.st_ino}",
             modified=status.st_mtime_ns,
         )
@@ -122,6 +123,20 @@ class LineBlock(NamedTuple):
         lines = self.data.split(b"\n")
         return lines if lines[-1] else lines[:-1]
 
+    def pieces(self, header_prefix: bytes | None) -> Iterator[tuple["LineBlock", int]]:
+        """The block, cut if it has more than `MOST_BLOCK_LINES`, and each piece's number of line ends."""
+        if (count := self.data.count(b"\n")) <= MOST_BLOCK_LINES:
+            yield self, count
+            return
+        middle = len(self.data) // 2
+        end = self.data.rfind(b"\n", 0, middle) + 1 or self.data.find(b"\n") + 1
+        first = self._replace(data=self.data[:end])
+        rest = LineBlock(
+            self.data[end:], self.first_line + first.data.count(b"\n"), first.header_after(header_prefix)
+        )
+        yield from first.pieces(header_prefix)
+        yield from rest.pieces(header_prefix)
+
     def header_after(self, prefix: bytes | None) -> bytes:
         """The header of the block that follows this one."""
         # Looking for one byte is much quicker than looking for the prefix, and seldom finds it.
@@ -163,9 +178,10 @@ class Reading:
         return io.TextIOWrapper(self._after_mark(), encoding, self.file.format.decoding_errors, newline)
 
     def blocks(self, line: int = 1, header: bytes = b"", length: int = BLOCK_LENGTH) -> Iterator[LineBlock]:
-        for block in self._unnumbered_blocks(line, header, length):
-            self.next_line += block.data.count(b"\n") + self.is_unfinished
-            yield block
+        for whole in self._unnumbered_blocks(line, header, length):
+            for block, line_ends in whole.pieces(self.file.format.header_prefix):
+                self.next_line += line_ends + self.is_unfinished
+                yield block
 
     def raw_lines(self) -> Iterator[list[bytes]]:
         """The lines of each block. Counting them in the list saves a pass over the bytes."""
@@ -248,7 +264,7 @@ class _Decompressing(io.RawIOBase):
 
     def __init__(self, file: InputFile, stream: IO[bytes]) -> None:
         self._file = file
-        self._stream: Any = _decompressed(stream)
+        self._stream = decompressed(stream, compression_of(file.first_bytes) or "")
 
     def readable(self) -> bool:
         return True
@@ -258,10 +274,3 @@ class _Decompressing(io.RawIOBase):
             return int(self._stream.readinto(buffer))
         except Exception as error:
             raise self._file.error(None, f"the compressed data is truncated or damaged ({error})") from None
-
-
-def _decompressed(stream: IO[bytes]) -> IO[bytes]:
-    """The stream itself, unless its first bytes are those of gzip, bzip2, xz or zstd."""
-    from xopen import xopen
-
-    return xopen(stream, "rb", threads=0)

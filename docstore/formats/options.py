@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-COLUMN_TYPES = (str, int, float, datetime)
+COLUMN_TYPES = (str, int, float, bool, datetime)
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,7 @@ class ReadOptions:
     decimal: str | None = None
     date_format: str | None = None
     types: Mapping[str, type] | None = None
+    nested: bool | None = None
 
     @classmethod
     def parse(cls, given: Mapping[str, Any]) -> "ReadOptions":
@@ -108,7 +109,7 @@ def _log_format(name: str, value: Any) -> str:
 
 def _types(name: str, value: Any) -> dict[str, type]:
     if not isinstance(value, Mapping) or any(kind not in COLUMN_TYPES for kind in value.values()):
-        raise ValueError(f"{name} must map names to str, int, float or datetime, not {value!r}")
+        raise ValueError(f"{name} must map names to str, int, float, bool or datetime, not {value!r}")
     return dict(value)
 
 
@@ -126,4 +127,5 @@ _CHECKS: dict[str, Any] = {
     "decimal": lambda name, value: one_of(name, value, (".", ",")),
     "date_format": _date_format,
     "types": _types,
+    "nested": lambda name, value: one_of(name, value, (True, False)) or None,
 }

@@ -15,7 +15,7 @@ from docstore.storage import Table
 from docstore.transfer.history import ScannedFile
 from docstore.values import codec
 
-_KINDS = {kind.__name__: kind for kind in (str, int, float, datetime, ObjectId)}
+_KINDS = {kind.__name__: kind for kind in (str, int, float, bool, datetime, ObjectId, list)}
 _ASKED, _JUDGED = "asked", "judged"
 _LATEST_ROWS = 1000
 
@@ -57,7 +57,7 @@ def _kept(scanned: ScannedFile, name: str, column: ColumnType, before: type, was
         return column._replace(kind=before, is_asked_for=was_asked, is_empty=False)
     if (before, now) == (int, float):
         advice = f"To load the new rows so, pass types={{{name!r}: float}}"
-    elif before is ObjectId:
+    elif before in (ObjectId, list):
         advice = f"To load the new rows so, pass types={{{name!r}: str}}"
     else:
         advice = (

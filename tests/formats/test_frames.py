@@ -15,6 +15,7 @@ from docstore.formats.frames.record_frames import parse_frames, prepare_frames
 from docstore.transfer.frame_rows import frame_rows
 from docstore.transfer.rows import encode_rows
 from docstore.values import order
+from tests.formats.logs.recorded.record import DIRECTIVES, FOLDER
 from tests.formats.logs.test_known_layouts import ALB, CLOUDFRONT, HAPROXY, S3
 from tests.formats.logs.test_log_format import COMBINED, FORMATS, LAYOUTS
 
@@ -58,6 +59,11 @@ FILES = [
         "",
         "2024-02-28 10:00:00.250 +0100 1709632800250999 17",
         {"log_format": "%{%F %T}t.%{msec_frac}t %{%z}t %{usec}t %{ms}T"},
+    ),
+    ("a.log", "", COMBINED.replace(" - ", " shop.example ", 1), {}),
+    *(
+        ("a.log", "", (FOLDER / f"{name}.log").read_text("utf-8").splitlines()[0], {"log_format": it})
+        for name, it in DIRECTIVES.items()
     ),
     ("a.log", "", "1709632800250999 a", {"log_format": "%{usec}t %v"}),
     ("a.jsonl", "", '{"a": "x y", "n": -120, "f": 0.25, "b": true, "z": null, "é": 3000000000}', {}),

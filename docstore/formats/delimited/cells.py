@@ -3,11 +3,13 @@
 import math
 import re
 from contextlib import suppress
-from datetime import datetime, timezone
+from datetime import datetime, timedelta, timezone
+from decimal import Decimal
 
 from bson import Int64, ObjectId
 
 from docstore.values.extended_json import ISO_DATE, iso_date
+from docstore.values.order import EPOCH
 from docstore.values.types import INT32, INT64
 
 _SPACES = "'\u2019\u00a0\u202f"  # These only ever mark thousands.
@@ -37,6 +39,13 @@ _OTHER_DATE = re.compile(
     r"|[A-Z][a-z]{2,8} \d\d?, \d{4})(?:[ T].*)?"
 )
 _YEAR_FIRST = re.compile(r"(\d{4})(?:([/-])(\d\d?)\2(\d\d?)|\.(\d\d)\.(\d\d))((?:[ T].*)?)", re.ASCII)
+PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?([eE][+-]?\d\d?)?", re.ASCII)
+_COMPACT_DATE = re.compile(r"(19|20)\d\d[01]\d[0-3]\d(\d{4}|\d{6})?")
+_NGINX_TIME = "%d/%b/%Y:%H:%M:%S %z"
+_FLAGS = {
+    **dict.fromkeys(("true", "t", "yes", "y", "on", "1"), True),
+    **dict.fromkeys(("false", "f", "no", "n", "off", "0"), False),
+}
 _TWELVE_HOURS = re.compile(r" (0?[1-9]|1[0-2])(:[\d:.]+)\s?([apAP])[mM]")
 _OBJECT_ID = re.compile(r"""ObjectI[dD]\((["']?)([0-9a-fA-F]{24})\1\)""")
 _MISSING = {"n/a", "na", "n.a.", "#n/a", "null", "none", "\\n", "-", "\u2013", "\u2014"}
@@ -157,6 +166,27 @@ def to_date(cell: str, pattern: str) -> datetime:
     if date.tzinfo:
         date = date.astimezone(timezone.utc)
     return date.replace(tzinfo=None, microsecond=date.microsecond // 1000 * 1000)
+
+
+def asked_date(text: str, pattern: str | None) -> datetime:
+    """A date that `types=` asks for. With no pattern: year first, as nginx logs it, or an epoch."""
+    if pattern:
+        return to_date(text, pattern)
+    if not PLAIN_NUMBER.fullmatch(text):
+        return to_date(text, _NGINX_TIME) if text[2:3] == "/" else year_first_date(text)
+    if _COMPACT_DATE.fullmatch(text):
+        raise ValueError
+    # Seconds, milliseconds, microseconds and nanoseconds are told apart by size, for dates from 1974 on.
+    milliseconds = Decimal(text) * 1000
+    while abs(milliseconds) >= 10**14:
+        milliseconds /= 1000
+    return EPOCH + timedelta(milliseconds=int(milliseconds))
+
+
+def to_flag(cell: str) -> bool:
+    if cell.lower() not in _FLAGS:
+        raise ValueError
+    return _FLAGS[cell.lower()]
 
 
 def guard_formula(text: str) -> str:

@@ -12,6 +12,7 @@ from bson import ObjectId
 
 from docstore.formats.delimited import cells
 from docstore.formats.delimited.cells import INTEGERS, NUMBERS
+from docstore.formats.delimited.nesting import to_array
 from docstore.formats.input_file import InputFile
 
 Converter = Callable[[str], Any]
@@ -25,9 +26,10 @@ _SURELY_A_FRACTION = re.compile(r",0\d|\d[. '\u2019\u00a0\u202f]\d|^[\u2212-]")
 class ColumnProfile:
     """The kinds of cell that a column holds, with the first of each."""
 
-    def __init__(self, name: str, date_format: str | None) -> None:
+    def __init__(self, name: str, date_format: str | None, may_hold_arrays: bool = False) -> None:
         self.name = name
         self.date_format = date_format  # None, once a cell does not fit it.
+        self.may_hold_arrays = may_hold_arrays  # False, once a cell is not one.
         self.kinds: Counter[str] = Counter()
         self.has_missing = False  # Whether a cell is n/a or the like, which `kinds` leaves out.
         self.currencies: dict[str, tuple[int, str]] = {}  # The first number with each sign, or with none.
@@ -40,6 +42,7 @@ class ColumnProfile:
         counts.pop("", None)
         if self.date_format and not _all_dates(counts, self.date_format):
             self.date_format = None
+        self.may_hold_arrays = self.may_hold_arrays and _all_arrays(counts)
         if self.is_plainly_text():
             return
         for text, count in counts.items():
@@ -117,6 +120,8 @@ def judge(
         found = ColumnType(None, decimal, min(column.currencies, default=""), column.has_missing)
         if asked:
             judged.append(found._replace(kind=asked, date_format=date_format, is_asked_for=True))
+        elif column.may_hold_arrays and column.kinds:
+            judged.append(found._replace(kind=list))
         elif kind := _shown_type(column, decimal):
             judged.append(found._replace(kind=kind))
         elif column.kinds.keys() <= {"not_finite"}:
@@ -178,11 +183,21 @@ def converter(name: str, column: ColumnType) -> Converter:
 
 def _plain_converter(column: ColumnType) -> Converter:
     if column.kind is datetime:
-        pattern = column.date_format
-        return partial(cells.to_date, pattern=pattern) if pattern else cells.year_first_date
+        return partial(_date, pattern=column.date_format)
+    if column.kind is bool:
+        return cells.to_flag
+    if column.kind is list:
+        return to_array
     if column.kind is ObjectId:
         return cells.to_object_id
     return partial(cells.to_integer if column.kind is int else cells.to_float, decimal=column.decimal)
+
+
+def _date(cell: str, pattern: str | None) -> datetime:
+    """A small number is a year or a spreadsheet's serial date, and no time since the epoch."""
+    if not pattern and cells.PLAIN_NUMBER.fullmatch(cell) and 0 < abs(float(cell)) < 10**8:
+        raise ValueError
+    return cells.asked_date(cell, pattern)
 
 
 def _checked(name: str, column: ColumnType) -> Converter:
@@ -191,7 +206,7 @@ def _checked(name: str, column: ColumnType) -> Converter:
 
     def convert_or_refuse(cell: str) -> Any:
         with suppress(ValueError, OverflowError):
-            if kind is datetime or cells.kind_of(cell) in spellings:
+            if kind in (datetime, bool) or cells.kind_of(cell) in spellings:
                 return convert(cell)
         raise ValueError(f"{cell!r:.60} in column {name!r} is not a valid {kind.__name__}")
 
@@ -254,4 +269,11 @@ def _all_dates(texts: Iterable[str], pattern: str) -> bool:
     try:
         return all(cells.is_missing(text) or cells.to_date(text, pattern) for text in texts)
     except (ValueError, OverflowError):
+        return False
+
+
+def _all_arrays(texts: Iterable[str]) -> bool:
+    try:
+        return all(to_array(text) is not None for text in texts)
+    except (ValueError, RecursionError):
         return False

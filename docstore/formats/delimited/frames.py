@@ -43,6 +43,7 @@ def profile(reading: Reading, layout: TableLayout) -> tuple[list[ColumnProfile],
     if (
         options.skip_footer
         or options.date_format
+        or options.nested
         or not layout.separator.isascii()
         or layout.separator == " "
     ):

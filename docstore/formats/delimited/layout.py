@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import dropwhile, islice
 from typing import Any, NamedTuple
 
 from docstore.formats.delimited.cells import family_of, is_missing, unguard_formula
@@ -178,7 +178,8 @@ def _header_place(file: InputFile, sample: list[TableRow]) -> int:
 
 def _table_start(sample: list[TableRow]) -> int:
     """The first row as wide as most are, if it can be a header."""
-    counts = Counter(row.reach for row in sample)
+    below_comments = list(dropwhile(lambda row: row.cells[0].startswith("#"), sample))
+    counts = Counter(row.reach for row in below_comments or sample)
     usual = max(counts, key=lambda reach: (counts[reach], reach))
     place = next(place for place, row in enumerate(sample) if row.reach >= usual)
     return 0 if _is_data(sample[place], sample[place + 1 :]) else place

@@ -9,8 +9,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from docstore.formats.delimited import column_types, writer
+from docstore.formats.delimited.cells import is_missing
 from docstore.formats.delimited.column_types import ColumnProfile, ColumnType, Converter
 from docstore.formats.delimited.layout import QuotingError, TableLayout, TableRow, find_layout, rows
+from docstore.formats.delimited.nesting import nested
 from docstore.formats.file_format import FileFormat
 from docstore.formats.input_file import BLOCK_LENGTH, InputFile, Reading
 from docstore.formats.readers import is_worth_polars
@@ -86,10 +88,9 @@ def raw_records(reading: Reading) -> Iterator[list[bytes]]:
 def settled_survey(reading: Reading) -> TableSurvey:
     """The survey that the second pass goes by."""
     found: TableSurvey = reading.file.layout or _typed([reading.file], [_survey(reading)])[0]
-    reading.warnings, layout = found.warnings, found.layout
+    reading.warnings = found.warnings
     if found.last_row and reading.file.options.skip_footer is None:
-        convert = [column_types.converter(name, found.types[name]) for name in layout.names]
-        _refuse_totals(reading, layout, convert, found.last_row)
+        _refuse_totals(reading, found, found.last_row)
     return found
 
 
@@ -112,6 +113,9 @@ def converted(file: InputFile, found: TableSurvey, page: list[TableRow], batch: 
     for line, cells, _ in page:
         try:
             document = {name: to(cells[at]) if cells[at] else None for at, name, to in named}
+            if file.options.nested:
+                batch.add(line, as_stored(nested(document)))
+                continue
             text = "".join(cells)
             is_plain = text.isascii() and len(text) < 2**16 and "_id" not in document
             batch.add(line, document if is_plain else as_stored(document))
@@ -123,7 +127,8 @@ def converted(file: InputFile, found: TableSurvey, page: list[TableRow], batch: 
 def _profile(
     reading: Reading, layout: TableLayout
 ) -> tuple[TableLayout, list[ColumnProfile], TableRow | None]:
-    columns = [ColumnProfile(name, reading.file.options.date_format) for name in layout.names]
+    options = reading.file.options
+    columns = [ColumnProfile(name, options.date_format, bool(options.nested)) for name in layout.names]
     last_row = None
     try:
         for page, _ in _pages(reading, layout):
@@ -180,16 +185,26 @@ def _without_footer(found: Iterator[TableRow], count: int) -> Iterator[TableRow]
             yield waiting.popleft()
 
 
-def _refuse_totals(reading: Reading, layout: TableLayout, convert: list[Converter], last: TableRow) -> None:
-    """A last row that is labelled as a total, and adds up, would double every sum."""
-    if not any(map(_TOTAL.fullmatch, last.cells)):
+def _refuse_totals(reading: Reading, found: TableSurvey, last: TableRow) -> None:
+    """A last row that adds up, and is labelled as a total or not at all, would double every sum."""
+    types = [found.types[name] for name in found.layout.names]
+    labels = [cell for cell, it in zip(last.cells, types, strict=False) if it.kind is str and not it.is_empty]
+    is_labelled = any(map(_TOTAL.fullmatch, last.cells))
+    is_unlabelled = not last.cells[0] or is_missing(last.cells[0]) or (bool(labels) and not any(labels))
+    if not (is_labelled or is_unlabelled):
         return
-    sums = [0.0] * len(convert)
-    for page, _ in _pages(reading, layout):
-        for row in page:
-            sums = [
-                total + _amount(to, cell) for total, to, cell in zip(sums, convert, row.cells, strict=False)
-            ]
+    convert = list(map(column_types.converter, found.layout.names, types))
+    sums, counts = [0.0] * len(convert), [0] * len(convert)
+    for page, _ in _pages(reading, found.layout):
+        for place, (to, cells) in enumerate(
+            zip(convert, zip(*(row.cells for row in page), strict=False), strict=False)
+        ):
+            if types[place].kind in (int, float) and last.cells[place]:
+                amounts = [amount for cell in cells if (amount := _amount(to, cell))]
+                sums[place] += sum(amounts)
+                counts[place] += len(amounts)
+    if not is_labelled:  # One equal amount above it may be chance.
+        sums = [total if count > 2 else 0 for total, count in zip(sums, counts, strict=True)]
     claimed = (_amount(to, cell) for to, cell in zip(convert, last.cells, strict=False))
     if any(
         claim and math.isclose(total, 2 * claim, rel_tol=1e-3)
@@ -216,7 +231,17 @@ def _divides_evenly(separators: str, lines: list[str]) -> bool:
 CSV = FileFormat(
     "csv",
     endings=("csv",),
-    options=("fields", "separator", "header", "skip_rows", "skip_footer", "decimal", "date_format", "types"),
+    options=(
+        "fields",
+        "separator",
+        "header",
+        "skip_rows",
+        "skip_footer",
+        "decimal",
+        "date_format",
+        "types",
+        "nested",
+    ),
     recognises=partial(_divides_evenly, ",;"),
     reconcile=share_types,
     read=read,

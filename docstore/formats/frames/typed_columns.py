@@ -58,6 +58,8 @@ def by_python(texts: pl.Series, parse: Callable[[str], Any], kind: type) -> Type
 
 def _is_held(value: Any, kind: type) -> bool:
     """Whether a column of that kind can hold the value."""
+    if isinstance(value, bool):
+        return kind is bool
     if isinstance(value, float):
         return kind is float and isfinite(value)
     return (kind is int and int(value) in INT64) if isinstance(value, int) else isinstance(value, kind)

@@ -16,6 +16,7 @@ from docstore.formats.json.plain import is_mostly_plain, plain_documents
 from docstore.formats.json.scanner import JsonScanner, check_size, end_of_value, space_end, syntax_problem
 from docstore.formats.options import WriteOptions
 from docstore.formats.output import converted
+from docstore.formats.prefixes import without_json_prefix, without_json_prefixes
 from docstore.formats.records import RECORD_ERRORS, RecordBatch, Skipped, as_stored, reject
 from docstore.formats.wanted import Wanted
 from docstore.values import extended_json
@@ -26,6 +27,7 @@ def parse_block(file: InputFile, block: LineBlock, wanted: Wanted = None) -> Rec
     options, batch = file.options, RecordBatch()
     if wanted is not None:  # A value that is not of the type asked for makes its line a bad one.
         wanted = wanted | {it: None for name in options.types or () for it in (name, name.partition(".")[0])}
+    block = block._replace(data=without_json_prefixes(block.data))
     documents = plain_documents(block, wanted)
     if not options.types and None not in documents:
         return RecordBatch(documents, list(range(block.first_line, block.first_line + len(documents))))  # type: ignore[arg-type]
@@ -48,10 +50,15 @@ def parse_block(file: InputFile, block: LineBlock, wanted: Wanted = None) -> Rec
     return batch
 
 
+def picks_quickly(block: LineBlock) -> bool:
+    return is_mostly_plain(block._replace(data=without_json_prefixes(block.data)))
+
+
 def recognises(lines: list[str]) -> bool:
     if re.match(r"[\[\s]*[{\]]", _after_comments("\n".join(lines))):
         return True
-    return 2 * sum(line.startswith("{") and line.endswith("}") for line in lines) > len(lines)
+    bare = map(without_json_prefix, lines)
+    return 2 * sum(line.startswith("{") and line.endswith("}") for line in bare) > len(lines)
 
 
 def inspect(file: InputFile, head: str) -> InputFile:
@@ -159,7 +166,7 @@ JSON_LINES = FileFormat(
     inspect=inspect,
     parse_block=parse_block,
     pick_fields=parse_block,
-    picks_quickly=is_mostly_plain,
+    picks_quickly=picks_quickly,
     frame_reader="docstore.formats.json.frames",
     write=write_lines,
 )

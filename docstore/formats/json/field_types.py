@@ -1,8 +1,7 @@
-"""`types=` for JSON: the named fields become dates, numbers or text."""
+"""`types=` for JSON: the named fields become dates, numbers, flags or text."""
 
-import re
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
@@ -10,11 +9,6 @@ from docstore.formats.delimited import cells
 from docstore.formats.json.plain import stored_integer
 from docstore.formats.options import ReadOptions
 from docstore.values.codec import Document
-from docstore.values.order import EPOCH
-
-_NUMBER = re.compile(r"-?\d+(\.\d+)?([eE][+-]?\d\d?)?", re.ASCII)
-_COMPACT_DATE = re.compile(r"(19|20)\d\d[01]\d[0-3]\d(\d{6})?")
-_NGINX_TIME = "%d/%b/%Y:%H:%M:%S %z"
 
 
 def with_types(document: Any, options: ReadOptions) -> Any:
@@ -37,7 +31,7 @@ def _convert_field(parent: Document, path: str, name: str, kind: type, date_form
 
 
 def _converted(value: Any, name: str, kind: type, date_format: str | None) -> Any:
-    if value is None or (isinstance(value, kind) and not isinstance(value, bool)):
+    if value is None or (isinstance(value, kind) and isinstance(value, bool) == (kind is bool)):
         return value
     if isinstance(value, list):
         return [_converted(item, name, kind, date_format) for item in value]
@@ -50,26 +44,14 @@ def _converted(value: Any, name: str, kind: type, date_format: str | None) -> An
         if not text or cells.is_missing(text):  # nginx writes - for a variable that is not set.
             return None
         with suppress(ValueError, ArithmeticError):
-            return _date(text, date_format) if kind is datetime else _number(text, kind)
+            if kind is bool:
+                return cells.to_flag(text)
+            return cells.asked_date(text, date_format) if kind is datetime else _number(text, kind)
     advice = ": pass its pattern as date_format=" if kind is datetime and not date_format else ""
     raise ValueError(f"{value!r:.60} in the field {name!r} is not a valid {kind.__name__}{advice}")
 
 
 def _number(text: str, kind: type) -> float:
-    if not _NUMBER.fullmatch(text) or (kind is int and Decimal(text) != int(Decimal(text))):
+    if not cells.PLAIN_NUMBER.fullmatch(text) or (kind is int and Decimal(text) != int(Decimal(text))):
         raise ValueError
     return float(text) if kind is float else stored_integer(int(Decimal(text)))
-
-
-def _date(text: str, date_format: str | None) -> datetime:
-    if date_format:
-        return cells.to_date(text, date_format)
-    if not _NUMBER.fullmatch(text):
-        return cells.to_date(text, _NGINX_TIME) if text[2:3] == "/" else cells.year_first_date(text)
-    if _COMPACT_DATE.fullmatch(text):
-        raise ValueError
-    # Seconds, milliseconds, microseconds and nanoseconds are told apart by size, for dates from 1974 on.
-    milliseconds = Decimal(text) * 1000
-    while abs(milliseconds) >= 10**14:
-        milliseconds /= 1000
-    return EPOCH + timedelta(milliseconds=int(milliseconds))

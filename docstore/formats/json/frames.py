@@ -126,7 +126,7 @@ def _typed(file: InputFile, name: str, texts: pl.Series) -> Typed:
         def convert(text: str) -> Any:
             return with_types({name: text if kind is str else json.loads(text)}, file.options)[name]
 
-        is_usual = kind is str and not (asked is datetime and file.options.date_format)
+        is_usual = kind is str and asked is not bool and not (asked is datetime and file.options.date_format)
         return (mostly_plain if is_usual else by_python)(texts, convert, asked)
     if kind is datetime:
         return Typed.unless_null(texts, iso_times(texts))

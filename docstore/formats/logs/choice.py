@@ -10,8 +10,9 @@ from docstore.formats.input_file import InputFile
 from docstore.formats.logs.known import FAMILIES, NAMED_FORMATS, NUMERIC_ADDRESS, known_layouts
 from docstore.formats.logs.layout import ORDINARY_PREFIXES, Layout
 from docstore.formats.logs.log_format import parse_log_format
-from docstore.formats.logs.variables import IPV4
+from docstore.formats.logs.variables import IPV4, LogVariable
 from docstore.formats.logs.w3c import HEADER, w3c_layouts
+from docstore.formats.prefixes import COLOUR, without_json_prefix
 
 GIVEN, W3C = "given", "W3C"
 
@@ -36,6 +37,8 @@ _MISPLACED = {
     "referrer": rf'" \d+ [\d-]+ "({_AGENT}|{_NO_HEADER})" "',
     "agent": rf'" \d+ [\d-]+ "[^"]*" "(https?://[^ "]*|{_NO_HEADER}|-(?=" "{_AGENT}"))"',
 }
+# gunicorn on a Unix socket writes no client before the identity, the user and the time.
+_NO_CLIENT = re.compile(r"(?:^|(?<=[|:] )|(?<= F )|(?<=\dZ )) (?=- \S+ \[\d)")
 _ADVICE = "Pass log_format= (or --log-format) with the format from nginx's or Apache's configuration"
 
 
@@ -44,6 +47,7 @@ class LayoutChoice(NamedTuple):
 
     family: str = FAMILIES[0]
     log_format: str = ""
+    is_padded: bool = False  # Whether several spaces are more likely to be padding than an empty value.
     # Most lines have this one of the layouts, after this prefix. That bears only on the speed of reading.
     usual: int = 0
     prefix: str = ""
@@ -51,7 +55,7 @@ class LayoutChoice(NamedTuple):
 
     def layouts(self, header: str = "") -> tuple[Layout, ...]:
         if self.family == GIVEN:
-            return (_given_layout(self.log_format),)
+            return _given_layouts(self.log_format, self.is_padded)
         return w3c_layouts(header) if self.family == W3C else known_layouts(self.family)
 
     def describe(self) -> str:
@@ -63,25 +67,48 @@ class LayoutChoice(NamedTuple):
 
 
 @lru_cache(64)
-def _given_layout(log_format: str) -> Layout:
+def _given_layouts(log_format: str, is_padded: bool) -> tuple[Layout, ...]:
+    """Two spaces in a line are padding or an empty value. So it may not have `extra` too."""
     try:
         layout = Layout(parse_log_format(NAMED_FORMATS.get(log_format.strip().lower(), log_format)))
         layout.full  # noqa: B018 (Compiling it finds the rest of the faults.)
     except ValueError as error:
         raise ValueError(f"log_format cannot be {log_format!r}: {error}") from None
-    return layout
+    if any(isinstance(part, LogVariable) and part.is_empty_null for part in layout.parts):
+        return (layout,)
+    parts = [re.sub(" +", " ", part) if isinstance(part, str) else part for part in layout.parts]
+    padded, with_gaps = (
+        Layout(parts, extra=None, space="(?<! ) +", has_gaps=False),
+        replace(layout, extra=None),
+    )
+    return replace(layout, has_gaps=False), *((padded, with_gaps) if is_padded else (with_gaps, padded))
+
+
+def _is_padded(log_format: str, lines: list[str]) -> bool:
+    """Whether a line fits as padded, and either fits no other way or has three spaces in a row."""
+    exact, *others = _given_layouts(log_format, is_padded=True)
+    if not others:
+        return False
+    padded, with_gaps = others
+    spaced = (line for line in lines if "  " in line and not exact.match(line) and padded.match(line))
+    return any("   " in line or not with_gaps.match(line) for line in spaced)
 
 
 def cleaned(line: str) -> str:
-    """Rotation by copy and truncate leaves NULs before a line, and Docker Compose colours its prefixes."""
-    return (re.sub(r"\x1b\[[\d;]*m", "", line) if "\x1b" in line else line).lstrip("\0\ufeff \t")
+    """Without colours, or the NULs that rotation by copy and truncate leaves. No client becomes a dash."""
+    line = (re.sub(COLOUR, "", line) if "\x1b" in line else line).lstrip("\0\ufeff")
+    return _NO_CLIENT.sub("- ", line, 1).lstrip("\0\ufeff \t")
 
 
 def recognises(lines: list[str]) -> bool:
     """A log in an unknown layout is a log too, so that its refusal names `log_format`."""
     if _header(lines) or (len(lines) == 1 and re.match(rf"{IPV4} -(?: |$)", lines[0])):
         return True  # The second is a new log, which may have only half a line.
-    hits = [line for line in lines if not _JSON.match(line) and re.search(_LOOKS_LIKE_A_HIT, line)]
+    hits = [
+        line
+        for line in lines
+        if not _JSON.match(without_json_prefix(line)) and re.search(_LOOKS_LIKE_A_HIT, line)
+    ]
     if 2 * len(hits) > len(lines) and not _TABLE_ROW.match(hits[0]):
         return True
     return any(_fitting(known_layouts(family), hits) for family in FAMILIES if hits)
@@ -92,7 +119,7 @@ def inspect(file: InputFile, head: str) -> InputFile:
     lines = [line for line in whole if line.strip()][:_LINES_JUDGED]
     header = ""
     if file.options.log_format:
-        choices = [LayoutChoice(GIVEN, file.options.log_format)]
+        choices = [LayoutChoice(GIVEN, file.options.log_format, _is_padded(file.options.log_format, lines))]
     elif header := _header([*lines, last]):
         choices, lines = [LayoutChoice(W3C)], _under(header, lines)
         last = "" if last.startswith("#") else last
@@ -145,7 +172,7 @@ def _fitting(layouts: tuple[Layout, ...], lines: list[str]) -> dict[str, int]:
     """The lines that fit a layout, each with the place of the first that it fits."""
     found = {}
     for line in lines:
-        place = next((place for place, layout in enumerate(layouts) if layout.full.fullmatch(line)), None)
+        place = next((place for place, layout in enumerate(layouts) if layout.match(line)), None)
         if place is not None:
             found[line] = place
     return found
@@ -162,7 +189,7 @@ def _refuse_other_layout(
     ]
     if len(others) > sum(line in fitting for line in lines):
         raise file.error(None, _misfit(choice, "", others[0]))
-    for field, pattern in _MISPLACED.items() if choice.family == FAMILIES[0] else ():
+    for field, pattern in _MISPLACED.items() if choice.family in FAMILIES[:2] else ():
         odd = [found for found in map(re.compile(pattern).search, fitting) if found]
         if 3 * len(odd) > len(fitting):
             problem = f"this is not the common or combined layout, as {odd[0][1]!r:.60} is no {field}"
@@ -194,7 +221,7 @@ def _misfit(choice: LayoutChoice, header: str, line: str) -> str:
     if choice.family != GIVEN:
         problem = "its lines are in no known layout of access log"
         return f"{problem}, such as {line!r:.500}. {_ADVICE}, or pass format='lines'"
-    (layout,) = choice.layouts()
+    layout = choice.layouts()[0]
     fitted, part = "", layout.parts[-1]
     for count, part in enumerate(layout.parts, 1):  # noqa: B007
         if not (match := re.match("".join(layout.full_parts[:count]), line, re.ASCII)):

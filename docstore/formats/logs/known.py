@@ -43,6 +43,7 @@ NUMERIC_ADDRESS = rf"(?:{IPV4}(?::\d+)?|\[?[\da-fA-F]*:[\da-fA-F]*:[\da-fA-F:.]*
 _NAME = rf'(?!(?:-|{NUMERIC_ADDRESS}(?:,\S*)?) )[^\s"\[]\S*'
 _CLIENT_FOLLOWS = r"(?= +(?!- )(?:\S*[.:]|\S+ +- ))"
 _HOST_NAME = rf"(?!{NUMERIC_ADDRESS} )(?=[\d.-]*[A-Za-z_*])[\w.*-]+(?::\d+)?"
+_DOMAIN = r"(?:[\w-]+\.)+[A-Za-z][\w-]+(?::\d+)?"
 _URL = re.compile(r"[a-z]+://([^/]*)(.*)")
 
 
@@ -59,7 +60,10 @@ _STRICT = {
         "host", shape=rf"(?:{_HOST_NAME}|{NUMERIC_ADDRESS}|-){_CLIENT_FOLLOWS}", is_required=True
     ),
     "remote_addr": _changed("remote_addr", shape=rf"{ADDRESS}(?:, ?{ADDRESS})*"),
-    "ident": replace(IDENT, shape=_NAME),
+    "ident": replace(IDENT, shape=rf"(?!{_DOMAIN} ){_NAME}"),
+    # OVH's logs have the site's name in place of the identity.
+    "numeric_client": _changed("remote_addr", shape=NUMERIC_ADDRESS, ordinary=f"({IPV4})"),
+    "site": _changed("host", shape=rf"{_DOMAIN}|-", ordinary=r"([A-Za-z][\w-]*(?:\.[A-Za-z][A-Za-z]+)+)"),
     "remote_user": _changed(
         "remote_user", shape=rf'{_NAME}(?: +{_NAME}){{0,9}}?|""', ordinary=r"([A-Za-z][\w.@-]*)"
     ),
@@ -219,6 +223,11 @@ def known_layouts(family: str) -> tuple[Layout, ...]:
         case "common or combined" | "virtual host":
             hosts = ("", "$host ") if family == "common or combined" else ("$any_host ", "")
             return tuple(_web_layout(host + rest) for host in hosts for rest in (_COMBINED, _COMMON))
+        case "OVH":
+            layouts = (
+                it.replace("$remote_addr $ident", "$numeric_client $site") for it in (_COMBINED, _COMMON)
+            )
+            return tuple(map(_web_layout, layouts))
         case "AWS load balancer":
             return _growing(f"$type {_ELB}", _ALB_LATER, _ELB_VARIABLES), _growing(_ELB, "", _ELB_VARIABLES)
         case "S3":  # What S3 does of its own accord has dashes with no quotes.
@@ -231,4 +240,4 @@ def known_layouts(family: str) -> tuple[Layout, ...]:
     )
 
 
-FAMILIES = ("common or combined", "AWS load balancer", "S3", "HAProxy")
+FAMILIES = ("common or combined", "OVH", "AWS load balancer", "S3", "HAProxy")

@@ -5,22 +5,18 @@ gives the fields as its groups, and means the same to Python and to Polars.
 """
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import count, groupby
 
 from docstore.formats.logs.field_types import VERBATIM, FieldType
-from docstore.formats.logs.variables import LIST, WORD, LogVariable, spelt
+from docstore.formats.logs.variables import LIST, WORD, LogVariable, ordinary_unless_empty, spelt
+from docstore.formats.prefixes import PREFIX
 from docstore.values.codec import Document
 
 LayoutPart = str | LogVariable
 
-# What syslog, Heroku, Docker and Kubernetes put before a line.
-_PREFIX = (
-    r"(?:.{0,40}?\d:\d\d\S* (?:\S+ )?[\w./-]+(?:\[[\w.]+\])?: |(?:\d+ )?<\d+>1(?: \S+){5} (?:- )?)??"
-    r"(?:\S+ +\| )??(?:\d{4}-\d\d-\d\dT\S+ (?:std\w+ F )??)??"
-)
 _STAMP = r"\d{4}-\d\d-\d\dT\d\d:\d\d[\d:.Z+-]* "
 _PROGRAM = r"[\w./-]+(?:\[[\w.]+\])?: "
 ORDINARY_PREFIXES = (
@@ -33,6 +29,7 @@ ORDINARY_PREFIXES = (
     r"[\w.-]+ +\| ",
 )
 
+_OFTEN_EMPTY = ("https", "is_args", "query_string", "request_completion")
 _TRAILING_SPACES = r"(?:(?<![ \t])[ \t]+)?"
 _QUOTED = r'[^"\\]*(?:\\.[^"\\]*)*'
 _WORDS = r'(?:\\"|[^"]){0,4096}?'
@@ -58,6 +55,8 @@ class Layout:
     extra: str | None = EXTRA  # What may follow the last part.
     ordinary_extra: str = ORDINARY_EXTRA
     space: str = " "  # The pattern of a space between variables.
+    has_gaps: bool = True  # Whether a value between two spaces may be empty.
+    tidy: Callable[[str], str] = str  # What is done to a line before the full pattern is tried.
 
     @cached_property
     def fields(self) -> dict[str, FieldType]:
@@ -73,7 +72,7 @@ class Layout:
 
     def read(self, line: str) -> Document | None:
         """None if the line does not fit. Raises ValueError if it does, but a value is not valid."""
-        match = self.full.fullmatch(line)
+        match = self.match(line)
         if not match:
             return None
         hit = {name: kind.default for name, kind in self.fields.items() if name != "extra"}
@@ -86,15 +85,20 @@ class Layout:
             hit["extra"] = extra
         return hit
 
+    def match(self, line: str) -> re.Match[str] | None:
+        return self.full.fullmatch(self.tidy(line))
+
     @cached_property
     def full(self) -> re.Pattern[str]:
         extra = rf"(?:\s({self.extra}))?" if self._takes_extra else ""
-        return re.compile(_PREFIX + self._joined(self.full_parts, extra) + _TRAILING_SPACES, re.ASCII)
+        return re.compile(PREFIX + self._joined(self.full_parts, extra) + _TRAILING_SPACES, re.ASCII)
 
     @cached_property
     def full_parts(self) -> list[str]:
         return [
-            self._literal(part) if isinstance(part, str) else self._full_variable(part, place)
+            self._literal(part)
+            if isinstance(part, str)
+            else "(?! )" * self._must_be_filled(place) + self._full_variable(part, place)
             for place, part in enumerate(self.parts)
         ]
 
@@ -151,6 +155,14 @@ class Layout:
         before = self.parts[place - 1]
         return before if isinstance(before, str) and before.strip(" ") in ("|", "\t", ",", ";") else " "
 
+    def _must_be_filled(self, place: int) -> bool:
+        """Whether the variable stands between spaces, where an empty value would look like padding."""
+        if self.has_gaps or not 0 < place < len(self.parts) - 1:
+            return False
+        before, variable, after = self.parts[place - 1 : place + 2]
+        is_between = isinstance(before, str) and isinstance(after, str) and before[-1] == after[0] == " "
+        return is_between and isinstance(variable, LogVariable) and variable.name not in _OFTEN_EMPTY
+
     def _full_variable(self, variable: LogVariable, place: int) -> str:
         """One group. Text runs up to its closing quote, or else up to what follows it."""
         follower = self._follower(place)
@@ -164,6 +176,8 @@ class Layout:
             return r'([^ ",]*(?:, [^ ",]+)*)'
         if follower == ":" and "vhost" in variable.fields:  # A Host header may have a port of its own.
             return f"({WORD})"
+        if variable.is_unescaped and follower.strip(" "):
+            return "(.*?)" if place >= len(self.parts) - 2 else f"((?:(?!{re.escape(follower)}).)*)"
         if follower.startswith('"'):
             return f"({_QUOTED})"
         if follower.strip(' "') or not follower.startswith(" "):
@@ -183,7 +197,8 @@ class Layout:
         never = r"[\n]" + "()" * len(variable.fields)
         follower = self._follower(place)[:1]
         ends = " ," if follower == " " and variable.before_space == LIST else follower
-        pattern = _narrowed(variable.ordinary or never, ends)
+        ordinary = ordinary_unless_empty(variable) if self._must_be_filled(place) else variable.ordinary
+        pattern = _narrowed(ordinary or never, ends)
         pattern = f"(?:{pattern})" if variable.is_required else f"(?:-|{pattern})"
         return f"{pattern}?" if variable.is_empty_null else pattern
 

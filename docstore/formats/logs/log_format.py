@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from docstore.formats.logs import apache
 from docstore.formats.logs.layout import LayoutPart
-from docstore.formats.logs.variables import LogVariable, variable_named, with_empty_as_null
+from docstore.formats.logs.variables import LogVariable, variable_named, with_dash_for_no_query, with_escape
 
 _STRING = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _NGINX_DIRECTIVE = re.compile(r"log_format\s+\S+\s+(?:escape=(\w+)\s+)?(.*)", re.DOTALL)
@@ -19,6 +19,10 @@ _APACHE_DIRECTIVE = re.compile(
 _NGINX_STRINGS = re.compile(rf"(?:'(?:[^'\\]|\\.)*'\s*)+;?|(?:(?:{_STRING})\s*)+;")
 _APACHE_STRING = re.compile(rf"(?=\"(?:[^\"\\ ]|\\.)* )({_STRING})(?:\s+[\w!=-]+)?")
 _NGINX_VARIABLE = re.compile(r"\$(?:\{(\w+)\}|(\w+))", re.ASCII)
+_TARGETS = [
+    *([uri, "is_args", args] for uri in ("uri", "document_uri") for args in ("args", "query_string")),
+    ["uri", apache.QUERY.name],
+]
 _ESCAPES = {"t": "\t", '"': '"', "'": "'", "\\": "\\", "n": "\n"}
 
 
@@ -30,10 +34,10 @@ def parse_log_format(log_format: str, own: Mapping[str, LogVariable] | None = No
     parts = _nginx_parts(text, own or {}) if _NGINX_VARIABLE.search(text) else list(apache.parts(text))
     if not any(isinstance(part, LogVariable) for part in parts):
         raise ValueError("it has no variable such as $remote_addr or %h. In a shell, put it in single quotes")
-    parts = list(_with_whole_targets(_joined_texts(parts)))
-    return [
-        with_empty_as_null(it) if escape == "json" and isinstance(it, LogVariable) else it for it in parts
-    ]
+    if escape not in ("json", "none"):
+        return list(_with_whole_targets(_joined_texts(parts), has_dashes=True))
+    whole = _with_whole_targets(_joined_texts(parts), has_dashes=False)
+    return [with_escape(it, escape) if isinstance(it, LogVariable) else it for it in whole]
 
 
 def _unquoted(text: str) -> tuple[str, str | None]:
@@ -70,18 +74,15 @@ def _joined_texts(parts: Iterable[LayoutPart]) -> list[LayoutPart]:
     return joined
 
 
-def _with_whole_targets(parts: list[LayoutPart]) -> Iterator[LayoutPart]:
+def _with_whole_targets(parts: list[LayoutPart], has_dashes: bool) -> Iterator[LayoutPart]:
     """`$uri$is_args$args` and `%U%q` have nothing between their variables, so each is read as one."""
     names = [getattr(part, "name", "") for part in parts]
     place = 0
     while place < len(parts):
-        for run in (
-            ["uri", "is_args", "args"],
-            ["uri", "is_args", "query_string"],
-            ["uri", apache.QUERY.name],
-        ):
+        for run in _TARGETS:
             if names[place : place + len(run)] == run:
-                yield replace(variable_named("request_uri"), before_space=None)
+                target = replace(variable_named("request_uri"), before_space=None)
+                yield with_dash_for_no_query(target) if has_dashes and "is_args" in run else target
                 place += len(run)
                 break
         else:

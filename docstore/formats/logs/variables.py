@@ -14,6 +14,7 @@ from docstore.formats.logs.field_types import (
     INTEGER,
     TEXT,
     TIME,
+    VERBATIM,
     FieldType,
     epoch_time,
 )
@@ -30,7 +31,8 @@ ORDINARY_TARGET = r"(/[^ ?]*)(?:\?([^ ]*))?"
 ORDINARY_PROTOCOL = r"(HTTP/\d(?:\.\d)?)"
 ORDINARY_CLOCK = r"[0-2]\d:[0-5]\d:[0-5]\d"
 # An address or a host name, spelt so that each character decides how the match goes on.
-ORDINARY_ADDRESS = r"(?:[0-9A-Za-z]+(?:[.-][0-9A-Za-z.-]*|[:][0-9a-f:.]*)?|[:][0-9a-f:.]+)"
+# It does not start with a u, as `unknown` does.
+ORDINARY_ADDRESS = r"(?:[0-9A-TV-Za-tv-z][0-9A-Za-z]*(?:[.-][0-9A-Za-z.-]*|[:][0-9a-f:.]*)?|[:][0-9a-f:.]+)"
 IPV4 = r"\d{1,3}(?:\.\d{1,3}){3}"
 ADDRESS = rf'(?:{IPV4}:\d+|unix:\S*|[^\s,:="\[\]]+|\w*:[\w:.%]*)'
 
@@ -54,6 +56,7 @@ class LogVariable:
     cut: Callable[[str], Texts] = lambda text: (text,)
     is_required: bool = False  # If not, a dash stands for no value.
     is_empty_null: bool = False  # Whether no text does too.
+    is_unescaped: bool = False  # Whether its text may hold a bare quote, or end in a backslash.
     first_character: str = ""  # Where that is certain, it can follow another variable directly.
     rank: int = 0  # Of several variables that give a field, the one of lowest rank does.
     own_type: FieldType = TEXT  # If others give all its fields, it is kept under its name with this type.
@@ -100,8 +103,10 @@ def without_port(host: str) -> str:
 
 
 def first_address(addresses: str) -> str | None:
-    first = addresses.partition(",")[0].strip()
-    return match[1] if (match := _IPV4_AND_PORT.fullmatch(first)) else None if first in ("", "-") else first
+    """A proxy that hides a client, or does not know it, lists it as `unknown`."""
+    listed = (address.strip(" +") for address in addresses.split(","))
+    first = next((it for it in listed if it.lower() not in ("", "-", "unknown")), None)
+    return match[1] if first and (match := _IPV4_AND_PORT.fullmatch(first)) else first
 
 
 def _host(name: str, rank: int) -> LogVariable:
@@ -210,7 +215,7 @@ _KNOWN = {
             for name in ("args", "query_string")
         ),
         text("server_protocol", "protocol", rank=1),
-        LogVariable("status", {"status": INTEGER}, r"(\d\d\d)", r"\d\d\d", own_type=INTEGER),
+        LogVariable("status", {"status": INTEGER}, r"(\d\d\d)", r"\d\d\d|0", own_type=INTEGER),
         number("body_bytes_sent", BYTE_COUNT, "bytes"),
         number("bytes_sent", BYTE_COUNT, "bytes", rank=1),
         text("http_referer", "referrer"),
@@ -238,10 +243,29 @@ _KNOWN = {
 }
 
 
-def with_empty_as_null(variable: LogVariable) -> LogVariable:
-    """With escape=json, nginx writes nothing where it would write a dash."""
-    ordinary = variable.ordinary and variable.ordinary.replace(_ORDINARY_TEXT, _SOME_TEXT)
-    return replace(variable, ordinary=ordinary, is_empty_null=not variable.is_required)
+def ordinary_unless_empty(variable: LogVariable) -> str | None:
+    return variable.ordinary and variable.ordinary.replace(_ORDINARY_TEXT, _SOME_TEXT)
+
+
+def with_escape(variable: LogVariable, escape: str) -> LogVariable:
+    """With escape=json or escape=none, nginx writes nothing for a dash. With none, it has no escapes."""
+    variable = replace(
+        variable, ordinary=ordinary_unless_empty(variable), is_empty_null=not variable.is_required
+    )
+    if escape != "none":
+        return variable
+    fields = {name: VERBATIM if kind is TEXT else kind for name, kind in variable.fields.items()}
+    own_type = VERBATIM if variable.own_type is TEXT else variable.own_type
+    return replace(variable, fields=fields, own_type=own_type, is_unescaped=True)
+
+
+def with_dash_for_no_query(target: LogVariable) -> LogVariable:
+    """By default nginx writes `$uri$is_args$args` as `/tea-` if there is no query."""
+    return replace(
+        target,
+        ordinary=r"(/[^ ?]*)(?:-|\?([^ ]*))",
+        cut=lambda text: cut_target(text if "?" in text else text.removesuffix("-")),
+    )
 
 
 def variable_named(name: str) -> LogVariable:

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from urllib.parse import unquote
 
 from docstore.formats.logs.field_types import (
@@ -15,11 +15,13 @@ from docstore.formats.logs.field_types import (
     FieldType,
 )
 from docstore.formats.logs.layout import Layout, LayoutPart
-from docstore.formats.logs.variables import ORDINARY_CLOCK, LogVariable, number, text, variable_named
+from docstore.formats.logs.variables import ORDINARY_CLOCK, LogVariable, Texts, number, text, variable_named
 
 HEADER = "#Fields:"
 
 _QUOTED = r'"(?:[^"]|"")*"(?![^ ])'
+_NEEDLESSLY_QUOTED = re.compile(r'"[^ "]*"')
+_DATES_AND_TIMES = (("date", "time"), ("date-local", "time-local"))
 _NGINX_NAMES = {
     "c-ip": "remote_addr",
     "cs-username": "remote_user",
@@ -72,14 +74,37 @@ _SPACED = {" ": FieldType(str, _with_spaces), "\t": FieldType(str, _decoded)}
 
 @lru_cache(64)
 def w3c_layouts(header: str) -> tuple[Layout, ...]:
-    names = header.lower().removeprefix(HEADER.lower()).split()
-    return tuple(_layout(names, separator) for separator in " \t") if names else ()
+    """For each separator: the lines as they are, where one pattern can read them, and then tidied."""
+    names = [name.strip('"') for name in header.lower().removeprefix(HEADER.lower()).split()]
+    order, date = list(range(len(names))), None
+    for day, time in (pair for pair in _DATES_AND_TIMES if set(pair) <= set(names)):
+        order.remove(names.index(time))
+        date = order.index(names.index(day))
+        order.insert(date + 1, names.index(time))
+        break
+    layouts = {separator: _layout([names[place] for place in order], date, separator) for separator in " \t"}
+    as_they_are = list(layouts.values()) if order == sorted(order) else []
+    tidied = [replace(it, tidy=partial(_tidied, separator, order)) for separator, it in layouts.items()]
+    return (*as_they_are, *tidied) if names else ()
 
 
-def _layout(names: list[str], separator: str) -> Layout:
-    parts: list[LayoutPart] = []
-    for name in " ".join(names).replace("date time", "date+time").split():
-        parts += [separator, _date_and_time(separator) if name == "date+time" else _variable(name, separator)]
+def _tidied(separator: str, order: list[int], line: str) -> str:
+    """The values in that order, with one separator between them, and in quotes only where they need to be."""
+    values = re.findall(rf"{_QUOTED}|[^ ]+", line) if separator == " " else line.split("\t")
+    if len(values) != len(order):
+        return separator.join(values)
+    bare = (
+        (it[1:-1] or "-") if _NEEDLESSLY_QUOTED.fullmatch(it) else it for it in map(values.__getitem__, order)
+    )
+    return separator.join(bare)
+
+
+def _layout(names: list[str], date: int | None, separator: str) -> Layout:
+    """`date` is the place of the day, which the time of day follows."""
+    variables = [_variable(name, separator) for name in names]
+    if date is not None:
+        variables[date : date + 2] = [_date_and_time(separator)]
+    parts: list[LayoutPart] = [part for variable in variables for part in (separator, variable)]
     return Layout(parts[1:], extra=None)
 
 
@@ -109,11 +134,16 @@ def _variable(name: str, separator: str) -> LogVariable:
         field: _SPACED[separator] if field in ("agent", "forwarded_for") else VERBATIM
         for field in variable.fields
     }
-    cut = variable.cut
+
+    def cut(text: str) -> Texts:
+        if text == '"-"':
+            return (None,) * len(fields)
+        return variable.cut(text[1:-1].replace('""', '"') if text[:1] == '"' == text[-1:] else text)
+
     return replace(
         variable,
         fields=fields,
         shape=rf"{_QUOTED}|(?!{_QUOTED})[^ \t]*" if separator == " " else r"[^\t]*",
-        cut=lambda text: cut(text[1:-1].replace('""', '"') if text[:1] == '"' == text[-1:] else text),
+        cut=cut,
         own_type=VERBATIM,
     )
