@@ -1,5 +1,6 @@
 """A plan at work on columns, some documents at a time."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from datetime import datetime, tzinfo
@@ -9,23 +10,20 @@ from typing import Any, NamedTuple
 import bson
 import polars as pl
 
-from docstore.columns.cache import OverMemoryLimit
 from docstore.columns.forms.codes import row_numbers
 from docstore.columns.forms.column import Column, Containers, Dictionary, Lists, Mixed, Vector
 from docstore.columns.kernels import dates
-from docstore.columns.mapping.calls import Budget
+from docstore.columns.mapping.budget import Budget
 from docstore.columns.mapping.selection import Selection
 from docstore.columns.mapping.steps import Emitted, run_steps
+from docstore.columns.ordering import sorted_rows
 from docstore.columns.reducing.aggregates import aggregate, ignores_order
-from docstore.columns.reducing.grouping import Grouping, bson_order, bson_ranks, may_have_twins, stored_keys
+from docstore.columns.reducing.grouping import Grouping, bson_ranks, may_have_twins, stored_keys
 from docstore.plans.folds import Fold
 from docstore.plans.plan import Declined, Field, Path, Plan
 from docstore.values import codec
 from docstore.values.codec import Document
 from docstore.values.numbers import to_float
-
-FEWEST_DOCUMENTS = 1000
-"""Work is never cut into smaller pieces than this."""
 
 _KEYS_PER_PAGE = 10_000
 _VALUES_PER_PAGE = 50_000
@@ -68,64 +66,43 @@ def _until_full(lists: Iterator[list[Any]]) -> Iterator[list[Any]]:
             return
 
 
-class Execution:
-    """Documents must come in input order. Any call may raise `Declined`.
+def run_plan(
+    plan: Plan,
+    documents: int,
+    columns: Mapping[Path, Column],
+    budget: Budget,
+    counters: Counter[str],
+    zone: tzinfo | None = None,
+) -> tuple[int, Emitted | None]:
+    """How many of the documents pass the filter and the limit, and what those emit, if anything.
 
-    With a `zone`, map sees dates in it. `workers` is what the row engine would be asked to use instead."""
-
-    def __init__(
-        self, plan: Plan, zone: tzinfo | None = None, only_if_faster: bool = False, workers: int | None = None
-    ) -> None:
-        self._input = 0
-        self._plan, self._zone = plan, zone
-        self._only_if_faster, self._workers = only_if_faster, workers
-
-    def map(self, documents: int, columns: Mapping[Path, Column]) -> Iterator[Emitted]:
-        """What the documents emit. Work that is too large for memory is halved."""
-        try:
-            input, emitted = self.map_at_once(documents, columns, self._input)
-        except OverMemoryLimit:
-            if documents < 2 * FEWEST_DOCUMENTS:
-                raise
-        else:
-            self._input += input
-            yield from [emitted] if emitted else []
-            return
-        for rows in (row_numbers(documents)[: documents // 2], row_numbers(documents)[documents // 2 :]):
-            yield from self.map(len(rows), {path: column.take(rows) for path, column in columns.items()})
-
-    def map_at_once(
-        self, documents: int, columns: Mapping[Path, Column], taken: int
-    ) -> tuple[int, Emitted | None]:
-        """How many of the documents pass the filter and the limit, and what those emit, if anything.
-
-        `taken` documents have counted towards the limit already."""
-        plan, budget = self._plan, Budget(documents, self._workers) if self._only_if_faster else Budget()
-        selection = Selection(documents, columns, budget)
-        rows = selection.evaluate(plan.filter).truth() if plan.filter else None
-        if plan.limit:
-            rows = (row_numbers(documents) if rows is None else rows.arg_true()).head(
-                max(0, plan.limit - taken)
-            )
-        if self._zone is not None:
-            selection = Selection(
-                documents, {path: in_zone(it, self._zone) for path, it in columns.items()}, budget
-            )
-        selection = selection if rows is None else selection.select(rows)
-        return selection.size, run_steps(plan.steps, selection)
+    With a `zone`, map sees dates in it. Raises `Declined`."""
+    selection = Selection(documents, columns, budget)
+    rows = selection.evaluate(plan.filter).truth() if plan.filter else None
+    if plan.limit:
+        rows = (row_numbers(documents) if rows is None else rows.arg_true()).head(plan.limit)
+    if zone is not None:
+        selection = Selection(documents, {path: in_zone(it, zone) for path, it in columns.items()}, budget)
+    selection = selection if rows is None else selection.select(rows)
+    return selection.size, run_steps(plan.steps, selection, counters)
 
 
-def sorted_positions(documents: int, columns: Mapping[Path, Column], sort: Document) -> pl.Series:
-    """The documents' positions in the order of a sort specification. Ties keep their order."""
-    selection, orders = Selection(documents, columns, Budget()), dict[str, pl.Series]()
-    for name in sort:
+def sorted_positions(plan: Plan, documents: int, columns: Mapping[Path, Column], sort: Document) -> pl.Series:
+    """The documents' positions in the order of `sort`. Ties keep their order.
+
+    If the plan has a limit, they are only those that pass its filter and that limit. Raises `Declined`."""
+    selection, rows, orders = Selection(documents, columns, Budget()), row_numbers(documents), []
+    if plan.limit and plan.filter:
+        rows = selection.evaluate(plan.filter).truth().arg_true()
+        selection = selection.select(rows)
+    if rows.is_empty():
+        return rows
+    for name, direction in sort.items():
         column = selection.evaluate(Field(tuple(name.split(".")), "any"))
         if list in column.kinds:
             raise Declined(f"{name!r} holds arrays, which sort by one of their items: sort by another field")
-        orders[str(len(orders))] = bson_order(column)
-    descending = [to_float(direction) < 0 for direction in sort.values()]
-    order = pl.arg_sort_by(list(orders), descending=descending, maintain_order=True)
-    return pl.DataFrame(orders).select(order).to_series()
+        orders.append((column, to_float(direction) < 0))
+    return rows.gather(sorted_rows(orders).head(plan.limit or documents))
 
 
 def group(emitted: Emitted, fold: Fold | None, as_stored: Callable[[Any], Any]) -> KeyedValues:

@@ -1,6 +1,6 @@
 """Files as a job's input. A worker reads its own split, so no documents are sent to it."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from docstore import formats
 from docstore.mapreduce.groups import Batch, Tally
+from docstore.mapreduce.monitor import Monitor
 from docstore.mapreduce.sources import (
     CHUNK_DOCUMENTS,
     DecodedBatch,
@@ -101,15 +102,13 @@ class _FileInput(Input):
         if self._spec.engine == "auto":
             self._files = surveyed(self._files)
 
-    def columns(
-        self, paths: Collection[Path], pause: Callable[[], None]
-    ) -> AbstractContextManager["ColumnParts"]:
+    def columns(self, paths: Collection[Path], monitor: Monitor) -> AbstractContextManager["ColumnParts"]:
         from docstore.mapreduce.columnar.on_files import file_parts
         from docstore.mapreduce.columnar.parts import ColumnParts
         from docstore.runtime.pool import worker_count
 
         threads, skipped = min(worker_count(self._spec.workers, is_large=True), _MOST_THREADS), list[Any]()
-        parts = file_parts(self._files, paths, skipped, threads, pause)
+        parts = file_parts(monitor.one_by_one(self._files), paths, skipped, threads, monitor.pause)
         return nullcontext(
-            ColumnParts(parts, 1, None, lambda: ("the columns of the files", threads), skipped)
+            ColumnParts(parts, len(self._files), lambda: ("the columns of the files", threads), skipped)
         )

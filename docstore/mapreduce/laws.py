@@ -69,7 +69,7 @@ class Laws:
 
     @cached_property
     def _is_fold(self) -> bool:
-        return self._program.reducer.why_not_fold() is None
+        return self._program.why_not_fold is None
 
     def enforce(self, groups: Sequence[Group]) -> None:
         """Try some of the groups. Those whose values differ tell most, so they come first."""

@@ -1,11 +1,13 @@
 """How far a job has come."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 from docstore.mapreduce.groups import Tally
 from docstore.mapreduce.outcome import Outcome
 from docstore.runtime import deadline
+from docstore.runtime.progress import progress_bar
 from docstore.values.records import Record
 
 Part = TypeVar("Part")
@@ -24,12 +26,31 @@ class Monitor:
         self.tally, self.done, self.total, self._advance = Tally(), 0, total, advance
         self.changed()
 
+    @contextmanager
+    def following(self, total: int, show_bar: bool | None) -> Iterator[None]:
+        """Inside, the job works through `total` parts, with a progress bar as the `progress` option asks."""
+        with progress_bar(show_bar, "mapReduce", total, " batches") as advance:
+            self.begin(total, advance)
+            yield
+
+    def pause(self) -> None:
+        """Return when the job may go on, or raise if it may not."""
+        self.await_turn()
+        deadline.check()
+
     def in_turn(self, parts: Iterable[Part]) -> Iterator[tuple[int, Part]]:
         """Number the parts, and give each only when the job may go on."""
         for numbered in enumerate(parts):
-            self.await_turn()
-            deadline.check()
+            self.pause()
             yield numbered
+
+    def one_by_one(self, parts: Iterable[Part]) -> Iterator[Part]:
+        """Give each part when the job may go on, and count it as done when the next is asked for."""
+        for part in parts:
+            self.pause()
+            yield part
+            del part  # It may hold much memory.
+            self.part_done()
 
     def part_done(self) -> None:
         self.done += 1

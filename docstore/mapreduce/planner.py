@@ -86,7 +86,7 @@ def check_rows_allowed(spec: Spec, why_rows: str) -> None:
 def choose_combining(spec: Spec, program: Program) -> Combining:
     if spec.combine is not None:
         return Combining(spec.combine, f"combine={spec.combine} was asked for")
-    if obstacle := program.reducer.why_not_fold():
+    if obstacle := program.why_not_fold:
         return Combining(False, f"it is not proven a fold ({obstacle})")
     return Combining(True, "it is proven a fold")
 

@@ -15,6 +15,7 @@ from docstore.crud.read import candidates
 from docstore.crud.saved_functions import saved_functions
 from docstore.mapreduce import storable
 from docstore.mapreduce.groups import Batch, Tally
+from docstore.mapreduce.monitor import Monitor
 from docstore.mapreduce.spec import Spec
 from docstore.plans.plan import Declined, Path
 from docstore.query import EVERYTHING, compile_projection, compile_sort
@@ -71,10 +72,8 @@ class Input(ABC):
     def prepare_columns(self) -> None:  # noqa: B027
         """The planner's last step, which may use Polars. Raises `Declined` if columns would be slower."""
 
-    def columns(
-        self, paths: Collection[Path], pause: Callable[[], None]
-    ) -> AbstractContextManager["ColumnParts"]:
-        """The documents, with a column for each path. A long read calls `pause` now and then."""
+    def columns(self, paths: Collection[Path], monitor: Monitor) -> AbstractContextManager["ColumnParts"]:
+        """The documents, with a column for each path. Reading them moves the monitor on."""
         raise NotImplementedError
 
 
@@ -202,24 +201,23 @@ class CollectionInput(Input):
             check_no_limit(self._spec)
         return self._documents
 
-    def columns(
-        self, paths: Collection[Path], pause: Callable[[], None]
-    ) -> AbstractContextManager["ColumnParts"]:
-        return self._cheapest_columns(paths)
+    def columns(self, paths: Collection[Path], monitor: Monitor) -> AbstractContextManager["ColumnParts"]:
+        return self._cheapest_columns(paths, monitor)
 
     @contextmanager
-    def _cheapest_columns(self, paths: Collection[Path]) -> Iterator["ColumnParts"]:
+    def _cheapest_columns(self, paths: Collection[Path], monitor: Monitor) -> Iterator["ColumnParts"]:
         from docstore.columns.stored.reader import cheapest_input
         from docstore.mapreduce.columnar.stored import collection_parts
 
         store, snapshot = self._store, self._snapshot
         with nullcontext(snapshot) if self._is_pinned else cheapest_input(store, snapshot, paths) as snapshot:
-            yield collection_parts(self._spec, store, snapshot, paths)
+            yield collection_parts(self._spec, store, snapshot, paths, monitor)
 
 
 def check_no_limit(spec: Spec) -> None:
-    """Raises `Declined` for a limit, unless columns were asked for."""
-    if spec.query.limit and spec.engine == "auto":
+    """Raises `Declined` if a limit would spare the row engine most of the input, as it cannot with a sort."""
+    reads_all = spec.query.sort and spec.sample_rate is None
+    if spec.query.limit and spec.engine == "auto" and not reads_all:
         raise Declined("columns are made for every document: use a query in place of the limit")
 
 

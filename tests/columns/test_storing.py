@@ -11,7 +11,6 @@ import pytest
 from bson import Int64
 
 import docstore
-from docstore.columns import run
 from docstore.columns.cache import CACHE
 from docstore.columns.stored.reader import ColumnReader
 from docstore.columns.stored.shredding import NAMES, shred_bodies, shred_frame, unshred
@@ -143,7 +142,7 @@ def test_a_frame_with_some_other_documents():
 
 def test_work_that_is_too_large_for_memory_is_halved(memory_db, decline_reason, monkeypatch):
     monkeypatch.setenv("DOCSTORE_COLUMNS_MB", "1")
-    monkeypatch.setattr(run, "FEWEST_DOCUMENTS", 10)
+    monkeypatch.setattr("docstore.mapreduce.columnar.mapper.FEWEST_DOCUMENTS", 10)
     memory_db.things.insert_many({"n": n, "text": "ab" * 400} for n in range(100))
 
     def letters(this, emit):

@@ -1,20 +1,21 @@
 """Mapping parts on columns, wherever the job runs. What columns decline is mapped on rows, and only that."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
+from dataclasses import replace
+from functools import lru_cache, partial
 from math import ceil
 from typing import Any, NamedTuple
 
 from bson import CodecOptions
 from bson.errors import InvalidDocument
 
-from docstore.columns import run
 from docstore.columns.cache import OverMemoryLimit
 from docstore.columns.forms.codes import row_numbers
+from docstore.columns.mapping.budget import Budget
 from docstore.columns.mapping.steps import Emitted
 from docstore.columns.reducing.aggregates import SizedUnion, first_of
 from docstore.columns.reducing.javascript import has_undefined
-from docstore.columns.run import Execution, KeyedValues, group
+from docstore.columns.run import KeyedValues, group, run_plan
 from docstore.columns.threshold import Slower
 from docstore.javascript.values import encode_value, holds_undefined
 from docstore.mapreduce.columnar.parts import ColumnPart, sampled_part
@@ -23,7 +24,7 @@ from docstore.mapreduce.languages.program import Program
 from docstore.mapreduce.languages.protocol import Combiner
 from docstore.mapreduce.laws import Laws
 from docstore.mapreduce.planner import check_rows_allowed
-from docstore.mapreduce.sources import Parts, encoded_parts
+from docstore.mapreduce.sources import LARGE_INPUT, Parts, encoded_parts
 from docstore.mapreduce.spec import Spec
 from docstore.mapreduce.storable import as_stored, encode_key
 from docstore.plans.folds import Fold, Union
@@ -33,6 +34,10 @@ from docstore.values.order import sort_key
 PIECES = 16
 """A part that columns decline is tried again in this many pieces, to find the documents that need rows."""
 
+FEWEST_DOCUMENTS = 1000
+"""No piece is cut smaller than this."""
+
+_REMEMBERED_KEYS = 50_000
 _MOST_DECLINES = 3  # After this many pieces in a row, columns are not tried again.
 _TRIAL_SIZE = 1000
 
@@ -66,15 +71,17 @@ class ColumnMapper:
         may_restart: bool = False,
     ) -> None:
         self._spec, self._program, self._tally, self._combiner = spec, program, tally, combiner
-        self._fold, self._on_rows = fold, on_rows
+        self._plan, self._fold, self._on_rows = plan, fold, on_rows
         # A new sample, drawn because of what the first one held, would not be fair.
         self._may_restart = may_restart and spec.sample_rate is None
-        zone = spec.timezone if program.mapper.sees_time_zone else None
-        self._execution = Execution(plan, zone, spec.engine == "auto", spec.workers)
+        self._zone = spec.timezone if program.mapper.sees_time_zone else None
+        # Most keys come again in each part.
+        self._encode_text = lru_cache(_REMEMBERED_KEYS)(_encode_key)
         self._as_stored = partial(_as_stored, options=spec.codec_options)
         self._laws: Laws | None = Laws(spec, program)
         self._declines = 0  # How many pieces in a row columns have declined.
         self._why = ""  # The reason for the latest.
+        self._declined_documents = 0
 
     def map(self, part: ColumnPart) -> Iterator[Groups | KeyedValues]:
         """What the next part emits, in input order.
@@ -121,12 +128,23 @@ class ColumnMapper:
     def _map_rows(self, piece: ColumnPart) -> Iterator[Groups]:
         spec = self._spec
         self._tally.declined = self._tally.declined or self._why
-        return self._on_rows(encoded_parts(spec, piece.documents, piece.chunks, spec.selection), self._why)
+        self._declined_documents += piece.documents
+        parts = encoded_parts(spec, piece.documents, piece.chunks, spec.selection)
+        # Workers stay between pieces, so many small ones are worth starting them for too.
+        return self._on_rows(replace(parts, are_large=self._declined_documents >= LARGE_INPUT), self._why)
 
     def _attempt(self, piece: ColumnPart) -> _Mapped:
         """Map and group a piece, and leave no trace. Raises `Declined`."""
-        input, emitted = self._execution.map_at_once(piece.documents, piece.columns(), self._tally.input)
-        tally, combiner = Tally(input=input, input_on_columns=input), self._combiner
+        spec, plan, tally, combiner = self._spec, self._plan, Tally(), self._combiner
+        if plan.limit:
+            if self._tally.input >= plan.limit:
+                return _Mapped(tally, None, [], piece.is_whole_input)
+            plan = replace(plan, limit=plan.limit - self._tally.input)
+        budget = Budget(piece.documents, spec.workers) if spec.engine == "auto" else Budget()
+        tally.input, emitted = run_plan(
+            plan, piece.documents, piece.columns(), budget, tally.counters, self._zone
+        )
+        tally.input_on_columns = tally.input
         if emitted is None:
             return _Mapped(tally, None, [], piece.is_whole_input)
         tally.emit = len(emitted.keys)
@@ -158,9 +176,8 @@ class ColumnMapper:
         from_python = self._program.reducer.from_python
         for keys, values in keyed.pages():
             lists = ([it] for it in from_python(values)) if keyed.is_reduced else map(from_python, values)
-            groups = {
-                order: (key, own) for (order, key), own in zip(map(_encode_key, keys), lists, strict=True)
-            }
+            encoded = (self._encode_text(key) if type(key) is str else _encode_key(key) for key in keys)
+            groups = {order: (key, own) for (order, key), own in zip(encoded, lists, strict=True)}
             if not keyed.is_reduced:
                 self._program.combine(groups, tally, combiner)
             yield groups
@@ -196,8 +213,8 @@ def _encode_key(key: Any) -> tuple[bytes, bytes]:
 
 def _smaller_pieces(span: range, documents: int, why: Declined) -> list[range]:
     """What to try in place of a declined span of a part's `documents`. Nothing, if it is to run on rows."""
-    if isinstance(why, OverMemoryLimit) and len(span) >= 2 * run.FEWEST_DOCUMENTS:
+    if isinstance(why, OverMemoryLimit) and len(span) >= 2 * FEWEST_DOCUMENTS:
         size = ceil(len(span) / 2)
     else:
-        size = max(run.FEWEST_DOCUMENTS, ceil(documents / PIECES))
+        size = max(FEWEST_DOCUMENTS, ceil(documents / PIECES))
     return [span[start : start + size] for start in range(0, len(span), size)] if size < len(span) else []

@@ -14,7 +14,7 @@ from docstore.columns.forms.building import concatenate
 from docstore.columns.forms.codes import row_numbers
 from docstore.columns.forms.column import Column
 from docstore.columns.run import sorted_positions
-from docstore.plans.plan import Path
+from docstore.plans.plan import Path, Plan
 from docstore.storage import Chunk
 from docstore.values.codec import Document
 
@@ -66,8 +66,7 @@ class ColumnParts(NamedTuple):
     """All of an input's parts, in order."""
 
     parts: Iterator[ColumnPart]
-    expected: int  # How many parts.
-    documents: int | None  # None if it is not known.
+    batches: int  # The total for the job's progress.
     describe: Callable[[], tuple[str, int]]  # Where the columns come from, and how many workers read them.
     skipped: Sequence[Any] = ()  # The malformed lines that have been met.
 
@@ -88,16 +87,17 @@ def joined_bodies(sizes: Sequence[int], pieces: Sequence[Bodies]) -> Bodies:
     return bodies
 
 
-def sorted_part(parts: Iterable[ColumnPart], sort: Document) -> ColumnPart:
-    """All the documents as one part, in the order of a `sort` option. Raises `Declined`."""
+def sorted_part(parts: Iterable[ColumnPart], plan: Plan, sort: Document) -> ColumnPart:
+    """The documents as one part, in the order of `sort`, up to the plan's limit. Raises `Declined`."""
     loaded = [part.loaded() for part in parts]
     sizes = [part.documents for part in loaded]
     if not sum(sizes):
         return ColumnPart(0, dict, lambda positions: [])
     columns = {path: concatenate([it.columns()[path] for it in loaded]) for path in loaded[0].columns()}
     whole = ColumnPart(sum(sizes), lambda: columns, joined_bodies(sizes, [it.bodies for it in loaded]), True)
-    positions = sorted_positions(whole.documents, columns, sort)
-    return whole if positions.is_sorted() else whole.take(positions, is_whole_input=True)
+    positions = sorted_positions(plan, whole.documents, columns, sort)
+    is_unchanged = len(positions) == whole.documents and positions.is_sorted()
+    return whole if is_unchanged else whole.take(positions, is_whole_input=True)
 
 
 def sampled_part(part: ColumnPart, rate: float) -> ColumnPart:

@@ -7,6 +7,7 @@ from itertools import chain
 
 from docstore.columns.stored.reader import ColumnReader
 from docstore.mapreduce.columnar.parts import ColumnPart, ColumnParts, joined_bodies
+from docstore.mapreduce.monitor import Monitor
 from docstore.mapreduce.spec import Spec
 from docstore.plans.plan import Path
 from docstore.storage import Segment, Snapshot, Store
@@ -15,15 +16,22 @@ from docstore.values import codec
 _DOCUMENTS_PER_CHUNK = 5_000
 
 
-def collection_parts(spec: Spec, store: Store, snapshot: Snapshot, paths: Collection[Path]) -> ColumnParts:
+def collection_parts(
+    spec: Spec, store: Store, snapshot: Snapshot, paths: Collection[Path], monitor: Monitor
+) -> ColumnParts:
     """A part for each row group."""
     reader = _reader(spec, store, snapshot, paths)
     parts = (_part(reader, snapshot, run, len(reader.runs) == 1) for run in reader.runs)
-    return ColumnParts(parts, len(reader.runs), snapshot.count, partial(_describe, [reader]))
+    return ColumnParts(monitor.one_by_one(parts), len(reader.runs), partial(_describe, [reader]))
 
 
 def range_parts(
-    spec: Spec, store: Store, snapshot: Snapshot, paths: Collection[Path], ranges: Sequence[tuple[range, int]]
+    spec: Spec,
+    store: Store,
+    snapshot: Snapshot,
+    paths: Collection[Path],
+    monitor: Monitor,
+    ranges: Sequence[tuple[range, int]],
 ) -> ColumnParts:
     """A part for each range of row numbers, which lies in one segment and comes with its count of documents.
 
@@ -44,7 +52,7 @@ def range_parts(
                 segment = next(it for it in segments if rows.start in it.rows)
                 yield _part(readers[-1], few, [segment._replace(documents=count)])
 
-    return ColumnParts(parts(), len(ranges), sum(count for _, count in ranges), partial(_describe, readers))
+    return ColumnParts(monitor.one_by_one(parts()), len(ranges), partial(_describe, readers))
 
 
 def _cut(

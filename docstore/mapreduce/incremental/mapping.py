@@ -1,12 +1,13 @@
 """Mapping a report's changed rows, with each slice's groups kept apart."""
 
-from collections.abc import Callable, Collection, Generator, Iterator, Sequence
+from collections.abc import Collection, Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext
 from functools import partial
 from typing import TYPE_CHECKING
 
 from docstore.mapreduce.groups import Groups
 from docstore.mapreduce.incremental.slices import RowsToMap
+from docstore.mapreduce.monitor import Monitor
 from docstore.mapreduce.runners.protocol import Runner
 from docstore.mapreduce.sources import LARGE_INPUT, CollectionInput, Part, Parts, encoded_parts
 from docstore.mapreduce.spec import Spec
@@ -57,11 +58,9 @@ class SliceInput(CollectionInput):
 
         return Parts(read, sum(it.count for it in cuts), self._documents >= LARGE_INPUT, spec.query)
 
-    def columns(
-        self, paths: Collection[Path], pause: Callable[[], None]
-    ) -> AbstractContextManager["ColumnParts"]:
+    def columns(self, paths: Collection[Path], monitor: Monitor) -> AbstractContextManager["ColumnParts"]:
         from docstore.mapreduce.columnar.stored import range_parts
 
         self._slice_of_part = [it.slice for it in self._to_map]
         ranges = [(it.rows, it.documents) for it in self._to_map]
-        return nullcontext(range_parts(self._spec, self._store, self._snapshot, paths, ranges))
+        return nullcontext(range_parts(self._spec, self._store, self._snapshot, paths, monitor, ranges))

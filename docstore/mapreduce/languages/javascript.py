@@ -92,9 +92,6 @@ class JavaScript:
     def fingerprint(self) -> bytes:
         return storable.encode({"functions": self._functions, "scope": self._scope}, "the scope")
 
-    def why_not_fold(self) -> str | None:
-        return self._analysis.why_not_fold
-
     def needs_one_context(self) -> bool:
         return self._analysis.keeps_state
 

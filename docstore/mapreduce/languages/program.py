@@ -29,12 +29,21 @@ class Program:
         self.finalizer = self._by_phase.get("finalize")
 
     @cached_property
+    def _proof(self) -> "tuple[Fold | None, str | None]":
+        try:
+            return self.reducer.prove_fold(), None
+        except Declined as why:
+            return None, str(why)
+
+    @property
     def fold(self) -> "Fold | None":
         """What reduce is proven to compute, if anything."""
-        try:
-            return self.reducer.prove_fold()
-        except Declined:
-            return None
+        return self._proof[0]
+
+    @property
+    def why_not_fold(self) -> str | None:
+        """A phrase such as "reduce uses len(values)", unless reduce is proven a fold."""
+        return self._proof[1]
 
     def finalizes_to_length(self) -> bool:
         return self.finalizer is self.reducer and self.reducer.finalizes_to_length()

@@ -52,9 +52,6 @@ class Language(Protocol):
     def fingerprint(self) -> bytes:
         """Bytes that change with its functions, which are pure, or all they use. It may raise `Impure`."""
 
-    def why_not_fold(self) -> str | None:
-        """A phrase such as "reduce uses len(values)", unless reduce is proven a fold. It calls nothing."""
-
     def needs_one_context(self) -> bool:
         """Whether the functions keep state between calls, so that they run here even if `workers` is set."""
 

@@ -1,7 +1,8 @@
 """Running a job on columns in this process. Polars uses the other cores by itself."""
 
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
+from dataclasses import replace
 from itertools import count, repeat
 
 from docstore.columns.run import KeyedValues
@@ -16,8 +17,6 @@ from docstore.mapreduce.rows.spool import Spool
 from docstore.mapreduce.runners import runner_class
 from docstore.mapreduce.runners.protocol import Runner
 from docstore.mapreduce.sources import CutInput, Parts
-from docstore.runtime import deadline
-from docstore.runtime.progress import progress_bar
 from docstore.values.records import Record
 
 _COMBINED_SHARE = 0.5  # Of the shuffle's memory limit. A row group's own keys take the rest.
@@ -28,16 +27,17 @@ class OnColumns(Runner):
     _row_workers = 1  # The most that the row engine has used for declined documents.
     _whole: KeyedValues | None = None  # The job's keys and values, if they needed no shuffle.
 
+    def started(self) -> AbstractContextManager[None]:
+        return self._reading()
+
     @contextmanager
-    def started(self) -> Iterator[None]:
+    def _reading(self) -> Iterator[None]:
         assert self.plan.map_plan
         paths = column_paths(self.spec, self.plan.map_plan)
         with (
-            self.input.columns(paths, self._pause) as self._columns,
-            progress_bar(self.spec.progress, "mapReduce", self._columns.documents, " documents") as advance,
+            self.input.columns(paths, self.monitor) as self._columns,
+            self.monitor.following(self._columns.batches, self.spec.progress),
         ):
-            self.monitor.begin(self._columns.expected)
-            self._advance = advance
             yield
 
     def groups(self) -> Generator[tuple[int, Groups], None, None]:
@@ -81,22 +81,14 @@ class OnColumns(Runner):
             self._on_rows,
             may_restart=True,
         )
-        for part in [sorted_part(self._parts(), spec.query.sort)] if spec.query.sort else self._parts():
+        parts: Iterable[ColumnPart] = self._columns.parts
+        if spec.query.sort:  # A limit counts the documents of a sample, which is drawn later.
+            chosen = plan.map_plan if spec.sample_rate is None else replace(plan.map_plan, limit=0)
+            parts = [sorted_part(parts, chosen, spec.query.sort)]
+        for part in parts:
             yield from zip(repeat(next(numbers)), mapper.map(part))
             del part  # No name may hold a part's columns while the next is built.
         tally.skipped += self._columns.skipped
-
-    def _parts(self) -> Iterator[ColumnPart]:
-        for part in self._columns.parts:
-            self._pause()
-            yield part
-            self._advance(part.documents)
-            self.monitor.part_done()
-            del part
-
-    def _pause(self) -> None:
-        self.monitor.await_turn()
-        deadline.check()
 
     def _on_rows(self, parts: Parts, why: str) -> Iterator[Groups]:
         """Map some documents with the row engine, on workers if they are many."""

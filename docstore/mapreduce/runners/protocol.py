@@ -1,8 +1,8 @@
 """What a runner does: map the parts of a job's input somewhere, and turn the groups into rows."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Generator, Iterable
+from contextlib import AbstractContextManager, closing
 
 from docstore.errors import Code, LoadWarning, MapReduceError, failure, warn
 from docstore.formats import describe_skipped
@@ -17,7 +17,6 @@ from docstore.mapreduce.rows.shuffle import Shuffle
 from docstore.mapreduce.rows.spool import Spool
 from docstore.mapreduce.sources import Input
 from docstore.mapreduce.spec import Spec
-from docstore.runtime.progress import progress_bar
 from docstore.values.records import Record
 
 
@@ -42,13 +41,9 @@ class Runner(ABC):
         fewest_values = 2 if (spec.batch_size or 1_000) < 1_000 else 4
         self.combiner = combiner or Combiner(plan.combining.is_on, spec.combine is None, fewest_values)
 
-    @contextmanager
-    def started(self) -> Iterator[None]:
+    def started(self) -> AbstractContextManager[None]:
         """Inside, the monitor and the progress bar follow this runner."""
-        count = self.input.parts.count
-        with progress_bar(self.spec.progress, "mapReduce", count, " batches") as advance:
-            self.monitor.begin(count, advance)
-            yield
+        return self.monitor.following(self.input.parts.count, self.spec.progress)
 
     @abstractmethod
     def groups(self) -> Generator[tuple[int, Groups], None, None]:

@@ -9,11 +9,11 @@ from bson import Decimal128, ObjectId
 
 import docstore
 from docstore import MapReduceError, emit
-from docstore.columns import run, threshold
+from docstore.columns import threshold
 from docstore.columns.stored import reader
 from docstore.formats import readers
 from docstore.formats.frames import record_frames
-from docstore.mapreduce.columnar import on_files
+from docstore.mapreduce.columnar import mapper, on_files
 from docstore.mapreduce.incremental import slices
 from docstore.storage import segments, table
 
@@ -26,7 +26,7 @@ QUERY = {"tags.name": {"$ne": "y"}}
 def small_pieces(monkeypatch):
     monkeypatch.setattr(threshold, "WORTH_AN_IMPORT", 1)
     monkeypatch.setattr(threshold, "WORTH_LOWERING", 1)
-    monkeypatch.setattr(run, "FEWEST_DOCUMENTS", 10)
+    monkeypatch.setattr(mapper, "FEWEST_DOCUMENTS", 10)
     monkeypatch.setattr(readers, "WORTH_A_FRAME", 0)
     monkeypatch.setattr(record_frames, "FRAME_BLOCK_LENGTH", 2000)
 
@@ -144,9 +144,29 @@ def test_sort_stays_on_columns(memory_db, parts, values):
     memory_db.c.insert_many(documents + lacking)
     for sort in {"by": 1}, {"by": -1}, {"in.x": -1, "by": 1}:
         assert assert_same_as_rows(memory_db.c, by_key, in_order, sort=sort).plan.engine == "columns"
-    options = {"sort": {"by": -1}, "limit": 7, "query": {"k": 1}}
-    first = memory_db.c.mapReduce(by_key, in_order, engine="columns", **options)
-    assert list(first) == list(memory_db.c.mapReduce(by_key, in_order, engine="rows", **options))
+    for query, limit in ({}, 200), ({"k": 1}, 7), ({"k": 9}, 7):
+        first = assert_same_as_rows(memory_db.c, by_key, in_order, sort={"by": -1}, query=query, limit=limit)
+        assert first.plan.engine == "columns"
+
+
+def test_a_sort_with_a_limit_and_odd_documents(memory_db, parts):
+    things = filled(memory_db, {600})
+    assert_same_as_rows(things, by_key, in_order, sort={"n": -1}, limit=100, query=QUERY)
+
+
+def test_counters_stay_on_columns_and_count_each_document_once(memory_db, parts):
+    def counting(this):
+        docstore.increment_counter("documents")
+        if this.k:
+            docstore.increment_counter(f"sum {this.k}", this.n)
+        emit(this.k, 1)
+
+    things = filled(memory_db, {300})
+    expected = things.mapReduce(counting, total, engine="rows").counters
+    for options in {}, {"query": QUERY}, {"out": "report", "incremental": True}:
+        result = things.mapReduce(counting, total, **options)
+        assert (result.plan.engine, result.counters) == ("columns", expected)
+    assert expected["documents"] == COUNT
 
 
 def test_a_sort_by_a_collation_is_left_to_rows(memory_db):
@@ -179,6 +199,22 @@ def test_an_odd_document_is_sampled_as_often_as_any_other(memory_db):
     random.seed(0)
     samples = [things.mapReduce(by_key, lambda key, values: 5 in values, query=query) for _ in range(40)]
     assert 13 < sum(result[2]["value"] for result in samples) < 27
+
+
+@pytest.mark.parametrize("options", [{}, {"out": "report", "incremental": True}], ids=str)
+def test_a_pure_helper_is_called_once_for_each_argument_in_all_parts(memory_db, parts, capsys, options):
+    @docstore.pure
+    def doubled(k):
+        print(k)
+        return 2 * k
+
+    things = memory_db.c
+    things.insert_many({"k": n % 3} for n in range(COUNT))
+    for _ in range(2):
+        memory_db.report.drop()
+        result = things.mapReduce(lambda this: emit(doubled(this.k), 1), total, **options)
+        assert [row["_id"] for row in result] == [0, 2, 4]
+        assert sorted(capsys.readouterr().out.split()) == ["0", "1", "2"]
 
 
 def test_a_first_report_reads_stored_columns(memory_db, parts):

@@ -72,7 +72,7 @@ def refuse_unsettled(doubts: list[Doubt], resume: tuple[str, ...], target: Names
 
 def require_fold(spec: Spec, program: Program) -> None:
     """Each run gives reduce its own earlier result. Trying that on a few values would pass a percentile."""
-    if spec.combine or not (obstacle := program.reducer.why_not_fold()):
+    if spec.combine or not (obstacle := program.why_not_fold):
         return
     message = (
         "out={'reduce': ...} with incremental=True needs a reduce that can take its own output, and this one "

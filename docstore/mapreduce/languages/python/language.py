@@ -17,7 +17,13 @@ from docstore.mapreduce.failures import (
 from docstore.mapreduce.groups import Batch, Group, Groups, Tally, decode_keys
 from docstore.mapreduce.languages.protocol import Combiner
 from docstore.mapreduce.languages.python.copying import all_as_this, copy_value
-from docstore.mapreduce.languages.python.emitting import Collector, batch_map, collecting, emit
+from docstore.mapreduce.languages.python.emitting import (
+    Collector,
+    batch_map,
+    collecting,
+    emit,
+    increment_counter,
+)
 from docstore.mapreduce.languages.python.field_access import FieldAccess, with_field_access
 from docstore.mapreduce.languages.python.scope import Scoped
 from docstore.mapreduce.languages.python.this import This
@@ -54,7 +60,7 @@ class Python:
     def lower_map(self) -> tuple[Step, ...]:
         from docstore.plans.python import lower_map
 
-        return lower_map(self._map, emit)
+        return lower_map(self._map, emit, increment_counter)
 
     def prove_fold(self) -> "Fold":
         if isinstance(self._fold, str):
@@ -76,9 +82,6 @@ class Python:
 
     def fingerprint(self) -> bytes:
         return fingerprint({phase: self._spec.functions[phase] for phase in self.functions}, self._spec.scope)
-
-    def why_not_fold(self) -> str | None:
-        return self._fold if isinstance(self._fold, str) else None
 
     @cached_property
     def _fold(self) -> "Fold | str":
