@@ -570,7 +570,7 @@ class Collection(Configured, ShellSpellings, JobInput, PyMongo3Methods, Displaye
 
         Options: `on_error="skip"`, `encoding`, `file_field`, `workers` and `progress`; for logs,
         `log_format`; for JSON, `types`; for CSV and TSV, `types`, `fields`, `separator`, `header`,
-        `skip_rows`, `skip_footer`, `decimal` and `date_format`.
+        `skip_rows`, `skip_footer`, `decimal`, `date_format` and `nested`.
         """
         from docstore import transfer
 

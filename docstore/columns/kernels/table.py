@@ -21,7 +21,7 @@ from docstore.columns.forms.column import (
     possible_kinds,
 )
 from docstore.columns.forms.objects import SCALARS
-from docstore.columns.kernels import dates, javascript, rounding, timestamps, urls
+from docstore.columns.kernels import containers, dates, javascript, rounding, timestamps, urls
 from docstore.columns.kernels.aggregation import documents
 from docstore.columns.kernels.aggregation import logic as aggregation_logic
 from docstore.columns.kernels.aggregation.table import apply_operator
@@ -76,14 +76,6 @@ def _default(column: Column, default: Column, /) -> Column | None:
     return documents.or_null(column) if default.kinds == {type(None)} else None
 
 
-def _item(container: Column, index: Column, /) -> Column | None:
-    if not isinstance(container, Containers) or not is_constant(index) or not index.kinds <= {str, int}:
-        return None
-    (name,), count = index.dictionary().values, len(container.arguments)
-    names = {"{}": container.keywords, "()": range(count), "[]": range(count)}.get(container.function, ())
-    return dict(zip(names, container.arguments, strict=False)).get(name)
-
-
 def _attribute(owner: Column, name: Column, /) -> Column | None:
     kernels = (
         urls.part,
@@ -96,6 +88,7 @@ def _attribute(owner: Column, name: Column, /) -> Column | None:
 
 
 KERNELS: dict[object, Callable[..., Column | None]] = {
+    **containers.KERNELS,
     **dates.KERNELS,
     **timestamps.KERNELS,
     **javascript.KERNELS,
@@ -111,9 +104,8 @@ KERNELS: dict[object, Callable[..., Column | None]] = {
     "or": partial(logic, or_),
     "not": lambda column, /: Vector(bool, ~column.truth()),
     "is": _is_none,
-    "item": _item,
     "attribute": _attribute,
-    "field": _attribute,
+    "field": lambda owner, name, /: containers.field(owner, name) or _attribute(owner, name),
     "exists": lambda column, /: None if holds(column, Missing) else constant(True, len(column)),
     "default": _default,
     "immutable": lambda column, /: column if isinstance(column, Vector) else None,

@@ -1,0 +1,32 @@
+"""Jobs on subdocuments, and on arrays of them, give on columns what they give on rows."""
+
+import pytest
+
+DOCUMENTS = [
+    {"sub": {"n": 1, "names": ["a", "b"]}, "lines": [{"n": 1, "x": 1.5}, {"n": 2, "x": 2}]},
+    {"sub": {"names": ["c"], "n": 2**40, "more": {}}, "lines": []},
+    {"sub": {"n": None, "names": ["a"], "more": {"n": 1}}},
+    {"sub": {"n": 1, "names": ["b", "b", "c"]}, "lines": [{"x": 0.5, "n": -3, "note": "a"}]},
+]
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "this.sub",
+        "this.sub.names[0] + this.sub.names[-1]",
+        "['more' in this.sub, 'a' in this.sub.names]",
+        "sum(line.n for line in this.get('lines', []))",
+        "[line.get('note', line['x']) for line in this.get('lines', [])]",
+        "[line.get('note') for line in this.get('lines', []) if 'n' in line]",
+        "[isinstance(this.sub.get('more'), dict), isinstance(this.get('lines'), (str, list))]",
+    ],
+)
+def test_operations_on_stored_containers(memory_db, value):
+    memory_db.things.insert_many({"_id": n, **document} for n, document in enumerate(DOCUMENTS))
+    map = eval(f"lambda this, emit: emit(this._id, {value})")
+    rows, columns = (
+        memory_db.things.mapReduce(map, lambda key, values: values[0], engine=it)
+        for it in ("rows", "columns")
+    )
+    assert repr(columns.results) == repr(rows.results)
