@@ -17,6 +17,7 @@ NAMES = (
     "nested",
     "tables",
     "load_again",
+    "storage",
     "pipeline",
     "serving",
     "testing",

@@ -75,7 +75,7 @@ def main() -> None:
 
         ours, peer = timed_load(LOAD, log), timed_load(PEER_LOAD, log)
         check(int(ours.result) == int(peer.result) == HITS)
-        report_cost("load into a file with its columns, time against DuckDB", ours, peer, at_most=4)
+        report_cost("load into a file with its columns, time against DuckDB", ours, peer, at_most=2.5)
         custom = timed_load(LOAD, with_host_and_time(log, folder / "custom.log"), CUSTOM)
         check(int(custom.result) == HITS and stored_daily_hits(folder / "stores" / "hits.db") == expected)
         report_cost("load of a custom layout, time against combined", custom, ours, at_most=1.3)

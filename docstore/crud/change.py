@@ -50,7 +50,9 @@ def update(writer: Writer, query: Query, modification: Modification) -> Iterator
     if compiled.is_replacement and query.limit != 1:
         raise failure(Code.FailedToParse, "a replacement is for one document: use $ operators to change many")
     stamps = compiled.is_replacement and not keeps_timestamps
-    named = None if isinstance(spec, list) or compiled.is_replacement else changed_fields.named_by(spec)
+    named = None
+    if table and table.is_large and isinstance(spec, dict) and not compiled.is_replacement:
+        named = changed_fields.named_by(spec)
     body = None
     for document, old_body, row in _choose(table, query):
         changed = None if named is None else [changed_fields.reached(parts, document) for parts in named]

@@ -34,7 +34,7 @@ def close_memory(connection: apsw.Connection) -> None:
     """A small store's connection is kept for the next one, since its statements are compiled already."""
     is_idle_store = not connection.in_transaction and connection.execute("PRAGMA application_id").get
     is_small = is_idle_store and connection.execute("PRAGMA page_count").get <= _MOST_SPARE_PAGES
-    if is_small and not connection.execute("SELECT 1 FROM collections WHERE packed_start LIMIT 1").get:
+    if is_small and not connection.execute("SELECT max(packed_start) FROM collections").get:
         _spares.append(connection)
     else:
         connection.close()

@@ -152,10 +152,7 @@ class Table:
         """The row with this own key, and its body."""
         if self._keys.runs or len(key) > LONGEST_IN_PLACE:
             return self._get_in_two_steps(key)
-        loose = self._rows.loose
-        query = f"SELECT row, {loose.body} FROM {loose.table} WHERE row = ({self._keys.own_row})"
-        found: tuple[int, bytes] | None = self.connection.execute(query, (key,)).get
-        return found
+        return self._rows.loose.by_own_key(self.id, key)
 
     def _get_in_two_steps(self, key: bytes) -> tuple[int, bytes] | None:
         if (row := self.row_of(key)) is None:
@@ -315,29 +312,31 @@ class Table:
         self._change()
         if not self._keys.runs and self.count + len(keys) >= PACKING.fewest_documents:
             self._begin_packing()
-        first = self._next_row
-        count = self._keys.claim(keys, first)
+        count = self._keys.claim(keys, self._next_row)
         if count:
-            self._append(first, bodies if count == len(bodies) else bodies[:count])
+            self._append(bodies if count == len(bodies) else bodies[:count])
         if count < len(keys):
             raise KeyConflict(count)
 
-    def _append(self, first: int, bodies: Sequence[bytes]) -> None:
-        rows, stop = self._rows, first + len(bodies)
-        rows.loose.largest = max(rows.loose.largest, max(map(len, bodies)))
-        if rows.span.start and 2 * len(bodies) >= PACKING.block_rows:
+    def _append(self, bodies: Sequence[bytes]) -> None:
+        rows, first, count = self._rows, self._next_row, len(bodies)
+        longest = len(bodies[0]) if count == 1 else max(map(len, bodies))
+        if longest > rows.loose.largest:
+            rows.loose.largest = longest
+        if self._keys.runs and 2 * count >= PACKING.block_rows:
             self._pack_newest()
-            rows.packed.add(range(first, stop), bodies, [0] * len(bodies))
-            rows.span = range(rows.span.start, stop)
+            rows.packed.add(range(first, first + count), bodies, [0] * count)
+            rows.span = range(rows.span.start, first + count)
         else:
             rows.loose.append(first, bodies)
-        self.count += len(bodies)
-        while self._next_row < stop:
-            segment, offset = divmod(self._next_row, SEGMENT_ROWS)
-            taken = min(stop - self._next_row, SEGMENT_ROWS - offset)
-            self._growth[segment] = self._growth.get(segment, 0) + taken
-            self._next_row += taken
-        if rows.span.start and stop - rows.span.stop >= PACKING.block_rows:
+        self.count += count
+        self._next_row += count
+        segment, offset = divmod(first, SEGMENT_ROWS)
+        while offset + count > SEGMENT_ROWS:
+            self._growth[segment] = self._growth.get(segment, 0) + SEGMENT_ROWS - offset
+            segment, offset, count = segment + 1, 0, count - (SEGMENT_ROWS - offset)
+        self._growth[segment] = self._growth.get(segment, 0) + count
+        if self._keys.runs and self._next_row - rows.span.stop >= PACKING.block_rows:
             self._pack_newest()
 
     def replace(self, row: int, body: bytes, changed: Collection[FieldPath] = (WHOLE_DOCUMENT,)) -> None:
@@ -455,8 +454,9 @@ class Table:
         if not self._is_changed:
             return
         self.version += 1
-        self._rows.packed.flush()
-        for segment in self._growth.keys() | self._rewritten.keys():
+        if self._keys.runs:
+            self._rows.packed.flush()
+        for segment in self._growth | self._rewritten:
             self._note_write(segment, self._growth.get(segment), self._rewritten.get(segment))
         self._growth.clear()
         self._rewritten.clear()

@@ -35,16 +35,11 @@ class Keys:
             return f"FROM keys_{self._shelf} WHERE collection = {self._collection} AND"
         return f"FROM entries_{self._shelf} WHERE collection = {self._collection} AND number = {index:d} AND"
 
-    @property
-    def own_row(self) -> str:
-        """SQL for the row whose own key is the parameter, if that is short and not in a run."""
-        return f"SELECT row {self._of(OWN_KEYS)} key = ?"
-
     def row_of(self, key: bytes) -> int | None:
         if self.runs and (row := self.runs.row_of(key)):
             return row
         self._check_key_before(OWN_KEYS, key)
-        found: int | None = self._connection.execute(self.own_row, (key,)).get
+        found: int | None = self._connection.execute(f"SELECT row {self._of(OWN_KEYS)} key = ?", (key,)).get
         return damaged() if found == 0 else found
 
     def lookup(self, index: int, ranges: Sequence[KeyRange]) -> list[int]:

@@ -19,6 +19,9 @@ from docstore.values import order
 KEY_BYTES = 13
 _IDS = range(order.OBJECT_ID[0] << 96, (order.OBJECT_ID[0] + 1) << 96)
 _ID_FIELD = b"\x07_id\x00"
+# The two bytes of each 16-bit number in turn.
+_HIGH_BYTES = b"".join(bytes([byte]) * 256 for byte in range(256))
+_LOW_BYTES = bytes(range(256)) * 256
 
 
 class Run(NamedTuple):
@@ -55,11 +58,26 @@ def id_key_in(body: bytes) -> bytes:
 
 def runs_among(keys: Sequence[bytes], rows: Sequence[int], shortest: int) -> Iterator[Run]:
     """The runs that the keys of these rows make, in the order given."""
+    if isinstance(rows, range) and len(keys) >= shortest and (ids := _as_one_run(keys)):
+        yield Run(ids, rows.start)
+        return
     for stretch in [slice(0, len(rows))] if isinstance(rows, range) else _stretches(rows, shortest):
         ids = [int.from_bytes(key, "big") for key in keys[stretch]]
         for part in _stretches(ids, shortest):
             if ids[part.start] in _IDS and ids[part.stop - 1] in _IDS:
                 yield Run(range(ids[part.start], ids[part.stop - 1] + 1), rows[stretch.start + part.start])
+
+
+def _as_one_run(keys: Sequence[bytes]) -> range | None:
+    """The ids, if they are consecutive and differ only in their last two bytes. This spares a load a loop."""
+    first = int.from_bytes(keys[0], "big")
+    low, length = first % 2**16, len(keys)
+    if first not in _IDS or low + length > 2**16:
+        return None
+    expected = bytearray(keys[0] * length)
+    expected[KEY_BYTES - 2 :: KEY_BYTES] = _HIGH_BYTES[low : low + length]
+    expected[KEY_BYTES - 1 :: KEY_BYTES] = _LOW_BYTES[low : low + length]
+    return range(first, first + length) if expected == b"".join(keys) else None
 
 
 def _stretches(numbers: Iterable[int], shortest: int) -> Iterator[slice]:

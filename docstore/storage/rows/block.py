@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from docstore.storage.connection import damaged
 from docstore.storage.rows.numbers import Numbers, is_span
-from docstore.values import codec
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -73,7 +72,8 @@ class Block:
     @property
     def bodies(self) -> list[bytes]:
         if self._bodies is None:
-            self._bodies = list(codec.split(self._data))
+            data, end = self._data, 0
+            self._bodies = [data[end : (end := end + _read_length(data, end)[0])] for _ in self.numbers]
         return self._bodies
 
     def positions(self, wanted: Numbers) -> Sequence[int]:

@@ -24,7 +24,8 @@ class LooseRows:
 
     def __init__(self, connection: Connection, shelf: int, largest: int) -> None:
         self._connection = connection
-        self.table = f"documents_{shelf}"
+        self._shelf = shelf
+        self._table = f"documents_{shelf}"
         self.largest = largest  # No body of the collection is longer than this.
 
     @property
@@ -32,17 +33,24 @@ class LooseRows:
         """SQL for a row's body."""
         return "body" if self.largest <= seals.LONGEST_UNSEALED else seals.CHECKED_BODY
 
+    def by_own_key(self, collection: int, key: bytes) -> tuple[int, bytes] | None:
+        """A row and its body in one statement, for the commonest query of small collections."""
+        row = f"SELECT row FROM keys_{self._shelf} WHERE collection = ? AND key = ?"
+        query = f"SELECT row, {self.body} FROM {self._table} WHERE row = ({row})"
+        found: tuple[int, bytes] | None = self._connection.execute(query, (collection, key)).get
+        return found
+
     def page(self, wanted: Numbers, most: int, holding: Sequence[bytes]) -> tuple[list[Any], int]:
         """Up to `most` rows with their bodies, and the row number to go on from."""
         test, values = _test(wanted)
-        query = _page_query(self.table, self.body, test, len(holding))
+        query = _page_query(self._table, self.body, test, len(holding))
         found = fetch(self._connection, query, (*values, *holding, most))
         return found, 1 + (found[-1][0] if len(found) == most else wanted[-1])
 
     def chunk(self, wanted: Numbers, most: int, room: int) -> tuple[Chunk, int]:
         """Up to `most` bodies that fit in `room` bytes, and the row number to go on from."""
         test, values = _test(wanted)
-        rows, start = f"FROM {self.table} WHERE {test} ORDER BY row LIMIT +?", wanted[0]
+        rows, start = f"FROM {self._table} WHERE {test} ORDER BY row LIMIT +?", wanted[0]
         if most * self.largest > room:
             lengths = fetch(self._connection, f"SELECT length(body) {rows}", (*values, most))
             fitting = bisect_right(list(accumulate(length for (length,) in lengths)), room)
@@ -68,24 +76,24 @@ class LooseRows:
     def revised(self, wanted: Numbers, most: int) -> tuple[list[Revised], int]:
         """As `page`, with each row's revision."""
         test, values = _test(wanted)
-        query = _page_query(self.table, f"{self.body}, {seals.REVISION}", test, 0)
+        query = _page_query(self._table, f"{self.body}, {seals.REVISION}", test, 0)
         found = fetch(self._connection, query, (*values, most))
         return found, 1 + (found[-1][0] if len(found) == most else wanted[-1])
 
     def numbers(self, span: Numbers) -> list[int]:
-        query = f"SELECT row FROM {self.table} WHERE {_IN_SPAN} ORDER BY row"
+        query = f"SELECT row FROM {self._table} WHERE {_IN_SPAN} ORDER BY row"
         return [row for (row,) in fetch(self._connection, query, (span[0], span[-1]))]
 
     def size(self, span: Numbers) -> int:
-        query = f"SELECT total(length(body)) FROM {self.table} WHERE {_IN_SPAN}"
+        query = f"SELECT total(length(body)) FROM {self._table} WHERE {_IN_SPAN}"
         return int(self._connection.execute(query, (span[0], span[-1])).get)
 
     def append(self, first: int, bodies: Sequence[bytes]) -> None:
-        insert = f"INSERT OR FAIL INTO {self.table}"
-        if len(bodies) == 1:
-            self._connection.execute(f"{insert} VALUES (?, ?, ?)", (first, bodies[0], seals.seal(bodies[0])))
-        elif self.largest > seals.LONGEST_UNSEALED:
+        insert = f"INSERT OR FAIL INTO {self._table}"
+        if self.largest > seals.LONGEST_UNSEALED:
             self.restore((row, body, 0) for row, body in enumerate(bodies, first))
+        elif len(bodies) == 1:
+            self._connection.execute(f"{insert} (row, body) VALUES (?, ?)", (first, bodies[0]))
         else:
             # SQLite takes a whole array in one step, without the GIL and twice as fast as from `executemany`.
             query = f"{insert} (row, body) SELECT rowid + ?, value FROM carray(?)"
@@ -94,16 +102,16 @@ class LooseRows:
     def restore(self, rows: Iterable[Revised]) -> None:
         """Add rows under the numbers that they have, unless those are in use."""
         records = ((row, body, seals.seal(body, revision)) for row, body, revision in rows)
-        self._connection.executemany(f"INSERT OR IGNORE INTO {self.table} VALUES (?, ?, ?)", records)
+        self._connection.executemany(f"INSERT OR IGNORE INTO {self._table} VALUES (?, ?, ?)", records)
 
     def replace(self, row: int, body: bytes) -> None:
-        query = f"UPDATE {self.table} SET body = ?, seal = ? + {seals.NEXT_REVISION} WHERE row = ?"
+        query = f"UPDATE {self._table} SET body = ?, seal = ? + {seals.NEXT_REVISION} WHERE row = ?"
         self._connection.execute(query, (body, seals.seal(body), row))
 
     def delete(self, wanted: Numbers) -> int:
         """Returns how many rows there were."""
         test, values = _test(wanted)
-        self._connection.execute(f"DELETE FROM {self.table} WHERE {test}", values)
+        self._connection.execute(f"DELETE FROM {self._table} WHERE {test}", values)
         return self._connection.changes()
 
 
