@@ -4,13 +4,24 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from itertools import accumulate
+from math import prod
 from types import NoneType
 from weakref import WeakKeyDictionary
 
 import polars as pl
 from bson import Int64, ObjectId
 
-from docstore.columns.forms.codes import Codes, combine, join, offsets_of, rank, row_numbers, zeros
+from docstore.columns.forms.codes import (
+    MANY_VALUES,
+    Codes,
+    combine,
+    join,
+    offsets_of,
+    rank,
+    row_numbers,
+    stable_sort,
+    zeros,
+)
 from docstore.columns.forms.column import (
     Column,
     Containers,
@@ -46,6 +57,7 @@ BRACKETS: dict[type, bytes] = {
 """The usual types, each with the byte that orders it among the others."""
 
 _EXACT_IN_A_FLOAT = 2**53
+FEW_VALUES = 1000  # Python ranks so many quickly, and its ranks leave no gaps.
 _TEXT = frozenset({str, NoneType})
 _TEXT_RANKS: WeakKeyDictionary[Dictionary, Codes] = WeakKeyDictionary()
 
@@ -58,13 +70,24 @@ def bson_codes(column: Column, missing_is_null: bool = False) -> Codes:
         return _vector_codes(column.data)
     if isinstance(column, Dictionary):
         return _dictionary_codes(column, missing_is_null)
-    if isinstance(column, Containers) and not any(holds(it, Missing) for it in column.arguments):
-        return combine([bson_codes(argument) for argument in column.arguments])
+    if (leaves := _sort_leaves(column))[0] is not column:
+        return _compound_codes(leaves)
     if isinstance(column, Mixed):
+        if (wholes := _as_wholes(column)) is not None:
+            return _vector_codes(wholes)
         rows, parts = zip(*pieces(column), strict=True)
         numbers, span = shared_codes(parts, missing_is_null)
         return Codes(join(numbers).gather(places_of(rows)), span)
     return _key_codes([column], missing_is_null)
+
+
+def _compound_codes(leaves: list[Column]) -> Codes:
+    codes = bson_codes(leaves[0])
+    for leaf in leaves[1:]:
+        if codes.span == len(leaf) > MANY_VALUES and codes.numbers.n_unique() == len(leaf):
+            break  # Nothing is left to tell apart.
+        codes = combine([codes, bson_codes(leaf)])
+    return codes
 
 
 def shared_codes(columns: Sequence[Column], missing_is_null: bool = False) -> tuple[list[pl.Series], int]:
@@ -149,7 +172,7 @@ def _dictionary_codes(column: Dictionary, missing_is_null: bool) -> Codes:
     if column.is_sorted and possible_kinds(column) <= _TEXT:
         return Codes(column.codes, len(column.values))
     whole = column.whole or column
-    if (texts := whole.texts) is not None:
+    if len(whole.values) > FEW_VALUES and (texts := whole.texts) is not None:
         if (known := _TEXT_RANKS.get(whole)) is None:
             known = _TEXT_RANKS[whole] = _rank_texts(texts)
         table = known.numbers
@@ -157,14 +180,15 @@ def _dictionary_codes(column: Dictionary, missing_is_null: bool) -> Codes:
             gaps = [code for code in texts.is_null().arg_true() if whole.values[code] is MISSING]
             table = table.clone().scatter(gaps, 0)
         return Codes(table.gather(column.codes), known.span)
+    if len(column.values) <= FEW_VALUES:
+        keys = _key_codes([Dictionary(row_numbers(len(column.values)), column.values)], missing_is_null)
+        is_in_order = keys.numbers.equals(row_numbers(len(column.values)))
+        return Codes(column.codes if is_in_order else keys.numbers.gather(column.codes), keys.span)
     column = column.dictionary()
-    if len(column.values) > _FEW_VALUES and (vector := vector_of(column.values, column.kinds)):
+    if len(column.values) > FEW_VALUES and (vector := vector_of(column.values, column.kinds)):
         numbers, span = _vector_codes(vector.data)
         return Codes(numbers.gather(column.codes), span)
     return _key_codes([column], missing_is_null)
-
-
-_FEW_VALUES = 1000  # Python ranks so many quickly, and its ranks leave no gaps.
 
 
 def _key_codes(columns: Sequence[Column], missing_is_null: bool) -> Codes:
@@ -184,7 +208,16 @@ def bson_order(column: Column) -> pl.Series:
     """A series that sorts, and is equal, as a field's values do. A missing one counts as null."""
     if isinstance(column, Vector) and column.kind is not bool:
         return column.data + 0.0 if column.kind is float else column.data
-    return bson_codes(column, missing_is_null=True).numbers
+    wholes = _as_wholes(column)
+    return bson_codes(column, missing_is_null=True).numbers if wholes is None else wholes
+
+
+def _as_wholes(column: Column) -> pl.Series | None:
+    """The numbers of a column of both ints and longs."""
+    if not isinstance(column, Mixed) or not possible_kinds(column) <= {int, Int64}:
+        return None
+    vectors = [part.data.cast(pl.Int64) for part in column.parts if isinstance(part, Vector)]
+    return join(vectors).gather(column.places) if len(vectors) == len(column.parts) else None
 
 
 def inverted(codes: Codes) -> Codes:
@@ -200,26 +233,38 @@ def order_codes(orders: Sequence[Order]) -> list[Codes]:
 
 def stable_order(parts: Sequence[Codes]) -> pl.Series:
     """The rows in the order of each of the codes in turn. Ties keep their order."""
-    count, span = len(parts[0].numbers), 1
-    for part in parts:
-        span *= part.span
-    if span == 1:
-        return row_numbers(count)
-    if span * count < 2**62:  # One sort of a single number is the quickest.
-        packed = combine([*parts, Codes(row_numbers(count), count)]).numbers
-        return (packed.sort() % count).cast(pl.UInt32)
+    if (span := prod(part.span for part in parts)) == 1:
+        return row_numbers(len(parts[0].numbers))
+    if span < 2**62:
+        return stable_sort(combine(parts).numbers)
     table = pl.DataFrame({str(position): part.numbers for position, part in enumerate(parts)})
     return table.select(pl.arg_sort_by(table.columns, maintain_order=True)).to_series()
 
 
 def sorted_rows(orders: Sequence[Order], most: int | None = None) -> pl.Series:
     """The rows in order, or the first so many. Ties keep their order."""
-    (first, is_descending), count = orders[0], len(orders[0][0])
-    if most is not None and most * 4 < count:  # Only those that the first key leaves a chance are sorted.
-        values = bson_order(first)
-        is_near = (
-            values >= values.top_k(most).min() if is_descending else values <= values.bottom_k(most).max()
-        )
-        rows = is_near.arg_true()
-        return rows.gather(sorted_rows([(column.take(rows), way) for column, way in orders]).head(most))
-    return stable_order(order_codes(orders)).head(count if most is None else min(most, count))
+    orders = [(leaf, is_descending) for column, is_descending in orders for leaf in _sort_leaves(column)]
+    if most is None or most * 4 >= len(orders[0][0]):
+        return stable_order(order_codes(orders))[:most]
+    # Key by key, rows are found to be in or out, and only those that tie at the edge need the next key.
+    tied, chosen = row_numbers(len(orders[0][0])), []
+    for column, is_descending in orders:
+        values = bson_order(column.take(tied) if chosen else column)
+        room = most - sum(map(len, chosen))
+        edge = (values.top_k(room) if is_descending else values.bottom_k(room)).sort(
+            descending=is_descending
+        )[-1:]
+        chosen.append(tied.filter(values > edge if is_descending else values < edge))
+        if len(tied := tied.filter(values == edge)) <= room:
+            break
+    else:
+        tied = tied.head(most)
+    rows = join([*chosen, tied]).sort()
+    return rows.gather(stable_order(order_codes([(it.take(rows), way) for it, way in orders]))).head(most)
+
+
+def _sort_leaves(column: Column) -> list[Column]:
+    """Documents with the same fields sort as their values do in turn."""
+    if isinstance(column, Containers) and not any(holds(it, Missing) for it in column.arguments):
+        return [leaf for argument in column.arguments for leaf in _sort_leaves(argument)]
+    return [column]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from docstore.javascript import Where
-from docstore.plans.plan import Call, Constant, Declined, Expression, Field, call
+from docstore.plans.plan import Call, Constant, Declined, Expression, Field, Path, call
 from docstore.query import Filter
 from docstore.query.filters.clauses import Clause
 from docstore.query.filters.conditions import Condition
@@ -14,27 +14,32 @@ def lower_filter(filter: Filter) -> Expression | None:
     """None matches every document."""
     if not filter.collation.is_simple:
         raise Declined("columns compare text by its bytes, and not by a collation")
-    return _all_of(map(lower_clause, filter.clauses)) if filter.clauses else None
+    return _all_of(map(_lower, filter.clauses)) if filter.clauses else None
 
 
-def lower_clause(clause: Clause) -> Expression:
-    """The caller has checked that the clause's collation is the simple one."""
+def _lower(clause: Clause) -> Expression:
     if clause.condition:
-        return _test(Field(tuple(clause.path.split(".")), "any"), clause.condition)
+        return lower_condition(Field(tuple(clause.path.split(".")), "any"), clause.condition)
     if isinstance(clause.matches, Where):
         from docstore.plans.javascript.maps import lower_where  # Other filters need no translator.
 
         return lower_where(clause.matches)
     if clause.operator not in ("$or", "$nor"):
         raise Declined(f"the query uses {clause.operator}: say it with conditions on fields")
-    any_branch = Call("or", tuple(_all_of(map(lower_clause, branch)) for branch in clause.branches))
+    any_branch = Call("or", tuple(_all_of(map(_lower, branch)) for branch in clause.branches))
     return call("not", any_branch) if clause.operator == "$nor" else any_branch
 
 
-def _test(field: Field, condition: Condition) -> Expression:
+def lower_condition(value: Expression, condition: Condition, inside: Path = ()) -> Expression:
+    """A condition with the simple collation, on a value or on a path `inside` it."""
     if condition.operator == "$not":
-        return call("not", _all_of(_test(field, inner) for inner in condition.operand))
-    return call("matches", field, Constant({condition.operator: condition.operand}))
+        return call("not", _all_of(lower_condition(value, inner, inside) for inner in condition.operand))
+    return call(
+        "matches",
+        value,
+        Constant({condition.operator: condition.operand}),
+        *[Constant(inside)] * bool(inside),
+    )
 
 
 def _all_of(tests: Iterable[Expression]) -> Expression:

@@ -9,7 +9,7 @@ from itertools import islice
 from types import MemberDescriptorType, MethodDescriptorType, NoneType, WrapperDescriptorType
 from typing import Any
 
-from docstore.plans.plan import Call, Declined
+from docstore.plans.plan import Call, Declined, Path
 from docstore.plans.python.purity import library
 from docstore.plans.sharing import Promised, Survey, is_container, is_immutable, promised
 from docstore.query import compile_filter
@@ -177,9 +177,9 @@ def _with_promised(call: Call, *values: Any) -> Any:
     return resolved(*given[:split], **dict(zip(call.keywords, given[split:], strict=True)))
 
 
-def matcher(condition: Any) -> Callable[[Any], bool]:
-    """Whether a field's value, or MISSING, meets a query's condition on it."""
-    matches = compile_filter({"field": condition})
+def matcher(condition: Any, path: Path = ()) -> Callable[[Any], bool]:
+    """Whether a field's value, or MISSING, meets a query's condition on it or on a path inside it."""
+    matches = compile_filter({".".join(("field", *path)): condition})
     return lambda value: matches({} if value is MISSING else {"field": value})
 
 
@@ -190,8 +190,8 @@ def _resolve(function: str | Callable[..., Any], arguments: list[list[Any]]) -> 
             raise Declined(f"{name}(None) reads the clock, for some documents: leave them out with an if")
         return function
     if function == "matches":
-        matches = matcher(arguments[1][0])
-        return lambda value, condition: matches(value)
+        matches = matcher(*(values[0] for values in arguments[1:]))
+        return lambda value, *constants: matches(value)
     if function.startswith("."):
         return _method(function[1:], arguments[0])
     return OPERATIONS[function]

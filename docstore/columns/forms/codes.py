@@ -8,6 +8,8 @@ import polars as pl
 
 _MOST_COMBINATIONS = 2**62
 _TABLE_SLOTS_PER_ROW = 8  # A sparser range of codes is hashed instead of marked in a table.
+MANY_VALUES = 60_000
+_SAMPLE = 4000
 
 
 class Codes(NamedTuple):
@@ -50,7 +52,7 @@ def renumber(codes: Codes) -> tuple[pl.Series, pl.Series]:
     """The codes as ranks from 0, and those that were in use, ascending."""
     numbers, span = codes
     if span > _TABLE_SLOTS_PER_ROW * len(numbers):
-        return _rank_by_hashing(numbers)
+        return _rank_sparse(numbers)
     numbers, table = numbers.cast(pl.UInt32), zeros(span)
     used = (table.scatter(numbers, 1) > 0).arg_true()
     return numbers if len(used) == span else table.scatter(used, row_numbers(len(used))).gather(numbers), used
@@ -63,12 +65,42 @@ def rank(data: pl.Series) -> tuple[pl.Series, pl.Series]:
         if high - low <= _TABLE_SLOTS_PER_ROW * len(data):
             ranks, used = renumber(Codes(data - low, high - low + 1))
             return ranks, used.cast(data.dtype) + low
-    return _rank_by_hashing(data)
+    return _rank_sparse(data)
 
 
-def _rank_by_hashing(data: pl.Series) -> tuple[pl.Series, pl.Series]:
+def _rank_sparse(data: pl.Series) -> tuple[pl.Series, pl.Series]:
+    if has_many_values(data):
+        order = stable_sort(data)
+        ordered = data.gather(order)
+        is_new = changes(ordered)
+        return zeros(len(data)).scatter(order, is_new.cum_sum() - 1), ordered.filter(is_new)
     distinct = data.unique().sort()
     return data.replace_strict(distinct, row_numbers(len(distinct)), return_dtype=pl.UInt32), distinct
+
+
+def has_many_values(data: pl.Series) -> bool:
+    """Whether sorting is likely to be quicker than hashing. It judges by the repeats in a sample."""
+    if len(data) < MANY_VALUES:
+        return False
+    repeats = data.gather_every(max(1, len(data) // _SAMPLE)).unique_counts()
+    once, twice = int((repeats == 1).sum()), int((repeats == 2).sum())
+    return len(repeats) + once * once / (2 * twice + 1) >= MANY_VALUES  # Chao's estimate.
+
+
+def stable_sort(data: pl.Series) -> pl.Series:
+    """The rows in the order of their values. Ties keep their order."""
+    shift = 2 ** len(data).bit_length()
+    low, high = bounds(data) if data.dtype.is_integer() and len(data) else (0, _MOST_COMBINATIONS)
+    if (high - low + 1) * shift > _MOST_COMBINATIONS:
+        return data.to_frame().select(pl.arg_sort_by(pl.first(), maintain_order=True)).to_series()
+    # One sort of both as a single number is much quicker.
+    both = (data - low).cast(pl.Int64) * shift + row_numbers(len(data))
+    return (both.sort() & (shift - 1)).cast(pl.UInt32)
+
+
+def changes(data: pl.Series) -> pl.Series:
+    """Whether each value differs from the one before it. The first does."""
+    return (data != data.shift(1)).fill_null(True)
 
 
 def examples(ranks: pl.Series, count: int) -> pl.Series:

@@ -225,14 +225,21 @@ class Lists:
 
     def flatten(self) -> tuple[pl.Series, "Column"]:
         """The row of each item, and the items."""
-        filled = self.truth().arg_true()
-        starts, lengths = self.starts.gather(filled), self.lengths.gather(filled)
-        offsets = lengths.cum_sum() - lengths
-        owners = zeros(int(lengths.sum())).scatter(offsets[1:], 1).cum_sum()
-        if len(owners) == len(self.items) and starts.equals(offsets):
-            return filled.gather(owners), self.items
-        places = (starts - offsets).gather(owners) + row_numbers(len(owners))
-        return filled.gather(owners), self.items.take(places)
+        return self.owners(), self.in_turn()
+
+    def owners(self) -> pl.Series:
+        """The row of each item."""
+        rows = pl.DataFrame({"length": self.lengths}).with_row_index().filter(pl.col("length") > 0)
+        return rows.select(pl.col("index").repeat_by("length").explode()).to_series().drop_nulls()
+
+    def in_turn(self) -> "Column":
+        """The items of each row, end to end."""
+        total = int(self.lengths.sum())
+        if total == len(self.items) and self.starts.equals(self.lengths.cum_sum() - self.lengths):
+            return self.items
+        rows = pl.DataFrame({"start": self.starts, "stop": self.starts + self.lengths}).filter(self.truth())
+        places = rows.select(pl.int_ranges("start", "stop", dtype=pl.UInt32).explode()).to_series()
+        return self.items.take(places.drop_nulls())
 
     def dictionary(self) -> Dictionary:
         # Rows that were taken from the same list still share its start.
@@ -244,7 +251,7 @@ class Lists:
 
     def to_list(self) -> list[Any]:
         ends = self.lengths.cum_sum().to_list()
-        flat = self.flatten()[1].to_list() if ends and ends[-1] else []
+        flat = self.in_turn().to_list() if ends and ends[-1] else []
         return list(map(flat.__getitem__, map(slice, [0, *ends], ends)))
 
     def size(self) -> int:

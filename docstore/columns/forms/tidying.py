@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from docstore.columns.forms.building import column_of, concatenate, interleave
-from docstore.columns.forms.codes import join, pick, row_numbers
+from docstore.columns.forms.codes import join, pick, row_numbers, zeros
 from docstore.columns.forms.column import Column, Containers, Dictionary, Lists, Mixed, Vector, places_of
 from docstore.columns.forms.objects import build
 
@@ -49,6 +49,11 @@ def as_lists(column: Column) -> Lists:
         return column
     if isinstance(column, Mixed) and len(column):
         lists = interleave([(rows, as_lists(part)) for rows, part in column.split])
+    elif isinstance(column, Containers) and column.function == "[]":
+        count, width = len(column), len(column.arguments)
+        positions = row_numbers(count * width)
+        items = concatenate(column.arguments).take(positions % width * count + positions // width)
+        lists = Lists.of(zeros(count) + width, items)
     else:
         distinct = column.dictionary()
         lists = column_of(distinct.values).take(distinct.codes)
@@ -61,7 +66,7 @@ def compact(column: Column) -> Column:
     if isinstance(column, Containers):
         return replace(column, arguments=tuple(map(compact, column.arguments)))
     if isinstance(column, Lists):
-        return Lists.of(column.lengths, compact(column.flatten()[1]))
+        return Lists.of(column.lengths, compact(column.in_turn()))
     if isinstance(column, Mixed) and isinstance(column := merged(column), Mixed):
         return Mixed(column.places, tuple(map(compact, column.parts)))
     return column.dictionary() if isinstance(column, Dictionary) and len(column) else column
@@ -80,7 +85,7 @@ def shared_values(column: Column) -> list[Any]:
     if isinstance(column, Containers):
         return build(column.function, column.keywords, list(map(shared_values, column.arguments)))
     if isinstance(column, Lists):
-        ends, items = column.lengths.cum_sum().to_list(), shared_values(column.flatten()[1])
+        ends, items = column.lengths.cum_sum().to_list(), shared_values(column.in_turn())
         return list(map(items.__getitem__, map(slice, [0, *ends], ends)))
     if isinstance(column, Mixed):
         values = [value for _, part in column.split for value in shared_values(part)]

@@ -1,31 +1,122 @@
 """A query's condition on one field, for a whole column, where MongoDB's rules are also Polars'."""
 
 from functools import reduce
-from operator import or_
+from operator import and_, or_
 from types import NoneType
 from typing import Any
 
 import polars as pl
 
-from docstore.columns.forms.codes import row_numbers
-from docstore.columns.forms.column import Column, Dictionary, Vector, constant
+from docstore.columns.forms.codes import join, row_numbers, zeros
+from docstore.columns.forms.column import (
+    Column,
+    Containers,
+    Dictionary,
+    Lists,
+    Mixed,
+    Vector,
+    constant,
+    holds,
+    places_of,
+)
+from docstore.columns.forms.objects import SCALARS
+from docstore.columns.kernels.aggregation.documents import field_of
 from docstore.columns.kernels.operators import MONGODB_COMPARISONS, compare
 from docstore.columns.kernels.patterns import search
+from docstore.columns.mapping.budget import Budget
+from docstore.columns.mapping.calls import call_python
 from docstore.plans.operations import COMPARISONS, matcher
+from docstore.plans.plan import Constant, Path, Variable, call
+from docstore.query import Clause, Filter
+from docstore.query.filters.conditions import Condition
+from docstore.query.filters.parser import element_match
+from docstore.values.collation import SIMPLE
+from docstore.values.numbers import whole_number
+from docstore.values.paths import is_digits
 
 _MOST_CHOICES = 20
-_FEW_VALUES = 200  # Python is faster than Polars on this few distinct texts.
+FEW_VALUES = 200  # Python is faster than Polars on this few distinct texts.
 
 
-def matches(column: Column, condition: Column) -> Vector | None:
-    """None unless it is sure of every row."""
+def matches(column: Column, condition: Column, path: Column | None = None) -> Vector | None:
+    """None unless it is sure of every row. With a `path`, the condition is on a field inside the column."""
     ((operator, operand),) = condition.dictionary().values[0].items()
-    verdicts = None
-    if isinstance(column, Vector):
-        verdicts = _test_vector(column, operator, operand)
-    elif isinstance(column, Dictionary) and len(column.values) > _FEW_VALUES:
-        verdicts = _test_texts(column, operator, operand)
+    verdicts = _test(column, path.dictionary().values[0] if path else (), operator, operand)
     return None if verdicts is None else Vector(bool, verdicts)
+
+
+def _test(column: Column, path: Path, operator: str, operand: Any) -> pl.Series | None:
+    if path and not holds(column, list):
+        child = field_of(column, path[0])
+        return child and _verdicts(child, path[1:], operator, operand)
+    if isinstance(column, Lists):
+        return _test_arrays(column, path, operator, operand)
+    if isinstance(column, Vector):
+        return _test_vector(column, operator, operand)
+    if isinstance(column, Dictionary) and len(column.values) > FEW_VALUES and not path:
+        return _test_texts(column, operator, operand)
+    if isinstance(column, Containers) and column.kinds == {dict} and _has_scalars(operator, operand):
+        return pl.repeat(matcher({operator: operand})({}), len(column), eager=True)
+    return None
+
+
+def _verdicts(column: Column, path: Path, operator: str, operand: Any) -> pl.Series:
+    """As `_test`, but Python does what that cannot."""
+    if isinstance(column, Mixed):
+        rows, parts = zip(*column.split, strict=True)
+        return join([_verdicts(part, path, operator, operand) for part in parts]).gather(places_of(rows))
+    if (verdicts := _test(column, path, operator, operand)) is not None:
+        return verdicts
+    options = [{operator: operand}, path]
+    question = call("matches", Variable("value"), *map(Constant, options))
+    arguments = [column.dictionary(), *(constant(option, len(column)) for option in options)]
+    return call_python(question, arguments, len(column), Budget()).truth()
+
+
+def _has_scalars(operator: str, operand: Any) -> bool:
+    """Whether the condition is the same for every document, and for every array taken as a whole."""
+    if operator in ("$exists", "$type", "$regex"):
+        return True
+    values = operand if operator == "$in" else [operand]
+    return (operator == "$in" or operator in MONGODB_COMPARISONS) and SCALARS.issuperset(map(type, values))
+
+
+def _test_arrays(lists: Lists, path: Path, operator: str, operand: Any) -> pl.Series | None:
+    if operator == "$size" and not path:
+        return lists.lengths == whole_number(operand)
+    if not lists.lengths.sum() or (not path and operator == "$exists"):
+        return pl.repeat(matcher({operator: operand}, path)([]), len(lists), eager=True)
+    owners, items = lists.flatten()
+    if holds(items, list) or (path and (is_digits(path[0]) or items.kinds != {dict})):
+        return None
+    if path or _has_scalars(operator, operand):
+        passing = _verdicts(items, path, operator, operand)
+    elif operator == "$eq" and operand == []:
+        return lists.lengths == 0
+    elif operator == "$elemMatch":
+        is_on_values = element_match(operand, SIMPLE).is_on_values
+        if not is_on_values and items.kinds != {dict}:
+            return None
+        documents = Containers("{}", ("item",), (items,)) if is_on_values else items
+        if (
+            found := _pass_all(documents, Filter({"item": operand} if is_on_values else operand).clauses)
+        ) is None:
+            return None
+        passing = found
+    else:
+        return None
+    is_whole = not path and matcher({operator: operand})([])
+    return (zeros(len(lists)).scatter(owners.filter(passing), 1) > 0) | is_whole
+
+
+def _pass_all(documents: Column, clauses: list[Clause]) -> pl.Series | None:
+    def meets(path: Path, condition: Condition) -> pl.Series:
+        if condition.operator == "$not":
+            return ~reduce(and_, (meets(path, inner) for inner in condition.operand))
+        return _verdicts(documents, path, condition.operator, condition.operand)
+
+    tests = [meets(tuple(it.path.split(".")), it.condition) for it in clauses if it.condition]
+    return reduce(and_, tests) if tests and len(tests) == len(clauses) else None
 
 
 def _test_vector(column: Vector, operator: str, operand: Any) -> pl.Series | None:

@@ -24,6 +24,19 @@ def is_beyond_ascii(texts: pl.Series) -> pl.Series:
 
 def search(texts: pl.Series, regex: Any, options: Any = "") -> pl.Series | None:
     """Whether each text has a match, or null where that is not sure. None for any other kind of pattern."""
+    if (pattern := portable(regex, options)) is None:
+        return None
+    return texts.str.contains(pattern).set(is_unsure(texts, pattern), None)
+
+
+def is_unsure(texts: pl.Series, pattern: str) -> pl.Series:
+    """For MongoDB `$` also matches before a final newline, and some letters have other cases."""
+    flags = texts.str.ends_with("\n") if "$" in pattern else texts.is_null()
+    return (flags | is_beyond_ascii(texts) if pattern.startswith("(?i") else flags).fill_null(True)
+
+
+def portable(regex: Any, options: Any) -> str | None:
+    """The pattern for Polars, if it is of a kind that is known to mean the same there."""
     if isinstance(regex, Regex) and not options:
         regex, options = regex.pattern, regex_flags(regex)
     if type(regex) is not str or type(options) is not str or not set(options) <= set("isu"):
@@ -31,7 +44,4 @@ def search(texts: pl.Series, regex: Any, options: Any = "") -> pl.Series | None:
     if len(regex) > _LONGEST or not _PORTABLE.fullmatch(regex):
         return None
     flags = "".join(sorted(set(options) - {"u"}))
-    found = texts.str.contains(f"(?{flags}){regex}" if flags else regex)
-    if "$" in regex:  # For MongoDB it also matches before a final newline.
-        found = found.set(texts.str.ends_with("\n").fill_null(False), None)
-    return found.set(is_beyond_ascii(texts).fill_null(False), None) if "i" in flags else found
+    return f"(?{flags}){regex}" if flags else regex

@@ -17,9 +17,9 @@ from bson import Decimal128, Int64
 
 from docstore.columns.forms.building import interleave
 from docstore.columns.forms.codes import Codes, divide, join, row_numbers
-from docstore.columns.forms.column import Column, Containers, Vector, constant, holds, is_constant
+from docstore.columns.forms.column import Column, Containers, Vector, holds, is_constant
 from docstore.columns.forms.tidying import appended
-from docstore.columns.kernels.aggregation.documents import has_kind, or_null
+from docstore.columns.kernels.aggregation.documents import has_kind, or_null, where
 from docstore.columns.kernels.aggregation.numbers import integers
 from docstore.columns.reducing.grouping import Grouping
 from docstore.columns.reducing.sums import exact_slices, magnitude, numbers_by_kind
@@ -76,10 +76,7 @@ def _choose(*cases: tuple[pl.Series, Callable[[pl.Series], Column]]) -> Column:
 
 
 def _or_none(floats: pl.Series, is_known: pl.Series) -> Column:
-    return _choose(
-        (is_known, lambda rows: Vector(float, floats.filter(rows))),
-        (~is_known, lambda rows: constant(None, len(rows)).take(rows)),
-    )
+    return where(is_known, Vector(float, floats), None)
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,11 @@ from bson import Int64, ObjectId
 from tests.columns.awkward import ODDITIES, WORDS
 
 START = datetime(2024, 3, 9, 20)
+DAYS, SECONDS = ["02-30T", "03-09 ", "12-31T"], ["05Z", "59.5", "01.25Z", "00.007", "60"]
 FIELDS = {
     "k": lambda chance: chance.choice("abc"),
     "s": lambda chance: chance.choice([*WORDS, "a/b", "/x/", "Bot 1", "12", "-7", "1.5", "a\n"]),
-    "iso": lambda chance: (
-        f"2024-{chance.choice(['02-30', '03-09', '12-31'])}T23:59:{chance.choice(['05Z', '59.5'])}"
-    ),
+    "iso": lambda chance: f"2024-{chance.choice(DAYS)}09:59:{chance.choice(SECONDS)}",
     "n": lambda chance: chance.randint(-3, 6),
     "big": lambda chance: chance.choice([7, -(2**31), 2**31 - 1, 10**6]),
     "long": lambda chance: Int64(chance.choice([1, 2, 2**40, 2**62])),
@@ -204,6 +203,12 @@ class Pipelines:
         return [
             lambda: {"a": self.value(None, depth), "b": self.value(None, depth)},
             lambda: self.pick(["$$ROOT", "$$ROOT.o.n", {"$getField": "k"}, {"$literal": {"n": 1}}]),
+            lambda: {
+                "$regexFind": {
+                    "input": self.value("text", depth),
+                    "regex": self.pick(["(a|b)(/)?.*$", "[0-9]+"]),
+                }
+            },
             lambda: {"$mergeObjects": [{"z": self.value(None, depth)}, "$$ROOT"]},
         ]
 
@@ -236,6 +241,12 @@ class Pipelines:
                 },
                 lambda: {path(): pick([None, {"$exists": True}, {"$not": {"$type": "int"}}])},
                 lambda: {path("array"): pick(["a", 1, {"$size": 1}, {"$ne": []}])},
+                lambda: {
+                    path("array"): pick([{"$type": "int"}, {"$exists": False}, None, {"$all": ["a", "b"]}])
+                },
+                lambda: {
+                    path("array"): {"$elemMatch": pick([{"$gt": 0, "$ne": 2}, {"n": 1, "x": {"$lt": 1}}])}
+                },
                 lambda: {"$expr": self.value("test")},
                 lambda: {pick(["$or", "$nor", "$and"]): [self.filter(), self.filter()]},
             ]

@@ -6,7 +6,6 @@ from functools import partial
 import polars as pl
 from bson import Int64
 
-from docstore.columns.forms.building import column_of, concatenate, interleave
 from docstore.columns.forms.codes import bounds, divide, row_numbers, zeros
 from docstore.columns.forms.column import (
     Column,
@@ -18,6 +17,8 @@ from docstore.columns.forms.column import (
     constant,
     is_constant,
 )
+from docstore.columns.forms.tidying import as_lists
+from docstore.columns.kernels.aggregation.documents import spread
 from docstore.columns.kernels.aggregation.numbers import integers
 from docstore.columns.kernels.aggregation.results import Kernels, Partly, Result, fixed, whole_constant
 from docstore.columns.ordering import shared_codes
@@ -26,43 +27,26 @@ from docstore.values.types import MISSING
 _LONGEST_FOLDED = 50  # A fold makes one pass for each position.
 
 
-def as_lists(column: Column) -> Lists | None:
-    """None unless every row holds an array. A `Mixed` column is taken part by part."""
-    if isinstance(column, Lists):
-        return column
-    if column.kinds != {list}:
-        return None
-    if isinstance(column, Containers):
-        rows, width = len(column), len(column.arguments)
-        positions = row_numbers(rows * width)
-        items = concatenate(column.arguments).take(positions % width * rows + positions // width)
-        return Lists.of(zeros(rows) + width, items)
-    distinct = column.dictionary()
-    lists = column_of(distinct.values).take(distinct.codes)
-    return lists if isinstance(lists, Lists) else None
+def _arrays(column: Column) -> Lists | None:
+    return as_lists(column) if column.kinds == {list} else None
 
 
 def _size(array: Column) -> Result:
-    lists = as_lists(array)
+    lists = _arrays(array)
     return lists and Vector(int, lists.lengths)
 
 
 def _element_at(array: Column, index: Column) -> Result:
-    lists, position = as_lists(array), whole_constant(index)
+    lists, position = _arrays(array), whole_constant(index)
     if lists is None or position is None or not len(lists.items):
         return None
     is_absent = lists.lengths <= (position if position >= 0 else -position - 1)
     places = lists.starts + (position if position >= 0 else lists.lengths + position)
-    if not is_absent.any():
-        return lists.items.take(places)
-    if is_absent.all():
-        return constant(MISSING, len(lists))
-    found, absent = lists.items.take(places.filter(~is_absent)), is_absent.arg_true()
-    return interleave([((~is_absent).arg_true(), found), (absent, constant(MISSING, len(absent)))])
+    return spread(lists.items.take(places.filter(~is_absent)), ~is_absent, MISSING)
 
 
 def _slice(array: Column, count: Column) -> Result:
-    lists, most = as_lists(array), whole_constant(count)
+    lists, most = _arrays(array), whole_constant(count)
     if lists is None or most is None:
         return None
     lengths = lists.lengths.clip(upper_bound=abs(most))
@@ -73,7 +57,7 @@ def _in(value: Column, array: Column) -> Result:
     if type(choices := fixed(array)) is list and choices:
         (codes, wanted), _ = shared_codes([value, Dictionary(row_numbers(len(choices)), choices)])
         return Vector(bool, codes.is_in(wanted.implode()))
-    if (lists := as_lists(array)) is None or not lists.lengths.sum():
+    if (lists := _arrays(array)) is None or not lists.lengths.sum():
         return None
     owners, items = lists.flatten()
     (codes, wanted), _ = shared_codes([items, value.take(row_numbers(1)) if is_constant(value) else value])
@@ -83,7 +67,7 @@ def _in(value: Column, array: Column) -> Result:
 
 def _summary(function: str, *columns: Column) -> Result:
     """Of one array or of several arguments, which hold numbers of one type, or dates."""
-    lists = as_lists(columns[0] if len(columns) == 1 else Containers("[]", (), columns))
+    lists = _arrays(columns[0] if len(columns) == 1 else Containers("[]", (), columns))
     items = as_vector(lists.items) if lists and len(lists.items) else None
     if lists is None or items is None or items.kind not in (int, Int64, float, datetime):
         return None

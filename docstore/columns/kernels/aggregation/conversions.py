@@ -44,10 +44,7 @@ def _to_double(column: Column) -> Result:
 
 def _to_date(column: Column) -> Result:
     if (texts := texts_of(column)) is not None:
-        plain = texts.str.strip_suffix("Z").str.replace(" ", "T", literal=True)
-        dates = plain.str.to_datetime("%Y-%m-%dT%H:%M:%S%.f", time_unit="us", strict=False, cache=False)
-        is_fit = texts.str.contains(_ISO_DATE).fill_null(False) & dates.is_not_null()
-        return Partly(Vector(datetime, dates.to_physical()), ~is_fit)
+        return _parse_dates(texts)
     if not (vector := as_vector(column)) or vector.kind is datetime:
         return vector
     if vector.kind is ObjectId:
@@ -56,6 +53,20 @@ def _to_date(column: Column) -> Result:
     if vector.kind not in (Int64, float) or vector.magnitude() > 2**48:
         return None
     return checked(Vector(datetime, vector.data.cast(pl.Int64) * 1000))
+
+
+def _parse_dates(texts: pl.Series) -> Partly:
+    """Polars is quick only with a format of fixed width, so the fraction of a second is read apart."""
+    seconds = texts.str.head(19)
+    if seconds.str.contains(" ", literal=True).any():
+        seconds = seconds.str.replace(" ", "T", literal=True)
+    dates = seconds.str.to_datetime(
+        "%Y-%m-%dT%H:%M:%S", time_unit="us", strict=False, cache=False
+    ).to_physical()
+    if (texts.str.len_bytes() > 20).any():
+        digits = texts.str.slice(20).str.strip_suffix("Z").str.pad_end(3, "0").str.head(3)
+        dates += digits.cast(pl.Int64, strict=False) * 1000
+    return Partly(Vector(datetime, dates), ~texts.str.contains(_ISO_DATE).fill_null(False) | dates.is_null())
 
 
 def _to_string(column: Column) -> Result:

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from datetime import datetime
 from types import NoneType
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import polars as pl
 from bson import DBRef, Int64
 
-from docstore.columns.forms.building import column_of, interleave
+from docstore.columns.forms.building import column_of, concatenate, interleave
 from docstore.columns.forms.codes import join, zeros
 from docstore.columns.forms.column import (
     Column,
@@ -36,6 +37,21 @@ def has_kind(column: Column, *kinds: type) -> pl.Series:
     if set(kinds) == {NoneType, Missing} and column.texts is not None:
         return column.texts.is_null().gather(column.codes)
     return pl.Series([type(value) in kinds for value in column.values]).gather(column.codes)
+
+
+def where(is_kept: pl.Series, column: Column, otherwise: Any) -> Column:
+    """The column, with another value in the rows that are not kept."""
+    return column if is_kept.all() else spread(column.take(is_kept), is_kept, otherwise)
+
+
+def spread(values: Column, is_there: pl.Series, otherwise: Any) -> Column:
+    """The values in turn in the flagged rows, and one value in all the others."""
+    if len(values) in (0, len(is_there)):
+        return values if len(values) else constant(otherwise, len(is_there))
+    places = is_there.cum_sum() * is_there
+    if isinstance(values, Dictionary):
+        return concatenate([constant(otherwise, 1), values]).take(places)
+    return Mixed(places, (constant(otherwise, 1), values))
 
 
 def or_null(column: Column) -> Column:
@@ -90,7 +106,7 @@ def follow(column: Column, parts: list[str]) -> Column | None:
     if not isinstance(column, Lists):
         child = field_of(column, parts[0])
         return child and follow(child, parts[1:])
-    _, items = column.flatten()
+    items = column.in_turn()
     if holds(items, list) or (values := follow(items, parts)) is None:
         return None
     return without(Lists.of(column.lengths, values), has_kind(values, Missing))

@@ -7,8 +7,9 @@ import polars as pl
 
 from docstore.columns.cache import check_fits
 from docstore.columns.forms.building import encode_text
-from docstore.columns.forms.codes import bounds
-from docstore.columns.forms.column import Column, Lists, Vector
+from docstore.columns.forms.codes import bounds, row_numbers
+from docstore.columns.forms.column import Column, Containers, Dictionary, Lists, Vector, constant
+from docstore.columns.kernels.aggregation.documents import spread
 from docstore.columns.kernels.aggregation.results import (
     Kernels,
     Partly,
@@ -17,7 +18,7 @@ from docstore.columns.kernels.aggregation.results import (
     texts_of,
     whole_constant,
 )
-from docstore.columns.kernels.patterns import is_beyond_ascii, search
+from docstore.columns.kernels.patterns import is_beyond_ascii, is_unsure, portable, search
 from docstore.values.codec import MAX_BYTES
 
 _WORKING_BYTES_PER_CHARACTER = 6
@@ -87,10 +88,29 @@ def _regex_match(input: Column, regex: Column, options: Column | None = None) ->
     return None if found is None else Partly(Vector(bool, found), found.is_null())
 
 
+def _regex_find(input: Column, regex: Column, options: Column | None = None) -> Result:
+    texts, pattern = texts_of(input), portable(fixed(regex), fixed(options, ""))
+    if texts is None or pattern is None:
+        return None
+    places = texts.str.find(pattern)
+    is_found = places.is_not_null()
+    whole, *groups = texts.filter(is_found).str.extract_groups(f"({pattern})").struct.unnest()
+    captures = Containers("[]", (), tuple(map(encode_text, groups))) if groups else constant([], len(whole))
+    parts = (
+        Dictionary(row_numbers(len(whole)), whole.to_list()),
+        Vector(int, places.drop_nulls().cast(pl.Int64)),
+        captures,
+    )
+    # Polars counts the place in bytes.
+    unsure = is_unsure(texts, pattern) | ((places > 0) & is_beyond_ascii(texts)).fill_null(False)
+    return Partly(spread(Containers("{}", ("match", "idx", "captures"), parts), is_found, None), unsure)
+
+
 KERNELS: Kernels = {
     "$concat": _concat,
     "$indexOfBytes": partial(_index_of, True),
     "$indexOfCP": partial(_index_of, False),
+    "$regexFind": _regex_find,
     "$regexMatch": _regex_match,
     "$replaceAll": partial(_replace, -1),
     "$replaceOne": partial(_replace, 1),

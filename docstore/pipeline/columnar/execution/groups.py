@@ -14,6 +14,7 @@ from docstore.columns.kernels.aggregation.documents import has_kind
 from docstore.columns.ordering import bson_codes, inverted, order_codes, stable_order
 from docstore.columns.reducing.grouping import Grouping
 from docstore.columns.reducing.summaries import sizes_of, summarise
+from docstore.columns.stored import reader
 from docstore.pipeline.columnar.documents import is_document
 from docstore.pipeline.columnar.execution.batch import Batch, Run, joined
 from docstore.pipeline.columnar.steps import (
@@ -46,16 +47,19 @@ def group(run: Run, step: Group, wanted: Collection[Path]) -> Iterator[Batch]:
         for name, it in outputs.items()
     }
     partials: list[_Partial] = []
+    unmerged = 0
     for batch in run(step.source, paths_in(step.key).union(*reads.values())):
         keys = batch.evaluate(step.key)
         grouping = Grouping(bson_codes(keys))
         waiting = {name: _start(it, batch.only(reads[name]), grouping) for name, it in outputs.items()}
         states = {name: state() for name, state in waiting.items() if name in inner}
         partials.append(_Partial(keys.take(grouping.firsts()), states))
+        unmerged += batch.size
         del batch, keys, grouping, waiting  # The next batch is read before the loop lets go of these.
         # Merging once the newer ones are as large as the first keeps both memory and work linear.
-        if sum(len(it.keys) for it in partials[1:]) * 2 >= len(partials[0].keys):
-            partials = [_merge(partials)]
+        is_due = unmerged >= reader.ROW_GROUP_DOCUMENTS * 0.9
+        if is_due and sum(len(it.keys) for it in partials[1:]) * 2 >= len(partials[0].keys):
+            partials, unmerged = [_merge(partials)], 0
     if partials:
         yield _finish(step, _merge(partials), inner).only(wanted)
 

@@ -5,9 +5,10 @@ from typing import Any
 
 import polars as pl
 
-from docstore.columns.forms.building import column_of, interleave
+from docstore.columns.forms.building import column_of
 from docstore.columns.forms.codes import Codes, join, rank, renumber, row_numbers, zeros
-from docstore.columns.forms.column import Column, Lists, Vector, constant, holds
+from docstore.columns.forms.column import Column, Lists, Vector, holds
+from docstore.columns.kernels.aggregation.documents import spread
 from docstore.columns.ordering import shared_codes, stable_order
 from docstore.columns.reducing.summaries import sizes_of
 from docstore.pipeline.columnar.documents import reach
@@ -55,7 +56,7 @@ def look_up(run: Run, step: Join, wanted: Collection[Path]) -> Iterator[Batch]:
 def _attach(
     step: Join, batch: Batch, matches: Lists, foreign: Batch, values: dict[Path, Expression]
 ) -> Batch:
-    owners, found = matches.flatten()
+    found = matches.in_turn()
     assert isinstance(found, Vector)
     columns: dict[Path, Column] = dict.fromkeys(values, found)
     if len(found) and values:  # Each foreign document is made once, however many rows it matches.
@@ -65,14 +66,10 @@ def _attach(
     if not step.unwinds:
         return batch.plus({path: Lists.of(matches.lengths, items) for path, items in columns.items()})
     if not step.keeps_empty or matches.lengths.min():
-        return batch.take(owners).plus(columns)
-    lengths = matches.lengths.clip(1)
-    owners = Lists.of(lengths, constant(None, int(lengths.sum()))).flatten()[0]
-    is_absent = (matches.lengths == 0).gather(owners)
-    absent = is_absent.arg_true()
-    gaps = absent, constant(MISSING, len(absent))
-    filled = {path: interleave([((~is_absent).arg_true(), it), gaps]) for path, it in columns.items()}
-    return batch.take(owners).plus(filled)
+        return (batch.take(matches.owners()) if batch.columns else Batch(len(found), {})).plus(columns)
+    owners = Lists.of(matches.lengths.clip(1), found).owners()
+    is_matched = matches.truth().gather(owners)
+    return batch.take(owners).plus({path: spread(it, is_matched, MISSING) for path, it in columns.items()})
 
 
 def _matches(step: Join, batch: Batch, foreign: Batch) -> Lists:

@@ -2,18 +2,18 @@
 
 import random
 from collections.abc import Collection, Iterator
+from itertools import accumulate
 from types import NoneType
 
 import polars as pl
 from bson import Int64
 
 from docstore.columns.forms.building import concatenate
-from docstore.columns.forms.codes import Codes, join, row_numbers
-from docstore.columns.forms.column import Column, Lists, Vector, constant
-from docstore.columns.forms.tidying import merged
-from docstore.columns.kernels.aggregation.arrays import as_lists
-from docstore.columns.kernels.aggregation.documents import has_kind
-from docstore.columns.ordering import sorted_rows, stable_order
+from docstore.columns.forms.codes import join, row_numbers, zeros
+from docstore.columns.forms.column import Column, Lists, Vector, constant, places_of
+from docstore.columns.forms.tidying import as_lists, pieces
+from docstore.columns.kernels.aggregation.documents import has_kind, where
+from docstore.columns.ordering import sorted_rows
 from docstore.columns.stored.reader import ROW_GROUP_DOCUMENTS
 from docstore.pipeline.columnar.execution.batch import Batch, Run, joined, split_paths
 from docstore.pipeline.columnar.steps import Bind, Match, Sample, Slice, Sort, Unwind, paths_in
@@ -82,25 +82,56 @@ def sample(run: Run, step: Sample, wanted: Collection[Path]) -> Iterator[Batch]:
 def unwind(run: Run, step: Unwind, wanted: Collection[Path]) -> Iterator[Batch]:
     own, others = split_paths(wanted, step.name)
     for batch in run(step.source, others | paths_in(step.array)):
-        values = batch.evaluate(step.array)
-        for rows in bounded(_lengths(values)):
-            part = values if rows is None else values.take(rows)
-            owners, items, indexes = _unwound(part, step.keeps_empty, (step.name, "index") in own)
-            if len(owners):
-                repeated = batch.only(others).take(owners if rows is None else rows.gather(owners))
-                yield repeated.plus({(step.name, "item"): items, (step.name, "index"): indexes}).only(wanted)
+        lists, has_items = _as_rows(batch.evaluate(step.array), step.keeps_empty)
+        for rows in bounded(lists.lengths):
+            part = lists if rows is None else lists.take(rows)
+            if not (size := int(part.lengths.sum())):
+                continue
+            result = Batch(size, {(step.name, "item"): part.in_turn()} if own else {})
+            if others or (step.name, "index") in own:
+                owners = part.owners()
+                sources = owners if rows is None else rows.gather(owners)
+                result = result.plus(batch.only(others).take(sources).columns)
+            if (step.name, "index") in own:
+                indexes = row_numbers(size).cast(pl.Int64) - (part.lengths.cum_sum() - part.lengths).gather(
+                    owners
+                )
+                result = result.plus(
+                    {(step.name, "index"): where(has_items.gather(sources), Vector(Int64, indexes), None)}
+                )
+            yield result.only(wanted)
 
 
-def _lengths(values: Column) -> pl.Series:
-    is_array = has_kind(values, list)
-    lists = _arrays(values, is_array) if is_array.any() else None
-    lengths = pl.ones(len(values), pl.Int64, eager=True)
-    return (
-        lengths
-        if lists is None
-        else lists.lengths
-        if is_array.all()
-        else lengths.scatter(is_array.arg_true(), lists.lengths)
+def _as_rows(values: Column, keeps_empty: bool) -> tuple[Lists, pl.Series]:
+    """The values of the rows that each row becomes, and whether those are the items of an array."""
+    parts, has_items = [], zeros(len(values))
+    for rows, piece in pieces(values):
+        is_array = has_kind(piece, list)
+        if is_array.any():
+            own, lists = rows.filter(is_array), as_lists(piece if is_array.all() else piece.take(is_array))
+            is_filled = lists.truth()
+            has_items.scatter(own.filter(is_filled), 1)
+            if keeps_empty and not is_filled.all():
+                empty = own.filter(~is_filled)
+                parts.append((empty, Lists.of(zeros(len(empty)) + 1, constant(MISSING, len(empty)))))
+                own, lists = own.filter(is_filled), lists.take(is_filled)
+            parts.append((own, lists))
+        if not is_array.all():
+            lone = piece.take(~is_array)
+            is_kept = ~has_kind(lone, NoneType, Missing) | keeps_empty
+            parts.append((rows.filter(~is_array), Lists.of(is_kept, lone.take(is_kept))))
+    return _side_by_side(parts), has_items > 0
+
+
+def _side_by_side(parts: list[tuple[pl.Series, Lists]]) -> Lists:
+    """As `interleave`, but rows that share their items go on doing so."""
+    if len(parts) == 1:
+        return parts[0][1]
+    offsets = accumulate((len(lists.items) for _, lists in parts), initial=0)
+    starts = join([lists.starts + offset for (_, lists), offset in zip(parts, offsets, strict=False)])
+    items = concatenate([lists.items for _, lists in parts])
+    return Lists(starts, join([lists.lengths for _, lists in parts]), items).take(
+        places_of([rows for rows, _ in parts])
     )
 
 
@@ -113,37 +144,3 @@ def bounded(lengths: pl.Series) -> Iterator[pl.Series | None]:
     for count in (lengths.cum_sum() // MOST_ROWS).rle().struct.field("len"):
         yield rows.slice(start, count)
         start += count
-
-
-def _arrays(values: Column, is_array: pl.Series) -> Lists:
-    arrays = merged(values if is_array.all() else values.take(is_array))
-    lists = as_lists(arrays)
-    assert lists is not None
-    return lists
-
-
-def _unwound(values: Column, keeps_empty: bool, has_index: bool) -> tuple[pl.Series, Column, Column]:
-    """For each row of the result: the row that it comes from, its item and its position in the array."""
-    is_array, parts = has_kind(values, list), list[tuple[pl.Series, Column, Column]]()
-    if is_array.any():
-        lists, rows = _arrays(values, is_array), is_array.arg_true()
-        owners, items = lists.flatten()
-        indexes: Column = constant(None, len(owners))
-        if has_index:
-            starts = (lists.lengths.cum_sum() - lists.lengths).gather(owners)
-            indexes = Vector(Int64, row_numbers(len(owners)).cast(pl.Int64) - starts)
-        parts.append((owners if len(rows) == len(values) else rows.gather(owners), items, indexes))
-        empty = rows.filter((lists.lengths == 0) & keeps_empty)
-        parts.append((empty, constant(MISSING, len(empty)), constant(None, len(empty))))
-    lone = (~is_array if keeps_empty else ~is_array & ~has_kind(values, NoneType, Missing)).arg_true()
-    parts.append((lone, values.take(lone), constant(None, len(lone))))
-    first, *others = [part for part in parts if len(part[0])] or parts[-1:]
-    if not others:
-        return first
-    all_owners, all_items, all_indexes = zip(first, *others, strict=True)
-    order = stable_order([Codes(join(all_owners), len(values))])
-    return (
-        join(all_owners).gather(order),
-        concatenate(all_items).take(order),
-        concatenate(all_indexes).take(order),
-    )

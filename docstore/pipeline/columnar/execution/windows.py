@@ -9,10 +9,9 @@ from typing import Any
 import polars as pl
 from bson import Int64
 
-from docstore.columns.forms.building import interleave
-from docstore.columns.forms.codes import Codes, combine, join, row_numbers, zeros
-from docstore.columns.forms.column import Column, Vector, constant, holds
-from docstore.columns.kernels.aggregation.documents import has_kind, or_null
+from docstore.columns.forms.codes import Codes, changes, combine, join, row_numbers, zeros
+from docstore.columns.forms.column import Column, Vector, holds
+from docstore.columns.kernels.aggregation.documents import has_kind, or_null, spread
 from docstore.columns.ordering import bson_codes, inverted, order_codes, shared_codes, stable_order
 from docstore.columns.reducing.summaries import Later, add_up
 from docstore.columns.reducing.sums import magnitude
@@ -41,11 +40,6 @@ def window(run: Run, step: Window, wanted: Collection[Path]) -> Iterator[Batch]:
     yield rows.batch.plus(outputs).only(wanted)
 
 
-def _changes(values: pl.Series) -> pl.Series:
-    """Whether each row differs from the one before it."""
-    return (values != values.shift(1)).fill_null(True)
-
-
 class _SortedRows:
     """`codes` are those of the partition and the sort keys, and `places` the first key, before `order`."""
 
@@ -53,7 +47,7 @@ class _SortedRows:
         self.batch, self._order, self._codes, self._places = batch, order, codes, places
         self._size = batch.size
         self._positions = pl.int_range(batch.size, eager=True)
-        self._is_first = _changes(codes[0].numbers.gather(order))
+        self._is_first = changes(codes[0].numbers.gather(order))
 
     @cached_property
     def _partitions(self) -> Codes:
@@ -92,7 +86,7 @@ class _SortedRows:
     def _rank(self, function: str) -> pl.Series:
         if function == "$documentNumber":
             return self._positions - self._starts + 1
-        is_new = self._is_first | _changes(self._codes[1].numbers.gather(self._order))
+        is_new = self._is_first | changes(self._codes[1].numbers.gather(self._order))
         if function == "$rank":
             return (self._positions * is_new).cum_max() - self._starts + 1
         counts = is_new.cum_sum().cast(pl.Int64)
@@ -140,14 +134,7 @@ class _SortedRows:
 
 def _at(values: Column, rows: pl.Series, is_there: pl.Series) -> Column:
     """The values of some rows, and MISSING for those that are not there."""
-    if is_there.all():
-        return values.take(rows)
-    if not is_there.any():
-        return constant(MISSING, len(rows))
-    absent = (~is_there).arg_true()
-    return interleave(
-        [(is_there.arg_true(), values.take(rows.filter(is_there))), (absent, constant(MISSING, len(absent)))]
-    )
+    return spread(values.take(rows.filter(is_there)), is_there, MISSING)
 
 
 def _total(function: str, values: Column, starts: pl.Series, stops: pl.Series, slides: bool) -> Column:

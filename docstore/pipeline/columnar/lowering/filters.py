@@ -1,15 +1,11 @@
 """`$match`. Each field's condition is still judged by `docstore.query`."""
 
-from functools import reduce
-from typing import Any
-
 from docstore.pipeline.columnar.lowering.builder import Builder
-from docstore.pipeline.columnar.steps import Match, field
-from docstore.plans.filters import lower_clause
-from docstore.plans.plan import Constant, Declined, Expression, call, substitute
+from docstore.pipeline.columnar.steps import Match
+from docstore.plans.filters import lower_condition
+from docstore.plans.plan import Constant, Declined, Expression, call
 from docstore.query import Clause, Filter, Scope
 from docstore.values.codec import Document
-from docstore.values.types import MISSING
 
 
 def match(plan: Builder, spec: Document) -> None:
@@ -35,13 +31,5 @@ def _test(plan: Builder, clause: Clause) -> Expression:
         return call("not", any_branch) if clause.operator == "$nor" else any_branch
     if not clause.condition:
         raise Declined(f"columns have no {clause.operator}")
-    parts = clause.path.split(".")
     value, rest = plan.reach(clause.path)
-    if not rest:
-        return substitute(lower_clause(clause), {field(*parts): value})
-
-    def matches(held: Any) -> bool:
-        parents = reversed(parts[: -len(rest)])
-        return clause.matches({} if held is MISSING else reduce(lambda it, name: {name: it}, parents, held))
-
-    return call(matches, value)
+    return lower_condition(value, clause.condition, rest)
