@@ -1,17 +1,18 @@
 """Text, geo, wildcard and collated indexes. Queries read their options, but scan the rows."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import product
 from typing import Any
 
-from docstore.errors import Code, failure, unsupported
+from docstore.errors import Code, failure
 from docstore.query.geo.locations import locations
-from docstore.query.text.fields import WILDCARD, TextFields
+from docstore.query.text.fields import WILDCARD, TextFields, term_scores
 from docstore.query.text.languages import language_named
 from docstore.values.codec import Document
 from docstore.values.numbers import is_number, to_float
-from docstore.values.paths import descend
+from docstore.values.paths import descend, existing_values
 
 KINDS = ("text", "2d", "2dsphere")
 
@@ -43,6 +44,19 @@ def _text_passages(spec: Document, document: Document) -> object:
     return TextFields(spec).passages(document)
 
 
+def special_keys(spec: Document, document: Document) -> Iterator[tuple[Any, ...]]:
+    """The keys of a unique text or geo index: one for each term with its score, or for each location."""
+
+    def values(path: str) -> list[Any]:
+        if path == "_fts":
+            return list(map(list, term_scores(TextFields(spec).passages(document)).items()))
+        if spec["key"][path] in KINDS:
+            return [list(shape.pair) if shape.pair else it for it, shape in locations(document, path, spec)]
+        return [*existing_values(document, path.split("."))] or [None]
+
+    return product(*map(values, spec["key"]))
+
+
 def completed(spec: Document) -> Document:
     """The definition with the defaults that MongoDB fills in."""
     kinds = {kind for kind in spec["key"].values() if isinstance(kind, str)}
@@ -61,8 +75,6 @@ def completed(spec: Document) -> Document:
         _check_flat(spec)
     if spec.get("2dsphereIndexVersion", 3) not in (1, 2, 3):
         raise failure(Code.CannotCreateIndex, "2dsphereIndexVersion must be 1, 2 or 3")
-    if spec.get("unique") and is_special(spec):
-        raise unsupported("unique indexes on text or geo fields")
     return {"2dsphereIndexVersion": 3, **spec} if "2dsphere" in kinds else spec
 
 

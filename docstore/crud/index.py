@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from bson import ObjectId
 from pymongo.errors import OperationFailure
 
-from docstore.crud.declared_indexes import document_checks, is_declared_only, is_special
+from docstore.crud.declared_indexes import document_checks, is_declared_only, is_special, special_keys
 from docstore.errors import Code, failure
 from docstore.query import Filter, Scope
 from docstore.storage import OWN_KEYS, Namespace
@@ -56,8 +56,8 @@ class Index:
 
     @cached_property
     def finds_rows(self) -> bool:
-        """Whether a plan can search its entries. Collated entries only keep keys unique."""
-        return not self.is_declared_only and self.collation.is_simple
+        """Whether a plan can search its entries. Collated, text and geo entries only keep keys unique."""
+        return self.collation.is_simple and not is_special(self.spec)
 
     @cached_property
     def paths(self) -> list[str]:
@@ -93,7 +93,9 @@ class Index:
         values = [descend(document, parts)[0] for parts in self._parts]
         rows: list[Sequence[Any]] = [values]
         arrays = []
-        if list in map(type, values):
+        if self.checks:
+            rows = list(special_keys(self.spec, document))
+        elif list in map(type, values):
             arrays = [path for path, value in zip(self.paths, values, strict=True) if type(value) is list]
             if any(self.spec["key"][path] == "hashed" for path in arrays):
                 raise failure(16766, f"the hashed index {self.name} cannot hold an array")
@@ -133,7 +135,7 @@ class Index:
             before, after = old.get(parts[0]), new.get(parts[0])
             if type(before) not in _SCALARS or type(after) is not type(before) or after != before:
                 return False
-        return not self.partial
+        return not (self.partial or self.checks)
 
     def duplicate(self, namespace: Namespace, values: Sequence[Any]) -> OperationFailure:
         shown = (None if value is MISSING or value is EMPTY else value for value in values)
