@@ -23,7 +23,7 @@ Result = TypeVar("Result")
 
 def run_in_full(spec: Spec, program: Program, source: Source, publisher: Publisher) -> Outcome:
     """Plan the job, map and reduce all of its input, and publish the rows."""
-    with Spool() as spool:
+    with Spool(spec) as spool:
         with source.open(spec) as input:
             plan = plan_job(spec, program, input)
             pages, report = drive(spec, program, input, plan, publisher, lambda it: it.rows(spool))

@@ -30,7 +30,7 @@ class Mapper:
             emitted = partial(self._map_batch, batch, number == position == 0, combiner)
             if self._retries:
                 # The groups wait until the whole batch has succeeded, since a retry would repeat them.
-                with Spool() as spool:
+                with Spool(self._spec) as spool:
                     yield from retrying(partial(_spooled, emitted, spool), self._retries, tally, number)
                 continue
             try:

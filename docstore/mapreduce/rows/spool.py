@@ -8,6 +8,8 @@ from pickle import PicklingError
 from typing import IO, Any, Generic, TypeVar
 
 from docstore.errors import Code, MapReduceError, failure
+from docstore.mapreduce.spec import Spec
+from docstore.plans.python.reachable import Reachable
 
 Item = TypeVar("Item")
 Place = tuple[int, int]  # The start and length of a pickle in the file.
@@ -27,8 +29,10 @@ class Spooled(Generic[Item]):
 
 
 class Spool(ExitStack):
-    def __init__(self) -> None:
+    def __init__(self, spec: Spec | None = None) -> None:
+        """`spec` is needed for values that its reduce has yet to see."""
         super().__init__()
+        self._spec = spec
         self._file: IO[bytes] | None = None
 
     def write(self, items: Iterable[Item]) -> Spooled[Item]:
@@ -45,7 +49,8 @@ class Spool(ExitStack):
             if self._file is None:
                 from docstore.mapreduce.languages.python.pickling import ValueCodec
 
-                self._codec = ValueCodec([], is_local=True)
+                nans = Reachable([self._spec.map], self._spec.scope).nans() if self._spec else []
+                self._codec = ValueCodec(nans, is_local=True)
                 self._file = self.enter_context(tempfile.TemporaryFile(prefix="docstore-"))  # noqa: SIM115
             return self._file.seek(0, 2), self._file.write(self._codec.dumps(item))
         except OSError as error:

@@ -3,11 +3,13 @@
 import dataclasses
 import gc
 import inspect
-from collections.abc import Iterable, Iterator
+import sys
+from collections.abc import Container, Iterable, Iterator
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from enum import Enum
 from functools import cached_property, partial
+from pkgutil import resolve_name
 from types import CellType, FunctionType, MemberDescriptorType, MethodType, ModuleType
 from typing import Any
 
@@ -21,6 +23,7 @@ IMMUTABLE = frozenset(
 )
 
 _PLAIN_CONTAINERS = frozenset({dict, list, tuple, set, frozenset})
+_LIBRARY_NANS = {"nan": ("math:nan", "cmath:nan", "numpy:nan"), "loads": ("json.decoder:NaN",)}
 _GENERATED_METHODS = {
     f"__{it}__" for it in ("new", "init", "repr", "eq", "hash", "lt", "le", "gt", "ge", "setattr", "delattr")
 }
@@ -147,3 +150,13 @@ def levels(value: Any) -> Iterator[list[Any]]:
 
 def is_plain_data(value: Any) -> bool:
     return all(set(map(type, level)) - _PLAIN_CONTAINERS <= IMMUTABLE for level in levels(value))
+
+
+def is_nan(value: Any) -> bool:
+    return isinstance(value, float) and value != value
+
+
+def library_nans(names: Container[str]) -> dict[str, float]:
+    """The NaN objects that code which uses these names may get from a library, by where each is kept."""
+    places = [place for name, own in _LIBRARY_NANS.items() if name in names for place in own]
+    return {place: resolve_name(place) for place in places if place.partition(":")[0] in sys.modules}

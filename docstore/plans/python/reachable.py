@@ -78,6 +78,14 @@ class Reachable:
             isinstance(it, _MUTABLE) or (type(it) is not FunctionType and self.is_users(it)) for it in data
         )
 
+    def nans(self) -> list[float]:
+        """The NaN objects that the functions can read. To a set, each copy of one is another item."""
+        held = [*self.objects.values(), *chain.from_iterable(self.children.values())]
+        own = [
+            it for level in levels(held) if float in map(type, level) for it in level if holdings.is_nan(it)
+        ]
+        return [*own, *holdings.library_nans({"nan"} & self._attributes).values()]
+
     def _held_by(self, value: Any) -> list[Any]:
         kind = type(value)
         if kind is FunctionType:

@@ -72,6 +72,7 @@ PURE = [
     "class P(NamedTuple):\n a: int = 1\ndef map(this): emit(P(this.a).a, 1)",
     "@dataclass(frozen=True)\nclass P:\n a: list = field(default_factory=list)\ndef map(this): emit(1, P())",
     "class K(Enum):\n A = 1\nclass S(str, Enum):\n B = 'b'\ndef map(this): emit(K.A.value, S(this.a).name)",
+    "class P:\n def put(self, a): self.a = a\ndef map(this):\n p = P()\n p.put(1)\n emit(1, p)",
     "class P:\n def __init__(self, a): self.a = a\ndef map(this): emit(1, P(this.a))",
     """
     class Job:
@@ -149,6 +150,9 @@ IMPURE = [
     ("@functools.cache\ndef f(a): return []\ndef map(this): f(1).append(1)", "what f returns"),
     ("class J:\n n = 0\n def map(self, this): self.n += 1\nmap = J().map", "change"),
     ("class J:\n seen = []\n def map(self, this): self.seen.append(1)\nmap = J().map", "seen"),
+    ("class J:\n n = 0\n def f(self): type(self).n += 1\ndef map(this): J().f()", "change J"),
+    ("class J:\n n = 0\n @classmethod\n def f(cls): cls.n += 1\ndef map(this): J().f()", "change J"),
+    ("class J:\n seen = []\n def f(self): self.seen.append(1)\ndef map(this): J().f()", "change J.seen"),
     ("class J:\n n = 0\n def __init__(self): J.n += 1\ndef map(this): J()", "change"),
     ("class J:\n @property\n def a(self): return time.time()\nj = J()\ndef map(this): emit(j.a, 1)", "time"),
     ("class J:\n def __contains__(self, a): print(a)\nj = J()\ndef map(this): emit(1 in j, 1)", "print"),

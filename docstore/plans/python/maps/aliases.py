@@ -47,7 +47,7 @@ class Aliases:
                 self._captured |= held
 
     def symbol_for_result(self, call: Call, result: Expression) -> Symbol:
-        if call.function in _MAKERS:
+        if call.function in _MAKERS or _is_slice(call):
             if call in self._changed_later:
                 return Changeable(result)
             self._made_by[id(result)] = result, call
@@ -62,3 +62,12 @@ class Aliases:
             raise Unsupported(f"changes {describe(container)} that another value may hold", "change it first")
         if isinstance(container, Constant):
             raise outlives_the_call(container)
+
+
+def _is_slice(call: Call) -> bool:
+    index = call.arguments[-1] if call.function == "item" else None
+    return (
+        type(index.value) is slice
+        if isinstance(index, Constant)
+        else getattr(index, "function", None) is slice
+    )

@@ -1,5 +1,6 @@
 """What library calls and methods do to a map function's symbols."""
 
+import copy
 import itertools
 import operator
 import re
@@ -19,6 +20,8 @@ from docstore.plans.python.maps.containers import (
     OwnSet,
     path_of,
     python_type,
+    spelt_out,
+    thaw,
 )
 from docstore.plans.python.maps.helpers import UnknownCall
 from docstore.plans.python.maps.library_calls import is_pure_call
@@ -45,7 +48,8 @@ _ZERO = Constant(0)
 _ITERATORS = (
     *(enumerate, reversed, zip, re.finditer, itertools.chain, itertools.chain.from_iterable),
     *(itertools.combinations, itertools.islice, itertools.pairwise, itertools.permutations),
-    *(itertools.product, itertools.zip_longest),
+    *(itertools.product, itertools.zip_longest, itertools.accumulate, itertools.compress),
+    *(itertools.dropwhile, itertools.filterfalse, itertools.starmap, itertools.takewhile),
 )
 
 
@@ -89,6 +93,11 @@ def _dict(run: MapSemantics, source: Symbol = None, /, **fields: Symbol) -> Symb
     made = OwnDict()
     _update(run, made, *([] if source is None else [source]), **fields)
     return made
+
+
+def _deep_copy(value: Symbol) -> Symbol:
+    """A template such as `{"hits": 0, "pages": []}` becomes containers that map can change."""
+    return thaw(spelt_out(value)) if isinstance(value, Constant) else None
 
 
 def _length(run: MapSemantics, items: Symbol, /) -> Symbol:
@@ -159,6 +168,7 @@ _FUNCTIONS: dict[Any, Callable[..., Symbol]] = {
     tuple: partial(_sequence, Tuple),
     set: lambda run, items=None, /: OwnSet([]) if items is None else None,
     dict: _dict,
+    copy.deepcopy: lambda run, value, /: _deep_copy(value),
     Counter: lambda run, /, *sources, **counts: None if sources or counts else OwnCounter(),
     dict.fromkeys: lambda run, names, value=NONE, /: run.call_prelude(prelude.from_keys, names, value),
     Path: lambda run, /, *parts: OwnPath(run.apply(PurePath, *parts)),

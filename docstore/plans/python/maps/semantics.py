@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from enum import Enum
 from functools import lru_cache
 from types import CodeType, FunctionType
 from typing import Any, NoReturn
@@ -137,7 +138,17 @@ class MapSemantics(Interpreter):
     # Expressions
 
     def freeze(self, symbol: Symbol) -> Expression:
-        return frozen(symbol, self._note_frozen)
+        return frozen(self._member_as_constant(symbol), self._note_frozen)
+
+    def _member_as_constant(self, symbol: Symbol) -> Symbol:
+        """An enum's member is data, provided that its class's own methods are pure."""
+        if (
+            isinstance(symbol, Outside)
+            and isinstance(symbol.value, Enum)
+            and self.helpers.if_pure(type(symbol.value))
+        ):
+            return Constant(symbol.value, f"{type(symbol.value).__name__}.{symbol.value.name}")
+        return symbol
 
     def _note_frozen(self, items: list[Symbol]) -> None:
         self.spend(len(items))
@@ -215,6 +226,8 @@ class MapSemantics(Interpreter):
     def _is(self, value: Symbol, other: Symbol) -> Expression:
         if isinstance(value, Outside) and isinstance(other, Outside):
             return Constant(value.value is other.value)
+        if isinstance(value, Expression) and (member := self._member_as_constant(other)) is not other:
+            return self.compute(call("is", value, member))
         if not _is_singleton(other):
             raise Unsupported("uses `is` with something other than None, True or False", "use ==")
         return self.compute(call("is", value, other)) if isinstance(value, Expression) else Constant(False)

@@ -11,6 +11,7 @@ from typing import Any
 from docstore.plans.python.purity.dataflow import changed_objects, reaches
 from docstore.plans.python.purity.fingerprint import digest
 from docstore.plans.python.purity.reach import Impure
+from docstore.plans.python.reachable import Reachable
 from docstore.plans.python.set_order import why_order_shows
 
 __all__ = ["Impure", "changed_objects", "fingerprint", "why_impure"]
@@ -33,4 +34,6 @@ def fingerprint(functions: Mapping[str, Any], scope: Mapping[str, Any]) -> bytes
     found = reaches(functions, scope, may_emit=True)
     if reason := why_order_shows(functions, scope, in_any_phase=True):
         raise Impure(reason)
+    if "map" in functions and Reachable([functions["map"]], scope).nans():
+        raise Impure("map uses a NaN constant, which would be another object in the next run: use None")
     return digest(found)

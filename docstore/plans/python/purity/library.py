@@ -48,7 +48,7 @@ _PURE_MEMBERS = {
     "sys": _names("float_info maxsize"),
     "time": _names("gmtime localtime mktime strftime strptime"),
     "types": _names("SimpleNamespace"),
-    "uuid": _names("UUID uuid3 uuid5"),
+    "uuid": _names("NAMESPACE_DNS NAMESPACE_URL UUID uuid3 uuid5"),
 }
 
 IMPURE_NAMES = _names(
@@ -165,6 +165,8 @@ def could_be_pure(callee: Any) -> bool:
     owner = getattr(callee, "__self__", None)
     owner = callee if owner is None or type(owner) is ModuleType else owner
     module = getattr(owner, "__module__", None) or type(owner).__module__
+    if isinstance(callee, type) or getattr(callee, "__name__", None) in MUTATORS:
+        return False  # A new object is usually made to be changed.
     return _package(module) not in _WITH_EFFECTS and not module.startswith("numpy.random")
 
 

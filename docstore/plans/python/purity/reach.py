@@ -10,7 +10,7 @@ import re
 from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Mapping
 from enum import Enum
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain
 from types import (
     BuiltinFunctionType,
@@ -64,6 +64,8 @@ class Reach:
         self._names: dict[int, tuple[str, Any]] = {}  # Holding the object keeps its id from being reused.
         self._attributes: dict[tuple[int, str], Any] = {}
         self._escaped: set[int] = set()
+        self._constructed: dict[int, str] = {}  # The classes that are called, with their names.
+        self._asks_for_types = False
         self._aliased: dict[Mutation, str] = {}
         self._changers: dict[Mutation, str] = {}
 
@@ -155,7 +157,9 @@ class Reach:
         if library.public_name(function) in _JOB_CALLS:
             is_pure = self._may_emit
         else:
-            is_pure = is_exception or library.is_pure_member(function.__module__ or "", function.__qualname__)
+            is_pure = is_exception or library.is_pure_member(
+                function.__module__ or "builtins", function.__qualname__
+            )
         if not is_pure:
             is_reflection = library.builtin_name(function) in library.REFLECTION
             (self.refuse if is_reflection else self.note_effect)(_calls(name, function))
@@ -249,13 +253,31 @@ class Reach:
             if library.fewest_arguments(callee) and not self._may_emit:
                 self.note_effect(f"calls {self.name_of(callee)}, which reads the clock if it is given None")
             if isinstance(callee, type) and id(callee) in self.users_objects:
-                self.escape(callee)
+                self._construct(callee)
+            self._asks_for_types |= callee is type
         elif id(callee) in self.users_objects and type(callee) is not MethodType:
             method = inspect.getattr_static(type(callee), "__call__", None)
             if type(method) is FunctionType:
                 self.read(self.name_of(callee), MethodType(method, callee))
             else:
                 self.escape(callee)
+
+    def _construct(self, kind: type) -> None:
+        """Follow all that a new instance leads to. The class escapes only if a method gets it."""
+        if any(isinstance(it, classmethod) or name == "__new__" for name, it in vars(kind).items()):
+            self.escape(kind)
+        elif id(kind) not in self._constructed:
+            self._constructed[id(kind)] = name = self.name_of(kind)
+            for member, held in members_of(kind):
+                is_code = member == "__bases__" or isinstance(
+                    vars(kind).get(member), property | cached_property
+                )
+                for part in held if is_code else [held]:
+                    self.read(f"{name}.{member}", part)
+                    if member == "__bases__" and id(part) in self.users_objects:
+                        self._construct(part)
+                    elif member != "__bases__" and (type(part) is not FunctionType or vars(part)):
+                        self.escape(part)
 
     def change(self, target: Any, change: Mutation) -> None:
         if target is UNKNOWN:
@@ -269,6 +291,7 @@ class Reach:
             return
         self._escaped.add(id(value))
         name = self.name_of(value)
+        self._asks_for_types |= value is type
         if type(value) is ModuleType:
             self.refuse(f"passes the module {name} around")
         if library.fewest_arguments(value):
@@ -285,6 +308,8 @@ class Reach:
                 self.escape(self.read(f"{name}.{member}", held))
 
     def check_aliases(self) -> None:
+        for name in self._constructed.values() if self._asks_for_types else ():
+            self._aliased.setdefault("attributes", name)
         for change, subject in self._changers.items():
             if change in self._aliased:
                 raise Impure(f"{subject} may change {self._aliased[change]}, which lives outside it")
@@ -300,7 +325,7 @@ class ChangeFinder(Reach):
 
     def check_aliases(self) -> None:
         if self._changers:
-            self.changed |= self._escaped
+            self.changed |= self._escaped | self._constructed.keys()
 
 
 def _calls(name: str, function: Any) -> str:

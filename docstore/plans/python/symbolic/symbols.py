@@ -186,5 +186,5 @@ def describe(symbol: Symbol) -> str:
             return "a list of unknown length"
         case Thrown():
             return "the exception that it caught"
-    kind = type(symbol).__name__.removeprefix("Own").lower()
+    kind = type(symbol).__name__.removeprefix("Own").replace("Changeable", "container").lower()
     return str(symbol) if isinstance(symbol, Expression) else f"a {kind}"
