@@ -19,6 +19,7 @@ from docstore.plans.python.purity.library import homes_of
 from docstore.plans.python.purity.reach import UNKNOWN, ChangeFinder, Impure, Mutation, Reach
 
 _OWN, _NUMBER = object(), object()  # A constant or a container that the function made; a constant number.
+_GENERATOR = object()  # A generator expression's function. It only loops over its argument.
 _CONSTRUCTORS = ("__init__", "__post_init__")
 _READING = ("unary", "binary", "get_iterator", "unpack", "unpack_starred", "jump_if_true", "jump_if_false")
 # What each of these changes, and which of its operands that is.
@@ -123,6 +124,13 @@ class _Follower:
         match name:
             case "refuse":
                 reach.refuse(argument)
+            case "constant" if isinstance(argument, CodeType) and argument.co_name == "<genexpr>":
+                return [self._slot(_GENERATOR)]
+            case "make_function" | "set_function_attribute" if operands[-1] == self._slot(_GENERATOR):
+                return operands[-1:]
+            case "call" if operands[0] == self._slot(_GENERATOR):
+                self._operate_on(operands[1:])
+                return [self._unknown]
             case "constant":
                 return [self._slot(_NUMBER) if type(argument) in (int, float) else self._own]
             case "load_global":
