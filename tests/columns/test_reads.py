@@ -25,7 +25,7 @@ OPERANDS = [*WORDS, *ODDITIES, 2, 3, 0.25, datetime(1970, 1, 1)]
 @pytest.fixture
 def compare(monkeypatch):
     """Asks a question of rows and of columns, checks that they agree, and tells if columns were read."""
-    monkeypatch.setattr(conditions, "_FEW_VALUES", 1)
+    monkeypatch.setattr(conditions, "FEW_VALUES", 1)
     monkeypatch.setattr(scan, "_LEADING_ROWS", 3)
     read, row_groups = ColumnReader.read, []
     monkeypatch.setattr(

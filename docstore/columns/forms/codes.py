@@ -92,7 +92,7 @@ def stable_sort(data: pl.Series) -> pl.Series:
     shift = 2 ** len(data).bit_length()
     low, high = bounds(data) if data.dtype.is_integer() and len(data) else (0, _MOST_COMBINATIONS)
     if (high - low + 1) * shift > _MOST_COMBINATIONS:
-        return data.to_frame().select(pl.arg_sort_by(pl.first(), maintain_order=True)).to_series()
+        return data.to_frame("key").select(pl.arg_sort_by("key", maintain_order=True)).to_series()
     # One sort of both as a single number is much quicker.
     both = (data - low).cast(pl.Int64) * shift + row_numbers(len(data))
     return (both.sort() & (shift - 1)).cast(pl.UInt32)
