@@ -23,7 +23,7 @@ from benchmarks.harness import (
     report_cost,
     report_speedup,
 )
-from docstore import emit
+from docstore import emit, increment_counter
 
 DAILY_SQL = """
     SELECT resource, year(date), month(date), day(date), count(*) FROM hits GROUP BY ALL ORDER BY ALL
@@ -99,6 +99,26 @@ def first_run(path: Path, engine: str) -> Timing:
     return Timing(min(float(run[0]) for run in runs), runs[0][1:])
 
 
+def counting_map(this: Any) -> None:
+    increment_counter("errors" if this.status >= 400 else "others")
+    daily_map(this)
+
+
+def time_options(hits: Any) -> None:
+    heading("Columns: daily hits with an option, cached, time against the job without it")
+    plain = best_of(lambda: hits.mapReduce(daily_map, daily_reduce).results, 5)
+    whole_jobs: dict[str, dict[str, Any]] = {
+        "sort": {"map": daily_map, "sort": {"resource": 1}},
+        "increment_counter": {"map": counting_map},
+    }
+    for name, job in whole_jobs.items():
+        timing = best_of(lambda: hits.mapReduce(reduce=daily_reduce, **job).results, 5)  # noqa: B023
+        check_same_rows(timing.result, plain.result)
+        report_cost(name, timing, plain, at_most=4)
+    sample = best_of(lambda: hits.mapReduce(daily_map, daily_reduce, query={"$sampleRate": 0.01}).results, 5)
+    report_cost("a sample of 1%", sample, plain, at_most=1)
+
+
 def main() -> None:
     heading(f"Columns: daily hits on {HITS:,} documents")
     chunks = hit_chunks()
@@ -119,6 +139,8 @@ def main() -> None:
         if first.result[1] != rows.result[1]:
             raise SystemExit("the engines gave different numbers of rows")
         report_cost(f"first run (auto chose {first.result[0]}), time against rows", first, rows, at_most=1)
+
+        time_options(hits)
 
         heading("Columns: other jobs, cached, speed against the row engine")
         jobs = {"weighted hits": weighted_map, "traffic": traffic_map, "mean": mean_map, "words": words_map}
