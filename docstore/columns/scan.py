@@ -14,7 +14,7 @@ from docstore.columns.forms.codes import chosen, row_numbers
 from docstore.columns.forms.column import Column, Dictionary, Lists, Vector
 from docstore.columns.mapping.calls import Budget
 from docstore.columns.mapping.selection import Selection
-from docstore.columns.reducing.grouping import bson_order
+from docstore.columns.ordering import sorted_rows
 from docstore.columns.stored.reader import ColumnReader, RowGroup
 from docstore.columns.stored.shredding import NAMES, SEPARATOR, as_documents, field_names
 from docstore.columns.tables.table import Table
@@ -131,21 +131,14 @@ class Scan:
         (selection, flags), most = self._select(row_group), self._query.end
         if most is None or selection.size <= most:
             return flags
-        table = pl.DataFrame({"row": row_numbers(selection.size) if flags is None else flags.arg_true()})
-        descending = []
+        orders = []
         for name, direction in (self._query.sort or {}).items():
             column = selection.evaluate(_field(name))
             if list in column.kinds:
                 raise Declined("an array sorts by one of its items")
-            table = table.with_columns(bson_order(column).alias(str(table.width)))
-            descending.append(to_float(direction) < 0)
-        first = pl.col("1")
-        table = table.filter(
-            first >= first.top_k(most).min() if descending[0] else first <= first.bottom_k(most).max()
-        )
-        return (
-            table.sort([*table.columns[1:], "row"], descending=[*descending, False])["row"].head(most).sort()
-        )
+            orders.append((column, to_float(direction) < 0))
+        rows = sorted_rows(orders, most).sort()
+        return rows if flags is None else flags.arg_true().gather(rows)
 
 
 def _field(name: str) -> Field:

@@ -14,7 +14,18 @@ from bson.errors import BSONError
 from pymongo.errors import OperationFailure
 
 from docstore.columns.forms.building import encode_text
-from docstore.columns.forms.codes import Codes, combine, offsets_of, rank, row_numbers, zeros
+from docstore.columns.forms.codes import (
+    MANY_VALUES,
+    Codes,
+    changes,
+    combine,
+    has_many_values,
+    offsets_of,
+    rank,
+    row_numbers,
+    stable_sort,
+    zeros,
+)
 from docstore.columns.forms.column import (
     Column,
     Containers,
@@ -31,7 +42,7 @@ from docstore.columns.ordering import Order, inverted, order_codes
 from docstore.plans.plan import Declined
 from docstore.runtime import deadline
 from docstore.values.order import sort_key
-from docstore.values.types import INT32, MISSING
+from docstore.values.types import INT32
 
 _KEYS_PER_CALL = 1000
 _VALUES_AT_ONCE = 50_000
@@ -42,20 +53,23 @@ _TEXT = frozenset({str, NoneType})
 # Two keys of these types are equal in BSON only if they are stored alike.
 _WITHOUT_TWINS = _TEXT | {int, bool, date, datetime, ObjectId}
 
+_Pending = dict[str, tuple[pl.Series, str]]
+"""The series and the function of each aggregate that waits for the next pass."""
+
 
 class Grouping:
     """The rows of each code, in the order of the codes. Aggregates asked for together run together."""
 
     def __init__(self, codes: Codes) -> None:
         self.codes = codes
-        self._pending: dict[str, tuple[pl.Series, str]] = {}
+        self._pending: _Pending = {}
         self._results: dict[str, pl.Series] = {}
 
     def aggregate(self, series: pl.Series, function: str) -> Callable[[], pl.Series]:
         """Gives a function that gives each group's result. `function` is the name of one of Polars'."""
         name = str(len(self._pending) + len(self._results))
         self._pending[name] = series, function
-        if len(self._pending) == _MOST_PENDING:
+        if len(self._pending) == _MOST_PENDING or self.codes.span == 1:
             self._result(name)
         return lambda: self._result(name)
 
@@ -79,6 +93,11 @@ class Grouping:
             return codes.cast(pl.UInt32)
         if span <= _TABLE_SLOTS_PER_ROW * len(self.codes.numbers):
             return zeros(span).scatter(used, row_numbers(len(used))).gather(codes)
+        if self._has_many:
+            positions, counts = self._arranged
+            starts = zeros(len(positions)).scatter(counts.cum_sum()[:-1], 1)
+            groups = zeros(len(positions)).scatter(positions, starts.cum_sum())
+            return groups if rows is None else groups.gather(rows)
         return codes.replace_strict(used, row_numbers(len(used)), return_dtype=pl.UInt32)
 
     def best_rows(self, orders: Sequence[Order], ties: str) -> Callable[[], pl.Series]:
@@ -95,17 +114,53 @@ class Grouping:
         if name not in self._results:
             deadline.check()
             pending, self._pending = self._pending, {}
-            table = pl.DataFrame({"code": self.codes.numbers} | {own: it[0] for own, it in pending.items()})
-            wanted = [getattr(pl.col(own), function)() for own, (_, function) in pending.items()]
-            if not self._results:
-                wanted += [pl.len().alias("size"), pl.col("first").min()]
-            rows = table.lazy().with_row_index("first")
-            if self.codes.span == 1 and table.height:
-                found = rows.select(pl.col("code").first(), *wanted).collect(engine="in-memory")
+            if self.codes.span == 1 and len(self.codes.numbers):
+                self._results |= self._of_one_group(pending)
             else:
-                found = rows.group_by("code").agg(wanted).sort("code").collect(engine="streaming")
-            self._results |= found.to_dict()
+                self._results |= self._by_sorting(pending) if self._has_many else self._by_hashing(pending)
         return self._results[name]
+
+    @cached_property
+    def _has_many(self) -> bool:
+        return self.codes.span > MANY_VALUES and has_many_values(self.codes.numbers)
+
+    def _of_one_group(self, pending: _Pending) -> dict[str, pl.Series]:
+        found = {
+            name: series.to_frame().select(getattr(pl.first(), it)())
+            for name, (series, it) in pending.items()
+        }
+        basics = {"code": zeros(1), "first": zeros(1), "size": pl.Series([len(self.codes.numbers)])}
+        return basics | {name: table.to_series() for name, table in found.items()}
+
+    def _by_hashing(self, pending: _Pending) -> dict[str, pl.Series]:
+        table = pl.DataFrame({"code": self.codes.numbers} | {name: it[0] for name, it in pending.items()})
+        wanted = [getattr(pl.col(name), function)() for name, (_, function) in pending.items()]
+        if not self._results:
+            wanted += [pl.len().alias("size"), pl.col("first").min()]
+        query = table.lazy().with_row_index("first").group_by("code").agg(wanted).sort("code")
+        return query.collect(engine="streaming").to_dict()
+
+    def _by_sorting(self, pending: _Pending) -> dict[str, pl.Series]:
+        positions, counts = self._arranged
+        found, others, ends = dict(self._results), {}, counts.cum_sum() - 1
+        for name, (series, function) in pending.items():
+            ordered = series.gather(positions)
+            if function == "sum" and series.dtype in (pl.Int64, pl.Int128):
+                running = ordered.fill_null(0).cum_sum().gather(ends)
+                found[name] = running - running.shift(1, fill_value=0)
+            else:
+                others[name] = ordered
+        if others:
+            table = pl.DataFrame({"code": self.codes.numbers.gather(positions).set_sorted(), **others})
+            wanted = [getattr(pl.col(name), pending[name][1])() for name in others]
+            found |= (
+                table.lazy()
+                .group_by("code", maintain_order=True)
+                .agg(wanted)
+                .collect(engine="in-memory")
+                .to_dict()
+            )
+        return found
 
     def within(self, rows: pl.Series | None) -> Codes:
         """The codes of some rows, or of all."""
@@ -139,10 +194,12 @@ class Grouping:
 def _sort_by_code(codes: Codes) -> tuple[pl.Series, pl.Series, pl.Series]:
     """The positions in order of their codes, the codes that are in use, and how many positions each has."""
     numbers, positions = codes.numbers, row_numbers(len(codes.numbers))
-    if _MANY_GROUPS < codes.span < 2**31:  # One sort of both as a single number is quicker than many lists.
-        both = (numbers.cast(pl.Int64) * 2**32 + positions).sort()
-        sizes, used = (both // 2**32).cast(numbers.dtype).rle().struct.unnest()
-        return both.cast(pl.UInt32, wrap_numerical=True), used, sizes.cast(pl.Int64)
+    if codes.span > _MANY_GROUPS and len(numbers):  # One sort is quicker than many lists.
+        positions = stable_sort(numbers)
+        ordered = numbers.gather(positions)
+        starts = changes(ordered).arg_true()
+        sizes = starts.shift(-1, fill_value=len(numbers)) - starts
+        return positions, ordered.gather(starts), sizes.cast(pl.Int64)
     rows = pl.DataFrame({"code": numbers, "position": positions}).lazy()
     used, lists = rows.group_by("code").agg("position").sort("code").collect(engine="in-memory")
     return lists.explode(), used, lists.list.len().cast(pl.Int64)
@@ -211,17 +268,6 @@ def bson_ranks(column: Column) -> Codes:
     if isinstance(column, Containers):
         return combine([bson_ranks(argument) for argument in column.arguments])
     return ranks(column, sort_key)
-
-
-def bson_order(column: Column) -> pl.Series:
-    """A series that sorts, and is equal, as a field's values do in BSON. A missing one counts as null."""
-    if isinstance(column, Vector):
-        return column.data + 0.0 if column.kind is float else column.data
-    return ranks(column, _sort_key_or_null).numbers
-
-
-def _sort_key_or_null(value: Any) -> bytes:
-    return sort_key(None if value is MISSING else value)
 
 
 def ranks(column: Column, key: Callable[[Any], Any] | None = None) -> Codes:
