@@ -20,6 +20,7 @@ from docstore.columns.ordering import sorted_rows
 from docstore.columns.reducing.aggregates import aggregate, ignores_order
 from docstore.columns.reducing.grouping import Grouping, bson_ranks, may_have_twins, stored_keys
 from docstore.plans.folds import Fold
+from docstore.plans.javascript.folds import Only
 from docstore.plans.plan import Declined, Field, Path, Plan
 from docstore.values import codec
 from docstore.values.codec import Document
@@ -37,7 +38,7 @@ class KeyedValues(NamedTuple):
     keys: Column
     values: Iterable[Any]
     is_reduced: bool
-    as_column: Callable[[], Lists] | None = None  # Gives the lists of values, if they are not reduced.
+    as_column: Callable[[], Lists] | None = None  # Gives the lists of values, unless an aggregate has run.
 
     def pages(self) -> Iterator[tuple[list[Any], list[Any]]]:
         """Some keys and their values. Python's values are made only as they are needed."""
@@ -115,8 +116,9 @@ def group(emitted: Emitted, fold: Fold | None, as_stored: Callable[[Any], Any]) 
     if results is None and ordered.owners:
         return group(emitted, None, as_stored)
     if results:
-        values = results()
-        return KeyedValues(keys.take(grouping.firsts()), values, True)
+        needs_reduce = isinstance(fold, Only) and fold.needs_reduce
+        values = ([result] for result in results()) if needs_reduce else results()
+        return KeyedValues(keys.take(grouping.firsts()), values, not needs_reduce)
 
     def as_column() -> Lists:
         positions, counts = grouping.arrange()

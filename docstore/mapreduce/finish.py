@@ -44,7 +44,7 @@ class Finisher:
     def finish_decoded(self, keyed: "KeyedValues", tally: Tally) -> Iterator[DecodedRows]:
         """As `finish`, for the keys and values that columns have grouped."""
         is_reduced = keyed.is_reduced
-        stay_columns = self._program.reducer.reduces_columns and not (is_reduced or self._laws.apply)
+        stay_columns = keyed.as_column and self._program.reducer.reduces_columns and not self._laws.apply
         for keys, values in keyed.column_pages() if stay_columns else keyed.pages():
             if self._spec.timezone:
                 keys = as_stored(keys, self._spec.codec_options)

@@ -4,6 +4,7 @@ import math
 import os
 
 from docstore.columns.threshold import Slower
+from docstore.plans.javascript.operations import Operation
 from docstore.plans.plan import Call, Expression
 
 FREE_CALLS = 10_000  # So few take no time worth counting.
@@ -44,7 +45,7 @@ class Budget:
             return
         function = expression.function
         cost = _ITERATOR_COST if function == "listed" else _OPERATOR_COST if isinstance(function, str) else 1
-        self._left -= calls * cost
+        self._left -= calls * (function.cost if isinstance(function, Operation) else cost)
         if self._left < 0:
             raise _too_many_values(expression)
 

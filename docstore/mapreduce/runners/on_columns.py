@@ -64,7 +64,7 @@ class OnColumns(Runner):
     def report(self, ran: str) -> Record:
         origin, workers = self._columns.describe()
         origin = origin if ran == RAN else "columns"  # Whether they are stored shows only as they are read.
-        is_combined = self.combiner.is_on if self._whole is None else self._whole.is_reduced
+        is_combined = self.combiner.is_on if self._whole is None else self._whole.as_column is None
         workers = max(workers, self._row_workers)
         return report_columns(self.plan, origin, workers, is_combined, self.monitor.tally, ran)
 

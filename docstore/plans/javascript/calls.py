@@ -127,7 +127,7 @@ def read_call(code: JobCode, node: Node) -> CallSite:
         )
     holder = callee.object
     if holder and not own_methods(code, callee):
-        is_own_method = holder is receiver or (holder.name and holder.name == receiver.name)
+        is_own_method = holder is receiver or holder.spelling() == receiver.spelling()
         if is_own_method or holder.elements == []:
             return CallSite(f".{callee.key_name or '[...]'}", callee, receiver, arguments, [])
     return CallSite(None, callee, receiver if is_indirect else None, arguments, [])

@@ -41,9 +41,14 @@ class Notes:
 
     words: dict[ValuePath, set[str]] = field(default_factory=dict)
     tests_for_null: bool = False
-    goes_backwards: bool = False
     returns_lone_value: bool = False
-    gives_more: bool = False  # Than the fold does: a mean, the key, or a NumberLong.
+    gives_more: bool = False  # Than the fold does, such as a mean or the key.
+
+    def add(self, other: "Notes") -> None:
+        for path, words in other.words.items():
+            self.words.setdefault(path, set()).update(words)
+        self.tests_for_null |= other.tests_for_null
+        self.gives_more |= other.gives_more
 
 
 @dataclass(frozen=True)
@@ -55,6 +60,7 @@ class Only(Fold):
     fold: Fold
     kinds: frozenset[type]
     constant: Constant | None = None
+    needs_reduce: bool = False  # Reduce adds to the result, so it is still called, on that one value.
 
     def _accepts(self, parts: Sequence[Any], values: Sequence[Any]) -> bool:
         if isinstance(self.fold, folds.Extreme):
@@ -98,9 +104,9 @@ def with_checks(fold: Fold, notes: Notes) -> ScriptFold:
     checks: list[Check] = []
     exact = _restrict(fold, (), notes, checks, stays_int=False)
     is_scalar = isinstance(exact, Only) and isinstance(exact.fold, folds.Sum | folds.Extreme)
-    is_exact = not notes.gives_more and (is_scalar or not notes.returns_lone_value)
+    is_exact = not notes.returns_lone_value or (is_scalar and not notes.gives_more)
     kinds = _UNCHANGED | {int} if is_exact else frozenset()
-    return ScriptFold(Only(exact, kinds), tuple(checks))
+    return ScriptFold(Only(exact, kinds, needs_reduce=notes.gives_more), tuple(checks))
 
 
 def _restrict(fold: Fold, path: ValuePath, notes: Notes, checks: list[Check], stays_int: bool) -> Fold:
@@ -124,24 +130,23 @@ def _restrict(fold: Fold, path: ValuePath, notes: Notes, checks: list[Check], st
                 (name, _restrict(it, (*path, name), notes, [] if is_looped else checks, keeps))
                 for name, it in fields
             ]
-            inner = replace(fold, fields=tuple(own), takes=frozenset({list if is_list else dict}))
-            return Only(inner, _UNCHANGED) if keeps else inner
+            whole = replace(fold, fields=tuple(own), takes=frozenset({list if is_list else dict}))
+            return Only(whole, _UNCHANGED) if keeps else whole
         case folds.ByKey(inner):
             checks.append((path, "dictionary", None))
-            if notes.goes_backwards:
-                raise NotAFold
-            inner = _restrict(inner, (*path, None), notes, checks, stays_int=True)
-            return replace(fold, fold=inner, kind=_as_listed, takes=frozenset({dict}))
+            of_entries = _restrict(inner, (*path, None), notes, checks, stays_int=True)
+            return replace(fold, fold=of_entries, kind=_as_listed, takes=frozenset({dict}))
     words = notes.words.get(path, set()) - {"truthy"}
-    if notes.goes_backwards and fold != folds.Sum(0.0):
-        raise NotAFold
     is_strict = notes.tests_for_null or None in path
     match fold:
-        case folds.Sum(start) if words <= _ZERO_GUARDS | {"zero is absent", "to long"}:
-            may_lack = start is not None and words == {"first or 0", "later or 0"}
-            word = "number" if is_strict else "optional addend" if may_lack else "addend"
-            checks.append((path, "whole number" if "to long" in words else word, None))
-            return Only(folds.Sum(0.0), frozenset({float} if stays_int else {float, int}))
+        case folds.Sum(start) if words <= _ZERO_GUARDS | {"zero is absent", "to number", "to whole"}:
+            may_lack = start is not None and words - {"to whole"} == {"first or 0", "later or 0"}
+            word = (
+                "number" if is_strict or "to number" in words else "optional addend" if may_lack else "addend"
+            )
+            checks.append((path, "whole number" if "to whole" in words else word, None))
+            kinds = frozenset[type]({float} if stays_int else {float, int})
+            return Only(folds.Sum(0.0), frozenset() if "to whole" in words else kinds)
         case folds.Extreme() if words <= {"to number"} | (set() if fold.key else _ZERO_GUARDS):
             checks += _ordering_checks(fold, path)
             if fold.key is not None:
@@ -152,7 +157,7 @@ def _restrict(fold: Fold, path: ValuePath, notes: Notes, checks: list[Check], st
         case folds.Pick() if len(words) == 1 and (word := min(words)) in _CONSTANTS:
             checks.append((path, "equal to", _CONSTANTS[word]))
             return Only(fold, _UNCHANGED, Constant(_CONSTANTS[word]))
-        case folds.Pick() if "to number" not in words and words.isdisjoint(_CONSTANTS):
+        case folds.Pick() if words.isdisjoint({"to number", "to whole", *_CONSTANTS}):
             checks += [(path, "truthy", None)] if words else [(path, "present", None)] if is_strict else []
             return Only(fold, frozenset() if words else _UNCHANGED - ({NoneType} if is_strict else set()))
         case folds.Concatenation(kind) if words <= {"or text" if kind is str else "or container"}:
@@ -175,7 +180,7 @@ def key_path(fold: folds.Extreme) -> ValuePath:
 
 
 def _ordering_checks(fold: folds.Extreme, path: ValuePath) -> Iterator[Check]:
-    if fold.start is not None and type(fold.start.value) is not float:
+    if fold.start is not None and type(fold.start.value) not in (int, float):
         raise NotAFold
     if fold.key is not None:
         path = key_path(fold)

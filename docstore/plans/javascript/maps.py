@@ -138,7 +138,7 @@ def _translated(code: JobCode, setting: Setting) -> tuple[Step, ...]:
     ):
         raise Declined("map could list the index and the input of a match")
     try:
-        function = translate(code, "map", 1, _MapMeaning(setting).js)
+        function = translate(code, "map", _MapMeaning(setting).js)
     except (Unsupported, RecursionError) as why:
         raise Declined(f"map {why}") from None
     steps = lower_map(function, emit=None)  # It emits through `js`.
@@ -167,7 +167,8 @@ class _MapMeaning(Meaning):
         self._captured: dict[int, Symbol] = {}  # Containers that an expression may hold, by their ids.
         self._this = _Document({})
 
-    def begin(self, run: MapInterpreter, this: Symbol) -> Symbol:
+    def begin(self, run: MapInterpreter, arguments: list[Symbol]) -> Symbol:
+        arguments.clear()  # Map gets the document only as `this`.
         fields = [it for it in self._changed_in_place if isinstance(it, Field) and len(it.path) == 1]
         self._this = _Document({it.path[0]: Changeable(it) for it in sorted(fields, key=str)})
         return self._this

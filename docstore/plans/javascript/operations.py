@@ -62,6 +62,11 @@ class Operation:
         prefix = {"method": ".", "after": "after ", "new": "new "}.get(self.kind, "")
         return f"{self.kind} in V8" if self.kind in ("map", "where") else prefix + self.names[0]
 
+    @property
+    def cost(self) -> float:
+        """Of one call, in calls of a quick Python function."""
+        return 6 if self.kind == "map" else 0.5 if (self.kind, self.names) in _SHORTCUTS else 2
+
     def __call__(self, *arguments: Any) -> Any:
         return self._results([[argument] for argument in arguments], 1)[0]
 

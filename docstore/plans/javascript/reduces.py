@@ -5,7 +5,7 @@ and `v == null` as false. Each such shortcut leaves a note, and `folds.py` turns
 keep other values out.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from docstore.plans.folds import Pick
@@ -33,6 +33,7 @@ from docstore.plans.python.reduces.terms import (
     without_copies,
 )
 from docstore.plans.python.symbolic import prelude
+from docstore.plans.python.symbolic.semantics import Restart
 from docstore.plans.python.symbolic.symbols import (
     Marker,
     Outside,
@@ -44,10 +45,17 @@ from docstore.plans.python.symbolic.symbols import (
     text_of,
 )
 
-_ZERO, _ONE, _TRUE, _FALSE = Constant(0.0), Constant(1.0), Constant(True), Constant(False)
-_KEY = Variable("the key")
+_ZERO, _ONE, _TRUE, _FALSE = Constant(0), Constant(1.0), Constant(True), Constant(False)
+_KEY, _HAS_ONE_VALUE = Variable("the key"), Variable("there is one value")
+_MOST_TESTS = 4
 _LAST_POSITION = Marker("the position of its last value")
 _ORDERINGS = ("<", "<=", ">", ">=")
+_CONVERSIONS = {
+    "Number": "to number",
+    "parseFloat": "to number",
+    "parseInt": "to whole",
+    "NumberLong": "to whole",
+}
 # Tests of `values.length`, with their answers for one value and for more.
 _LENGTH_TESTS = {
     **dict.fromkeys([("==", 1.0), ("===", 1.0), ("<=", 1.0), ("<", 2.0)], (True, False)),
@@ -58,16 +66,34 @@ _LENGTH_TESTS = {
 
 
 def prove(code: JobCode) -> ScriptFold:
-    """Raises `Declined`, with the reason, if the code proves no fold."""
-    meaning = _ReduceMeaning()
+    """Raises `Declined`, with the reason, if the code proves no fold.
+
+    Reduce may test what it has folded, as in `count > 0 ? sum / count : 0`, or whether it has only one value.
+    It is then proven once for each outcome. All must give one fold, but a lone value may be returned."""
+    meaning, notes, folds = _ReduceMeaning(), Notes(), set()
     try:
-        function = translate(code, "reduce", 2, meaning.js)
-        fold, notes = prove_fold(function), meaning.notes
-        if notes.returns_lone_value:
-            meaning.has_one_value = True
-            if prove_fold(function) != Pick("first") or meaning.notes != Notes(returns_lone_value=True):
-                raise counts_values()
-        return with_checks(fold, notes)
+        function = translate(code, "reduce", meaning.js, meaning.unread)
+        waiting: list[dict[Expression, bool]] = [{}]
+        while waiting:
+            meaning.outcomes = dict(given := waiting.pop())
+            fold, outcomes = prove_fold(function), list(meaning.outcomes.items())
+            waiting += [
+                {**dict(outcomes[:n]), outcomes[n][0]: True} for n in range(len(given), len(outcomes))
+            ]
+            if len(outcomes) > _MOST_TESTS:
+                raise Unsupported("makes too many tests")
+            if meaning.outcomes.get(_HAS_ONE_VALUE):
+                notes.returns_lone_value = True
+                if fold != Pick("first") or meaning.notes != Notes():
+                    raise counts_values()
+            else:
+                notes.add(meaning.notes)
+                folds.add(fold)
+        if meaning.skips_branches and meaning.unread:  # Later values may take it, and it could read anything.
+            raise Unsupported("does other work for values that are missing")
+        if len(folds) > 1:
+            raise Unsupported("folds its values in a way that depends on a test")
+        return with_checks(folds.pop(), notes)
     except Unsupported as why:
         raise Declined(f"reduce {why}") from None
 
@@ -77,32 +103,50 @@ class _ReduceMeaning(Meaning):
 
     | call | meaning |
     | --- | --- |
-    | `derived(x, ...)` | any other arithmetic, which no fold has, but from which a field may be worked out |
+    | `derived(x, ...)` | any other operation. No fold has one, but a field such as a mean may. |
     | `length(x)`, `position(x, item)` | of an array in a value; the index that a loop over it has reached |
     | `entry(x[name], name in x)` | an entry that may be absent, in a loop over names |
     """
 
     def __init__(self) -> None:
         super().__init__()
-        self.has_one_value = False
+        self.outcomes: dict[
+            Expression, bool
+        ] = {}  # Of the tests that no loop's pass makes. A new one is false.
         self.notes = Notes()
+        self.skips_branches = False  # Whether a test was answered as ordinary values would answer it.
+        self.unread: set[int] = set()  # The places where a variable is read that no path has come to.
         self._noted: list[tuple[Expression, str]] = []
         self._containers: set[Expression] = set()  # Terms that are read as a document or an array.
         self._source_of_name: dict[Expression, Expression] = {}
+        self._arrays: set[Expression] = set()  # Terms whose `for...in` turned out to be over an array.
 
-    def begin(self, run: ReduceInterpreter, key: Symbol, values: Symbol) -> Symbol:
+    def begin(self, run: ReduceInterpreter, arguments: list[Symbol]) -> Symbol:
         self.notes, self._noted, self._containers = Notes(), [], set()
+        arguments[0] = _KEY
         return Marker("this")
 
+    def read(self, run: ReduceInterpreter, place: Constant, value: Symbol) -> Symbol:
+        self.unread.discard(place.value)
+        return value
+
+    def number(self, run: Any, value: Constant) -> Symbol:
+        return value if value.value else _ZERO
+
     def given(self, run: ReduceInterpreter, name: Constant) -> Symbol:
-        raise Unsupported(f"uses {name.value}, which is in the scope")
+        return call("derived", name)
 
     def pattern(self, run: ReduceInterpreter, *parts: Symbol) -> Symbol:
         raise NotAFold
 
     def finish(self, run: ReduceInterpreter, result: Symbol) -> Symbol:
-        if isinstance(result, Container):
-            self._drop_derived_fields(run, result)
+        derived = [test for test in self.outcomes if test != _HAS_ONE_VALUE]
+        kept: set[Expression] = set()
+        if self._drop_derived(run, result, derived, kept):
+            result = FIRST  # It ignores its values, so any one of them will do.
+        if not all(_is_worked_out_from(kept.__contains__, term) for term in derived):
+            raise NotAFold
+        self.notes.gives_more |= bool(derived)
         for term, word in self._noted:
             if word == "truthy" and term not in self._containers:
                 raise Unsupported("tests whether a number or a text is truthy")
@@ -110,31 +154,32 @@ class _ReduceMeaning(Meaning):
                 self.notes.words.setdefault(path, set()).add(word)
         return result
 
-    def _drop_derived_fields(self, run: ReduceInterpreter, result: Container) -> None:
-        """A field that depends only on the key and the other fields, as a mean does, needs no folding."""
-        entries = {name: _KEY if isinstance(it, Marker) else it for name, it in result.entries.items()}
-        derived = {
-            name
-            for name, it in entries.items()
-            if isinstance(it, Constant) or it == _KEY or _is_arithmetic(it)
-        }
-        result.entries = {name: it for name, it in entries.items() if name not in derived}
-        kept = {_KEY, *map(run.freeze, result.entries.values())}
-
-        def is_known(term: Expression) -> bool:
-            if isinstance(term, Call) and _is_arithmetic(term):
-                return all(map(is_known, term.arguments))
-            return term in kept or isinstance(term, Constant)
-
-        if not all(is_known(entries[name]) for name in derived):
-            raise NotAFold
-        self.notes.gives_more |= bool(derived)
+    def _drop_derived(
+        self, run: ReduceInterpreter, result: Symbol, derived: list[Expression], kept: set[Expression]
+    ) -> bool:
+        """Move the fields that are not folded to `derived`, and tell whether all of the result is so."""
+        if isinstance(result, Container) and result.entries:
+            # Reduce will meet such a field again, where a loop over names or an untaken branch would keep it.
+            is_first = root_and_path(result.contents)[0] == FIRST and not any(
+                map(_is_finished, self.outcomes)
+            )
+            for name, entry in list(result.entries.items()):
+                if self._drop_derived(run, entry, derived, kept):
+                    if not (result.started_empty or is_first):
+                        raise NotAFold
+                    del result.entries[name]
+            if result.entries or not result.started_empty:
+                return False
+        term = run.freeze(result)
+        is_derived = is_call(term, "derived") or _is_worked_out_from(lambda it: False, term)
+        (derived.append if is_derived else kept.add)(term)
+        return is_derived
 
     def _term(self, run: ReduceInterpreter, symbol: Symbol) -> Expression:
         """An operand, which has to be a number or a text."""
         if is_call(symbol, "entry"):
             return symbol.arguments[0]  # type: ignore[no-any-return]
-        is_odd = isinstance(symbol, Constant) and type(symbol.value) not in (float, str)
+        is_odd = isinstance(symbol, Constant) and type(symbol.value) not in (int, float, str)
         if is_odd or isinstance(symbol, list | Container) or is_call(symbol, "extend"):
             raise NotAFold
         return run.freeze(symbol)
@@ -146,6 +191,8 @@ class _ReduceMeaning(Meaning):
             return Constant(truthy(value.value))
         if is_call(value, "in", "not", *_ORDERINGS):
             return value
+        if _is_finished(value):
+            return Constant(self.outcomes.setdefault(value, False))
         if is_call(value, "entry"):
             self._noted.append((value.arguments[0], "zero is absent"))
             return value.arguments[1]
@@ -154,6 +201,7 @@ class _ReduceMeaning(Meaning):
             self._containers.add(value)
         if not isinstance(value, list | Container | Length):
             self._noted.append((run.freeze(value), "truthy"))
+            self.skips_branches = True
         return _TRUE
 
     def negate(self, run: ReduceInterpreter, value: Symbol) -> Symbol:
@@ -162,6 +210,8 @@ class _ReduceMeaning(Meaning):
     def or_else(self, run: ReduceInterpreter, value: Symbol, default: Symbol) -> Symbol:
         if not isinstance(value, Call | Variable):
             return value if run.is_true(self.truthy(run, value)) else default
+        if _is_finished(value) and not is_call(value, "loop"):
+            return call("derived", value, run.freeze(default))
         word = "or 0" if default == _ZERO else "or text" if default == Constant("") else "or container"
         if word == "or container" and isinstance(default, Constant):
             raise NotAFold
@@ -176,6 +226,10 @@ class _ReduceMeaning(Meaning):
         name, first, last = sign.value, operands[0], operands[-1]
         if isinstance(first, Length):
             return self._on_length(first, name, last)
+        if _are_finished(operands):
+            return call("derived", sign, *operands)
+        if name == "positive":
+            return self._converted(run, first, "to number")
         if name == "in":
             return self._has(run, last, first)
         if name == "typeof":
@@ -186,7 +240,7 @@ class _ReduceMeaning(Meaning):
         kinds = {type(it.value) if isinstance(it, Constant) else None for it in terms}
         if name in _ORDERINGS and str not in kinds:
             return run.apply(name, *terms)
-        if kinds == {float} and name in ("+", "-", "*", "negative"):
+        if kinds <= {int, float} and name in ("+", "-", "*", "negative"):
             return run.apply(name, *terms)
         return call("+" if name == "+" else "derived", *terms)
 
@@ -196,8 +250,9 @@ class _ReduceMeaning(Meaning):
         answers = _LENGTH_TESTS.get((sign, other.value)) if isinstance(other, Constant) else None
         if answers is None or length.known != 1:
             raise counts_values()
-        self.notes.returns_lone_value |= answers[0] != answers[1]
-        return Constant(answers[not self.has_one_value])
+        return Constant(
+            answers[answers[0] == answers[1] or not self.outcomes.setdefault(_HAS_ONE_VALUE, False)]
+        )
 
     def _equals(self, run: ReduceInterpreter, sign: str, value: Symbol, other: Symbol) -> Symbol:
         """Only a test for null or undefined is followed."""
@@ -211,11 +266,13 @@ class _ReduceMeaning(Meaning):
             raise Unsupported("compares values for equality")
         if isinstance(value, Constant):
             return Constant(is_null(value.value) if sign == "==" else value == other)
-        self.notes.tests_for_null = True
+        self.notes.tests_for_null = self.skips_branches = True
         is_absence = is_call(value, "entry") and (sign == "==" or other == UNDEFINED)
         return call("not", value.arguments[1]) if is_absence else _FALSE
 
     def _has(self, run: ReduceInterpreter, owner: Symbol, name: Symbol) -> Symbol:
+        if isinstance(owner, list) and self.get(run, owner, name) is not None:
+            return _TRUE
         if not run.is_loop_item(name):
             raise NotAFold
         entry = self.get(run, owner, name)
@@ -257,6 +314,8 @@ class _ReduceMeaning(Meaning):
         return Constant(-1) if name == _LAST_POSITION and isinstance(owner, list) else name
 
     def get(self, run: ReduceInterpreter, owner: Symbol, name: Symbol) -> Symbol:
+        if _are_finished([owner, name]) and not is_call(owner, "loop"):
+            return call("derived", owner, name)
         if name == Constant("length") and getattr(owner, "kind", None) is not dict:
             return self.length(run, owner)
         if is_call(name, "position") and name.arguments[0] == run.freeze(owner):
@@ -301,7 +360,9 @@ class _ReduceMeaning(Meaning):
         return array if isinstance(array, list) else run.items_of(array)
 
     def names(self, run: ReduceInterpreter, owner: Symbol) -> Symbol:
-        if isinstance(owner, list):  # The names are texts, and only good for reading the items.
+        if (
+            isinstance(owner, list) or run.freeze(owner) in self._arrays
+        ):  # The names are texts, and only good for reading the items.
             return self.count(run, _ZERO, self.length(run, owner), _FALSE, as_names=True)
         names = run.items_of(run.call_method(owner, "keys", [], {}))
         if has_rest(names):
@@ -317,8 +378,9 @@ class _ReduceMeaning(Meaning):
         is_backwards: Constant,
         as_names: bool = False,
     ) -> Symbol:
-        self.notes.goes_backwards |= is_backwards.value
-        if is_call(stop, "length") and start == _ZERO:
+        if is_backwards.value:
+            raise Unsupported("loops backwards")
+        if is_call(stop, "length") and whole_number(start) == 0:
             whole = stop.arguments[0]
             items = self.items(run, thaw(whole) if is_call(whole, "[]") else whole)
             if len(items) == 1 and isinstance(rest := items[0], Rest):
@@ -329,7 +391,7 @@ class _ReduceMeaning(Meaning):
         positions = run.items_of(
             run.call(Outside(range), Constant(first), stop if end is None else Constant(end))
         )
-        return Tuple(it if isinstance(it, Rest) else Constant(float(it.value)) for it in positions)
+        return Tuple(positions)
 
     # Calls
 
@@ -338,21 +400,27 @@ class _ReduceMeaning(Meaning):
         only = given[0] if len(given) == 1 else None
         if name == "Array.sum" and isinstance(only, list) and only and not has_rest(only[:1]):
             return self._step_through(run, arrays.total, only)
+        if name in _CONVERSIONS and (only is not None or (name, given[1:]) == ("parseInt", [Constant(10.0)])):
+            return self._converted(run, given[0], _CONVERSIONS[name])
+        if name.startswith("Math.") and name != "Math.random" and _are_finished(given):
+            return call("derived", function, *given)
         if name in ("Math.min", "Math.max") and len(given) > 1:
             terms = [it if isinstance(it, Rest) else self._term(run, it) for it in given]
             self._noted += [(it.element if isinstance(it, Rest) else it, "to number") for it in terms]
             return run.call(
                 Outside(min if name == "Math.min" else max), *([terms] if has_rest(terms) else terms)
             )
-        if name == "NumberLong" and only is not None:
-            self._noted.append((term := self._term(run, only), "to long"))
-            self.notes.gives_more = True
-            return term
         if name == "Object.keys" and isinstance(only, Container | Variable | Call):
             return self.names(run, only)
-        if name.startswith("Math.") and name != "Math.random":
-            return call("derived", *(self._term(run, it) for it in given))
         raise Unsupported(f"calls {name}")
+
+    def _converted(self, run: ReduceInterpreter, value: Symbol, word: str) -> Expression:
+        """A conversion that leaves a number of the right kind as it is."""
+        term = self._term(run, value)
+        if isinstance(term, Constant) and whole_number(term) is None:
+            raise NotAFold
+        self._noted.append((term, word))
+        return term
 
     def new(self, run: ReduceInterpreter, name: Constant, arguments: list[Symbol]) -> Symbol:
         if name.value in ("Array", "Object") and not arguments:
@@ -369,12 +437,18 @@ class _ReduceMeaning(Meaning):
             return result
         if name == "push" and len(arguments) == 1:
             is_spread = isinstance(added := arguments[0], Spread)
+            if is_call(added, "item") and self._source_of_name.get(added.arguments[1]) == added.arguments[0]:
+                self._arrays.add(added.arguments[0])
+                self._source_of_name.clear()
+                raise Restart
             self._containers |= {run.freeze(added.source)} if is_spread else set()
             run.call_method(
                 owner, "extend" if is_spread else "append", [added.source if is_spread else added], {}
             )
             return Marker("the length of an array")
         given = self._spread_out(run, arguments)
+        if name == "toFixed" and _are_finished([owner, *given]):
+            return call("derived", method, owner, *given)
         if name == "concat" and not isinstance(owner, Constant):
             return self._concatenated(run, owner, given)
         if name == "hasOwnProperty" and len(given) == 1:
@@ -393,9 +467,22 @@ class _ReduceMeaning(Meaning):
         raise Unsupported(f"calls {name}")
 
 
-def _is_arithmetic(symbol: Symbol) -> bool:
-    """Whether it is arithmetic outside any loop."""
-    return is_call(symbol, "+", "derived")
+def _is_worked_out_from(is_source: Callable[[Expression], bool], term: Symbol) -> bool:
+    """Whether it depends only on constants, the key and such sources."""
+    if is_call(term, "derived", "[]", "new", "patch"):
+        return all(_is_worked_out_from(is_source, it) for it in term.arguments)
+    return isinstance(term, Constant) or term == _KEY or (isinstance(term, Expression) and is_source(term))
+
+
+def _is_finished(term: Symbol) -> bool:
+    """Whether it depends on the values only through loops that have ended, and is not a plain constant."""
+    return isinstance(term, Call | Variable) and _is_worked_out_from(lambda it: is_call(it, "loop"), term)
+
+
+def _are_finished(operands: Sequence[Symbol]) -> bool:
+    return any(map(_is_finished, operands)) and all(
+        _is_finished(it) or isinstance(it, Constant) for it in operands
+    )
 
 
 def _paths_in(term: Expression, loops: Any, seen: set[Expression]) -> Iterator[ValuePath]:

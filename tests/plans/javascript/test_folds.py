@@ -130,6 +130,14 @@ WHOLE_MISSES = [
     ("counts", "var r = {a: 1}; for (var v of vs) for (var n in v) r[n] = r[n] * v[n]; return r"),
     ("counts", "var r = {a: 0}; for (v of vs) { for (n in v) r[n] += v[n]; r.a += v.a } return {a: r.a}"),
     ("counts", "var r = vs[0]; r.a *= 2; return r"),
+    ("number", "var n = 0; for (var i = vs.length - 1; i >= 0; i--) n += vs[i]; return n"),
+    ("number", "var n = 0; vs.forEach((v, i) => { if (v == null) n += i; else n += v }); return n"),
+    ("number", "if (vs.length == 1) return vs[0] || 0; return Array.sum(vs)"),
+    ("counts", "var r = vs[0]; for (var v of vs.slice(1)) r.a += v.a; if (r.a) r.c = 1; return r"),
+    ("counts", "var r = {}; for (var v of vs) for (var n in v) r[n] = (r[n] || 0) + v[n]; r.c = 1; return r"),
+    ("counts", "var r = {}; for (v of vs) for (n in v) if (n in r) r[n] += v[n]; else r[n] = 1; return r"),
+    ("counts", "var r = {}; for (v of vs) for (n in v) if (!r[n] || v[n] > r[n]) r[n] = v[n]; return r"),
+    ("list", "var r = []; for (var v of vs) r += v; return r"),
     ("counts", "var a = 0; vs.forEach((v) => { a += v.a; v.c.d }); return {a}"),
 ]
 SCOPE = {

@@ -40,6 +40,9 @@ class Meaning:
     def undefined(self, run: Interpreter) -> Symbol:
         return UNDEFINED
 
+    def number(self, run: Interpreter, value: Constant) -> Symbol:
+        return value
+
     def spread(self, run: Interpreter, source: Symbol) -> Symbol:
         return Spread(source)
 
@@ -53,6 +56,9 @@ class Meaning:
         count = function.code.co_argcount
         return run.call(function, *(arguments + [UNDEFINED] * count)[:count])
 
+    def method(self, run: Any, owner: Symbol, method: Constant, arguments: list[Symbol]) -> Symbol:
+        raise NotImplementedError
+
     def _step_through(self, run: Interpreter, function: Callable[..., Any], *arguments: Symbol) -> Symbol:
         """Run one of the functions in `arrays`."""
         return run.call(FunctionSymbol(function.__code__, function), Outside(self.js), *arguments)  # type: ignore[arg-type]
@@ -63,6 +69,8 @@ class Meaning:
             return None
         if name in arrays.WITH_CALLBACK:
             return self._step_through(run, arrays.WITH_CALLBACK[name], array, callback)
+        if name == "flatMap":
+            return self.method(run, self._with_callback(run, array, "map", arguments), Constant("flat"), [])
         if name == "reduce" and len(arguments) == 2:
             return self._step_through(run, arrays.fold, array, callback, arguments[1], Constant(0.0))
         if name == "reduce" and isinstance(array, list) and array and not has_rest(array[:1]):

@@ -13,7 +13,7 @@ from typing import Any
 from docstore.javascript.syntax import FUNCTIONS, Node
 from docstore.plans.javascript import calls
 from docstore.plans.javascript.code import Binding, JobCode
-from docstore.plans.javascript.translation.loops import read_count
+from docstore.plans.javascript.translation.idioms import as_default, flattened, is_same_read, read_count
 from docstore.plans.python.symbolic.symbols import Unsupported
 
 _NUMBERS = {
@@ -36,9 +36,11 @@ _EXITS = ("BreakStatement", "ContinueStatement", "ReturnStatement", "ThrowStatem
 _TAKE_ONE_ARGUMENT = ("Boolean", "Number", "String", "parseFloat")
 
 
-def translate(code: JobCode, phase: str, parameters: int, js: object) -> FunctionType:
-    """A function that returns `js.finish(result)`, where `this` is `js.begin(*arguments)`."""
-    module = ast.fix_missing_locations(ast.Module([_Translator(code, phase).entry(parameters)], []))
+def translate(code: JobCode, phase: str, js: object, reads: set[int] | None = None) -> FunctionType:
+    """A function that returns `js.finish(result)`, where `this` is `js.begin(arguments)`.
+
+    If `reads` is given, each read of a variable calls `js.read` with a number, which is added to it."""
+    module = ast.fix_missing_locations(ast.Module([_Translator(code, phase, reads).entry()], []))
     namespace: dict[str, Any] = {"js": js}
     exec(compile(module, "<JavaScript>", "exec"), namespace)  # It only defines the function.
     entry: FunctionType = namespace[phase]
@@ -56,21 +58,22 @@ class _Frame:
 
 
 class _Translator:
-    def __init__(self, code: JobCode, phase: str) -> None:
-        self._code, self._phase = code, phase
+    def __init__(self, code: JobCode, phase: str, reads: set[int] | None) -> None:
+        self._code, self._phase, self._reads = code, phase, reads
         self._frames = [_Frame(None)]
         self._names: dict[Binding | Node, str] = {}
         self._numbers = itertools.count()
         self._allowed_jumps: tuple[str, ...] = ()
 
-    def entry(self, parameters: int) -> ast.FunctionDef:
+    def entry(self) -> ast.FunctionDef:
         for set_up in self._code.set_ups:
             self._check_only_declares(set_up)
-        names = [f"argument{n}" for n in range(parameters)]
-        given = list(map(_load, names))
+        names = ["key", "values"] if self._phase == "reduce" else ["document"]
         function = self._lasting(self._code.phases[self._phase])
-        result = _js("finish", _js("invoke", function, _list(given if parameters > 1 else [])))
-        begin = _assign("this", _js("begin", *given))
+        result = _js("finish", _js("invoke", function, _load("arguments")))
+        begin = _assign(
+            "this", _js("begin", ast.NamedExpr(_store("arguments"), _list(list(map(_load, names)))))
+        )
         return _define(self._phase, names, [begin, *self._frames[0].preamble, ast.Return(result)])
 
     def _check_only_declares(self, set_up: Node) -> None:
@@ -104,6 +107,14 @@ class _Translator:
             if not variable.keyword:  # A `let` stays unbound, as reading it too early is an error.
                 homes[-1].preamble.insert(0, _assign(name, _js("undefined")))
         return name
+
+    def _read(self, identifier: Node) -> ast.expr:
+        is_lasting = self._code.is_lasting(self._code.variables[identifier])
+        value = self._lasting(identifier) if is_lasting else _load(self._name(identifier))
+        if self._reads is None:
+            return value
+        self._reads.add(place := next(self._numbers))
+        return _js("read", _constant(place), value)
 
     def _set(self, target: Node, value: ast.expr, declares: bool = False) -> ast.expr:
         """An expression that assigns to a variable, a member or a pattern, and gives the value."""
@@ -175,6 +186,7 @@ class _Translator:
         return [statement for node in nodes for statement in self._statement(node)] or [ast.Pass()]
 
     def _statement(self, node: Node) -> list[ast.stmt]:
+        node = as_default(node, self._phase == "reduce")
         match node.type:
             case "EmptyStatement":
                 return []
@@ -194,7 +206,8 @@ class _Translator:
             case "ThrowStatement":
                 return [ast.Expr(_js("throw"))]
             case "IfStatement":
-                return self._if(node)
+                otherwise = self._statements([node.alternate]) if node.alternate else []
+                return [ast.If(self._test(node.test), self._statements([node.consequent]), otherwise)]
             case "SwitchStatement":
                 return self._switch(node)
             case "BreakStatement" | "ContinueStatement" if (
@@ -205,31 +218,13 @@ class _Translator:
                 return self._loop(node)
         raise _unsupported(node)
 
-    def _if(self, node: Node) -> list[ast.stmt]:
-        only, *others = _flattened([node.consequent]) or [node]
-        step = (
-            only.expression if only.type == "ExpressionStatement" and not (others or node.alternate) else None
-        )
-        if (
-            self._phase == "reduce"
-            and step
-            and step.operator == "+="
-            and _is_same_read(step.right, node.test)
-        ):
-            # In a sum of numbers, `if (x) total += x` is `total += x || 0`, which has no second path.
-            zero = Node(type="Literal", value=0)
-            addend = Node(type="LogicalExpression", operator="||", left=step.right, right=zero)
-            return [ast.Expr(self._assignment(Node(operator="+=", left=step.left, right=addend)))]
-        otherwise = self._statements([node.alternate]) if node.alternate else []
-        return [ast.If(self._test(node.test), self._statements([node.consequent]), otherwise)]
-
     def _switch(self, node: Node) -> list[ast.stmt]:
         """A chain of `if`s. Each case gets the statements that it would run, up to the next `break`."""
         kept, subject = self._keep(self._value(node.discriminant))
         bodies = {}
         with self._allowing(*set(self._allowed_jumps) - {"BreakStatement"}):
             for number, case in enumerate(node.cases):
-                following = _flattened([it for later in node.cases[number:] for it in later.consequent])
+                following = flattened([it for later in node.cases[number:] for it in later.consequent])
                 end = next((n for n, it in enumerate(following) if it.type in _EXITS), len(following))
                 last = [it for it in following[end : end + 1] if it.type != "BreakStatement" or it.label]
                 bodies[case] = self._statements(following[:end] + last)
@@ -290,14 +285,14 @@ class _Translator:
             return _js("undefined")
         if name := self._code.built_in(node):
             return self._built_in(name)
+        node = as_default(node, self._phase == "reduce")
         match node.type:
             case "Literal" if node.regex:
                 return _js("pattern", _constant(node.regex["pattern"]), _constant(node.regex["flags"]))
-            case "Literal" if not node.bigint:
-                is_number = type(node.value) is int or (node.value is None and node.raw != "null")
-                return _constant(
-                    float(math.inf if node.value is None else node.value) if is_number else node.value
-                )
+            case "Literal" if type(node.value) in (int, float):
+                return _js("number", _constant(float(node.value)))
+            case "Literal" if node.value is not None or node.raw == "null":  # JSON has no BigInt or Infinity.
+                return _constant(node.value)
             case "TemplateLiteral":
                 text = _constant(node.quasis[0].value["cooked"])
                 for part, after in zip(node.expressions, node.quasis[1:], strict=True):
@@ -309,8 +304,7 @@ class _Translator:
             case "ThisExpression":
                 return _load("this")
             case "Identifier":
-                is_lasting = self._code.is_lasting(self._code.variables[node])
-                return self._lasting(node) if is_lasting else _load(self._name(node))
+                return self._read(node)
             case "FunctionExpression" | "ArrowFunctionExpression":
                 return self._function(node)
             case "ArrayExpression" if all(node.elements):
@@ -395,7 +389,7 @@ class _Translator:
         target, sign = node.left or node.argument, node.operator[:-1]
         if not sign:
             return self._set(target, self._value(node.right))
-        if not _is_same_read(target, target):  # It is about to be worked out twice.
+        if not is_same_read(target, target):  # It is about to be worked out twice.
             raise _unsupported(node)
         old = self._value(target)
         if sign in ("||", "&&", "??"):
@@ -428,16 +422,6 @@ class _Translator:
                 type="Literal", regex={**receiver.regex, "flags": receiver.regex["flags"].replace("g", "")}
             )
         return _js("method", self._value(receiver), _constant(name[1:]), arguments)
-
-
-def _flattened(statements: list[Node]) -> list[Node]:
-    return [x for it in statements for x in (_flattened(it.body) if it.type == "BlockStatement" else [it])]
-
-
-def _is_same_read(first: Node, second: Node) -> bool:
-    """Whether both are the same variable or member, written alike."""
-    kinds = ("Identifier", "Literal", "MemberExpression", "ThisExpression")
-    return first.spelling() == second.spelling() and all(node.type in kinds for node in first.walk())
 
 
 def _unsupported(node: Node) -> Unsupported:

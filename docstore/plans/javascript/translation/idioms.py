@@ -1,4 +1,4 @@
-"""Recognising `for (i = 0; i < n; i++)` and its usual variants, which Python writes with a range."""
+"""Recognising usual ways of writing a counting loop or a default, which the translator has one form for."""
 
 from typing import NamedTuple
 
@@ -87,3 +87,44 @@ def _plus_one(end: Node) -> Node:
     if end.operator == "-" and end.left and end.left.key_name == "length" and _is_one(end.right):
         return end.left  # type: ignore[no-any-return]
     return Node(type="BinaryExpression", operator="-", left=end, right=Node(type="Literal", value=-1))
+
+
+def as_default(node: Node, is_in_fold: bool) -> Node:
+    """`x ? x : 0` as `x || 0`, which has no second path. Any other node is left as it is.
+
+    Of the values that a fold takes, these too mean `x || 0`: `x ?? 0`, `x == null ? 0 : x` and the `x` in
+    `if (x) total += x`."""
+    if node.type == "ConditionalExpression" and is_same_read(node.test, node.consequent):
+        return _either(node.test, node.alternate)
+    if not is_in_fold:
+        return node
+    if node.operator == "??" and node.right.raw == "0":
+        return _either(node.left, node.right)
+    if node.type == "ConditionalExpression" and node.test.operator in ("==", "==="):
+        is_absence = node.test.right.raw == "null" or node.test.right.name == "undefined"
+        if is_absence and node.consequent.raw == "0" and is_same_read(node.test.left, node.alternate):
+            return _either(node.alternate, node.consequent)
+    statements = flattened([node.consequent]) if node.type == "IfStatement" and not node.alternate else []
+    if len(statements) == 1 and (step := statements[0].expression) and step.type == "AssignmentExpression":
+        total = step.right if step.operator == "=" else None
+        is_spelt_out = total and total.operator == "+" and total.left and is_same_read(total.left, step.left)
+        addend = step.right if step.operator == "+=" else total.right if total and is_spelt_out else None
+        if addend and is_same_read(addend, node.test):
+            added = _either(addend, Node(type="Literal", value=0))
+            step = Node(type="AssignmentExpression", operator="+=", left=step.left, right=added)
+            return Node(type="ExpressionStatement", expression=step)
+    return node
+
+
+def _either(value: Node, default: Node) -> Node:
+    return Node(type="LogicalExpression", operator="||", left=value, right=default)
+
+
+def flattened(statements: list[Node]) -> list[Node]:
+    return [x for it in statements for x in (flattened(it.body) if it.type == "BlockStatement" else [it])]
+
+
+def is_same_read(first: Node, second: Node) -> bool:
+    """Whether both are the same variable or member, written alike."""
+    kinds = ("Identifier", "Literal", "MemberExpression", "ThisExpression")
+    return first.spelling() == second.spelling() and all(node.type in kinds for node in first.walk())
