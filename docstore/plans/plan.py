@@ -34,6 +34,8 @@ class Constant:
         return hash(self._identity)
 
     def __str__(self) -> str:
+        if isinstance(part := self.value, slice):
+            return str(call(slice, *map(Constant, (part.start, part.stop, part.step)))).removesuffix(":")
         is_named = callable(self.value) and hasattr(self.value, "__name__")
         return self.name or (self.value.__name__ if is_named else f"{self.value!r:.80}")
 
@@ -114,6 +116,8 @@ class Call:
             return name[0] + ", ".join(parts) + name[-1]
         if name == "listed":
             return f"{parts[0]}({', '.join(parts[1:])})"
+        if self.function is slice:
+            return ":".join("" if part == "None" else part for part in parts)
         if name == "item":
             return f"{parts[0]}[{parts[1]}]"
         if name in ("attribute", "field"):

@@ -48,17 +48,14 @@ def call_python(expression: Call, arguments: list[Dictionary], rows: int, budget
 
 def _check_sharing(expression: Call, arguments: list[Dictionary]) -> None:
     """Documents share each argument, so the call must be unable to change one. Constants are plain data."""
-    function = (
-        expression.function.call.function if isinstance(expression.function, ErrorOf) else expression.function
-    )
-    for node, argument in (
-        zip(expression.arguments, arguments, strict=True) if function not in ONLY_LOOKING else ()
-    ):
+    made = expression.function.call if isinstance(expression.function, ErrorOf) else expression
+    if made.function in ONLY_LOOKING:
+        return
+    for node, argument in zip(expression.arguments, arguments, strict=True):
         if not isinstance(node, Constant) and argument.contents.objects:
-            name = argument.contents.objects[0].__name__
             raise Declined(
-                f"{expression} could change a {name} that documents would share: "
-                "make it and use it in one helper that takes fields and returns a value"
+                f"{expression} could change a {argument.contents.objects[0].__name__} that documents would "
+                "share: make it and use it in one helper that takes fields and returns a value"
             )
 
 

@@ -5,11 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain
+from operator import is_
 from types import NoneType
 from typing import Any, NoReturn
 
 from docstore.plans.operations import python_function
 from docstore.plans.plan import Call, Declined
+from docstore.plans.python.holdings import IMMUTABLE
 from docstore.plans.python.purity.promises import is_promised
 from docstore.plans.sharing import DICTS, Promised, copied, is_container, promised, survey
 
@@ -33,6 +35,12 @@ class Helper:
         if _KEYS.issuperset(map(type, given)):
             return (self._remembered or self.function)(*arguments, **keywords)
         function = self._promised if self._remembered else self.function
+        if not keywords and all(map(_is_flat, arguments)):  # The usual case, made quick.
+            own = [it.copy() if type(it) is list else it for it in arguments]
+            try:
+                return function(*own)
+            finally:
+                self._check_unchanged(all(map(_has_same_items, own, arguments)))
         if not any(map(is_container, map(type, given))) or (contents := survey(given)).is_frozen:
             return function(*arguments, **keywords)
         # A document's dicts answer to attributes, and the ones in columns do not.
@@ -42,8 +50,11 @@ class Helper:
         try:
             return function(*own_arguments, **own_keywords)
         finally:
-            if repr((own_arguments, own_keywords)) != repr((arguments, keywords)):
-                raise Declined(f"{self.__name__} changes its argument: have it work on a copy")
+            self._check_unchanged(repr((own_arguments, own_keywords)) == repr((arguments, keywords)))
+
+    def _check_unchanged(self, is_unchanged: bool) -> None:
+        if not is_unchanged:
+            raise Declined(f"{self.__name__} changes its argument: have it work on a copy")
 
     def _promised(self, /, *arguments: Any, **keywords: Any) -> Any:
         return promised(self.function(*arguments, **keywords))
@@ -53,6 +64,14 @@ class Helper:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Helper, (self.function,)
+
+
+def _is_flat(value: Any) -> bool:
+    return IMMUTABLE.issuperset(map(type, value)) if type(value) is list else type(value) in IMMUTABLE
+
+
+def _has_same_items(own: Any, given: Any) -> bool:
+    return own is given or (len(own) == len(given) and all(map(is_, own, given)))
 
 
 @dataclass(frozen=True)

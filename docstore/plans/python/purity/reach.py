@@ -27,7 +27,7 @@ from typing import Any, Literal, NoReturn
 
 from bson import SON
 
-from docstore.plans.python.holdings import is_users, members_of, wrapped_by
+from docstore.plans.python.holdings import is_users, levels, members_of, wrapped_by
 from docstore.plans.python.purity import library
 from docstore.plans.python.purity.promises import calls_the_job, is_promised, pure
 from docstore.values.records import Record
@@ -131,7 +131,7 @@ class Reach:
         items = [container, container.values()] if isinstance(container, Mapping) else [container]
         if isinstance(container, defaultdict):
             items.append([container.default_factory])
-        if not _SCALARS.issuperset(map(type, chain(*items))):
+        if not all({*map(type, level)} - {tuple} <= _SCALARS for level in levels((*chain(*items),))):
             if isinstance(container, set | frozenset):  # Each process has its own order of an enum's members.
                 items = [sorted(container, key=lambda it: it._name_ if isinstance(it, Enum) else "")]
             for item in chain(*items):

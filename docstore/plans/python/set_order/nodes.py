@@ -157,10 +157,14 @@ class Nodes:
         """The nodes for objects that exist before the job. All those of one type share a node."""
         groups: defaultdict[object, list[Any]] = defaultdict(list)
         kinds = set(map(type, objects))
-        for it in () if kinds <= holdings.IMMUTABLE else objects:
+        if kinds <= holdings.IMMUTABLE:
+            return OPAQUE
+        if len(kinds) == 1 and kinds <= {dict, list, tuple, set, frozenset}:
+            return self._group(list(objects))
+        for it in objects:
             is_alone = callable(it) or type(it) is ModuleType
             groups[id(it) if is_alone else type(it)].append(it)
-        return union(map(self._group, groups.values())) if groups else OPAQUE
+        return union(map(self._group, groups.values()))
 
     def _group(self, objects: list[Any]) -> Value:
         if (key := tuple(map(id, objects))) not in self._outside:
@@ -257,7 +261,7 @@ class Nodes:
 
 
 def _is_plain_without_sets(objects: list[Any]) -> bool:
-    kinds = {kind for level in holdings.levels(objects) for kind in set(map(type, level))}
-    return all(
-        kind in holdings.IMMUTABLE or library.is_immutable(kind) for kind in kinds - {dict, list, tuple}
+    kinds = (
+        kind for level in holdings.levels(objects) for kind in set(map(type, level)) - {dict, list, tuple}
     )
+    return all(kind in holdings.IMMUTABLE or library.is_immutable(kind) for kind in kinds)

@@ -8,7 +8,7 @@ from docstore.plans.plan import Call, Constant, Expression, Step
 from docstore.plans.python.symbolic.symbols import Unsupported
 
 MOST_PATHS = 128
-_MOST_EFFORT = 40_000  # In instructions, or work that takes as long. It comes to about a quarter of a second.
+_MOST_EFFORT = 80_000  # In instructions, or work that takes as long. It comes to about a quarter of a second.
 
 
 class TooManyPaths(Unsupported):
