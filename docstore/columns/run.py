@@ -103,7 +103,7 @@ def sorted_positions(plan: Plan, documents: int, columns: Mapping[Path, Column],
         if list in column.kinds:
             raise Declined(f"{name!r} holds arrays, which sort by one of their items: sort by another field")
         orders.append((column, to_float(direction) < 0))
-    return rows.gather(sorted_rows(orders).head(plan.limit or documents))
+    return rows.gather(sorted_rows(orders, plan.limit or None))
 
 
 def group(emitted: Emitted, fold: Fold | None, as_stored: Callable[[Any], Any]) -> KeyedValues:
