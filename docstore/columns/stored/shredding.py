@@ -13,10 +13,12 @@ the names of each subdocument's fields under "names", and the shreds of its fiel
 that has no series of its own is kept as BSON."""
 
 import io
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
-from itertools import chain, compress, repeat
+from itertools import chain, compress, count, repeat
 from math import isfinite
+from operator import is_
 from types import NoneType
 from typing import Any, NamedTuple
 
@@ -78,23 +80,23 @@ class Shredded(NamedTuple):
 def shred_chunks(paths: Sequence[Path], chunks: Sequence[bytes]) -> Shredded:
     """The given fields of BSON documents. A small chunk stays in the processor's cache once decoded."""
     columns: list[list[Any]] = [[] for _ in paths]
-    count = 0
+    total = 0
     for chunk in chunks:
         documents = codec.decode_all(chunk)
-        count += len(documents)
+        total += len(documents)
         for path, column in zip(paths, columns, strict=True):
             column += _values_at(documents, path)
-    return Shredded(count, dict(zip(paths, map(shred, columns), strict=True)))
+    return Shredded(total, dict(zip(paths, map(shred, columns), strict=True)))
 
 
 def shred_documents(documents: list[Document], paths: Collection[Path] | None = None) -> Shredded:
     """The given fields of documents as `codec` decodes them, or else the names and the top-level fields."""
     if paths is not None:
         return Shredded(len(documents), {path: shred(_values_at(documents, path)) for path in paths})
-    listed = _values_at(documents, NAMES)
-    names = _split_names(dict.fromkeys(listed))[:_MOST_NAMES]
-    fields: dict[Path, pl.DataFrame] = {(name,): shred(_values_at(documents, (name,))) for name in names}
-    return Shredded(len(documents), {NAMES: shred(listed), **fields})
+    listed, names = _listed_names(documents)
+    fields = _shred_fields(documents, names[:_MOST_NAMES], listed, _MOST_LEVELS)
+    by_path: dict[Path, pl.DataFrame] = {(name,): shreds for name, shreds in fields.items()}
+    return Shredded(len(documents), {NAMES: listed.fill_null("").to_frame("string"), **by_path})
 
 
 @patient_collector()
@@ -186,7 +188,7 @@ def shred(values: list[Any], levels: int | None = _MOST_LEVELS) -> pl.DataFrame:
     series: dict[str, pl.Series] = {}
     for label in dict.fromkeys(labels):
         if label is not NoneType:
-            is_own = [other is label for other in labels]
+            is_own = list(map(is_, labels, repeat(label)))
             flags = pl.Series(is_own, dtype=pl.Boolean)
             own = spread(_typed_series(list(compress(values, is_own)), levels), flags)
             series[own.name] = own.zip_with(flags, series[own.name]) if own.name in series else own
@@ -203,7 +205,9 @@ def _typed_series(values: list[Any], levels: int | None) -> pl.Series:
     kind, inner = type(values[0]), levels and levels - 1
     if kind is str:
         return pl.Series("string", values, dtype=pl.String)
-    if kind is Missing or kind is Unreached:
+    if kind is Missing:
+        return pl.Series("marker", [_MISSING], dtype=pl.UInt8).new_from_index(0, len(values))
+    if kind is Unreached:
         return pl.Series("marker", list(map(_MARKERS.index, values)), dtype=pl.UInt8)
     if kind in _SERIES_OF and (vector := vector_of(values, frozenset({kind}))):
         return vector.data.alias(_SERIES_OF[kind])
@@ -215,26 +219,29 @@ def _typed_series(values: list[Any], levels: int | None) -> pl.Series:
         if items.width == 1 and (only := items.to_series()).name in _PLAIN_ITEMS and not only.has_nulls():
             return cut_into_lists(only, lengths).alias(f"{only.name}[]")
         return cut_into_lists(items.to_struct(), lengths).alias("array")
-    if kind is dict and levels != 0 and (documents := _shred_subdocuments(values, inner)) is not None:
-        return documents
+    if kind is dict and levels != 0:
+        listed, names = _listed_names(values)
+        if len(names) <= _MOST_NAMES or levels is None:
+            return as_documents(listed, _shred_fields(values, names, listed, inner))
     return pl.Series("bson", [codec.encode({"": value}) for value in values], dtype=pl.Binary)
 
 
-def _shred_subdocuments(documents: list[Document], levels: int | None) -> pl.Series | None:
-    """The series "document", unless the fields have too many names."""
-    listed: list[Any] = list(map(SEPARATOR.join, documents))
-    if not all(documents):  # An empty subdocument has null for its names, since "" is a name.
-        listed = [joined if document else None for joined, document in zip(listed, documents, strict=True)]
-    shapes = dict.fromkeys(listed)
-    names = _split_names(joined for joined in shapes if joined is not None)
-    if len(names) > _MOST_NAMES and levels is not None:
-        return None
-    if len(shapes) == 1:  # One pass over the dicts is much quicker than one for each name.
-        values = list(chain.from_iterable(map(dict.values, documents)))
-        fields = {name: shred(values[place :: len(names)], levels) for place, name in enumerate(names)}
-    else:
-        fields = {name: shred(_values_at(documents, (name,)), levels) for name in names}
-    return as_documents(pl.Series(listed, dtype=pl.String), fields)
+def _listed_names(documents: list[Document]) -> tuple[pl.Series, list[str]]:
+    """Each document's joined names, and all the names. An empty document has null, since "" is a name."""
+    code_of: defaultdict[tuple[str, ...], int] = defaultdict(count().__next__)
+    codes = pl.Series(list(map(code_of.__getitem__, map(tuple, documents))), dtype=pl.UInt32)
+    distinct = pl.Series([SEPARATOR.join(names) if names else None for names in code_of], dtype=pl.String)
+    return distinct.gather(codes), list(dict.fromkeys(chain.from_iterable(code_of)))
+
+
+def _shred_fields(
+    documents: list[Document], names: list[str], listed: pl.Series, levels: int | None
+) -> dict[str, pl.DataFrame]:
+    if not listed.eq_missing(SEPARATOR.join(names)).all():
+        return {name: shred(_values_at(documents, (name,)), levels) for name in names}
+    # All have these names in this order, and one pass over them is much quicker than one for each name.
+    values = list(chain.from_iterable(map(dict.values, documents)))
+    return {name: shred(values[place :: len(names)], levels) for place, name in enumerate(names)}
 
 
 def cut_into_lists(items: pl.Series, lengths: pl.Series) -> pl.Series:
@@ -252,11 +259,8 @@ def as_documents(listed: pl.Series, fields: Mapping[str, pl.DataFrame]) -> pl.Se
 
 def field_names(listed: pl.Series) -> list[str]:
     """The names among rows of joined names, in order of first appearance."""
-    return _split_names(listed.drop_nulls().unique(maintain_order=True).to_list())
-
-
-def _split_names(listed: Iterable[str]) -> list[str]:
-    return list(dict.fromkeys(name for joined in listed for name in joined.split(SEPARATOR)))
+    distinct = listed.drop_nulls().unique(maintain_order=True).to_list()
+    return list(dict.fromkeys(name for joined in distinct for name in joined.split(SEPARATOR)))
 
 
 def field_of(documents: pl.Series, name: str) -> pl.DataFrame:

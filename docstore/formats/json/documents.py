@@ -27,8 +27,10 @@ def parse_block(file: InputFile, block: LineBlock, wanted: Wanted = None) -> Rec
     options, batch = file.options, RecordBatch()
     if wanted is not None:  # A value that is not of the type asked for makes its line a bad one.
         wanted = wanted | {it: None for name in options.types or () for it in (name, name.partition(".")[0])}
-    block = block._replace(data=without_json_prefixes(block.data))
     documents = plain_documents(block, wanted)
+    if None in documents and len(bare := without_json_prefixes(block.data)) < len(block.data):
+        block = block._replace(data=bare)
+        documents = plain_documents(block, wanted)
     if not options.types and None not in documents:
         return RecordBatch(documents, list(range(block.first_line, block.first_line + len(documents))))  # type: ignore[arg-type]
     lines = block.lines()
