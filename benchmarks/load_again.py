@@ -4,6 +4,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -52,6 +53,7 @@ def load(db: Any, log: Path) -> tuple[Timing, Timing]:
         return run
 
     start = time.process_time()
+    warnings.simplefilter("ignore", docstore.LoadWarning)  # The overlap is meant.
     with mock.patch.multiple(
         LoadHistory,
         **{name: timed(getattr(LoadHistory, name)) for name in ("__init__", "mark_loaded", "remember")},

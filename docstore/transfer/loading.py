@@ -148,7 +148,7 @@ class _Loader:
         self.result.skipped += skipped
         if not scanned.is_loaded[-1]:
             is_inserted = not (skipped and skipped[-1] >= last_line)
-            is_last = not file.format.parse_block or last_line == len(scanned.is_loaded)
+            is_last = not file.format.parse_block or last_line == scanned.omitted + len(scanned.is_loaded)
             self._note_last_document(scanned, last_key if is_inserted and is_last else None)
         # A log that has only just been started may hold nothing but half a line.
         may_be_young = file.format.is_log or file.is_named_log

@@ -41,7 +41,7 @@ def _placed_blocks(
 ) -> Iterator[tuple[LineBlock, int, int]]:
     """Each block, with the indexes at which its lines start and end."""
     start = scanned.first_read
-    for block in reading.blocks(start + 1, scanned.header, length):
+    for block in reading.blocks(scanned.omitted + start + 1, scanned.header, length):
         end = start + reading.next_line - block.first_line
         yield block, start, end
         start = end

@@ -366,3 +366,9 @@ def test_any_two_logs_follow_the_rule(memory_db, write):
         except FileError:
             added = None
         assert added == by_the_rule(loaded, file), (loaded, file)
+
+
+def test_a_loaded_file_that_is_appended_to_a_log_is_left_out(loads):
+    collection = loads({"a.log": hits(r(100)), "b.log": hits(r(500, 600))}, {"a.log": hits(r(120))})
+    assert sizes(loads({"a.log": hits(r(120), r(500, 600), [700])})) == Counter([*r(120), *r(500, 600), 700])
+    assert sizes(loads({"a.log.1.gz": hits(r(120), r(500, 600), [700])})).total() == 221 == collection.count()

@@ -23,7 +23,7 @@ def looks_edited(file: ScannedFile, loaded: LoadedFile) -> bool:
     ours = set(file.prints) - {BLANK}
     if 2 * len(ours.intersection(loaded.prints)) > len(ours):
         return True
-    theirs = set(loaded.prints[loaded.lineage.starts[0] :]) - {BLANK}
+    theirs = set(loaded.prints[loaded.starts[0] :]) - {BLANK}
     return 2 * len(ours & theirs) > len(theirs)
 
 

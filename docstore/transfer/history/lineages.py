@@ -99,8 +99,10 @@ class Lineages:
         self._totals["lineages"] += 1
         return Lineage(self._totals["lineages"], name)
 
-    def extend(self, lineage: Lineage, start: int, prints: Fingerprints, anchors: set[int]) -> None:
-        """Add a file's new records. The file begins at `start` in the lineage, and reaches its end."""
+    def extend(
+        self, lineage: Lineage, start: int, prints: Fingerprints, anchors: set[int], is_whole_file: bool
+    ) -> None:
+        """Add a file's new records. `prints` begin at `start` in the lineage, and reach its end."""
         changed = max(start, lineage.length - 1)  # The last record may have been half a line.
         if changed < lineage.length:
             (last,) = self.read(lineage.number, changed, changed + 1)
@@ -109,7 +111,7 @@ class Lineages:
         self._write(lineage.number, changed, prints[changed - start :])
         if not changed:
             lineage.first = prints[0]
-        if is_trimmed := start not in lineage.starts:
+        if is_trimmed := is_whole_file and start not in lineage.starts:
             lineage.trimmed_starts = [*lineage.trimmed_starts, start][-_LATEST:]
         if (is_trimmed or not changed) and len(prints) < LONG_RUN:
             self._write(_SHORT_STARTS, self._totals["short"], prints[:1])

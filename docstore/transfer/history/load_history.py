@@ -8,7 +8,8 @@ from pathlib import Path
 from docstore.formats.input_file import InputFile
 from docstore.runtime import deadline
 from docstore.storage import Table
-from docstore.transfer.history.bookmarks import Bookmarks
+from docstore.transfer.history.bookmarks import Bookmark, Bookmarks
+from docstore.transfer.history.fingerprints import BLANK, LONG_RUN
 from docstore.transfer.history.format_1 import Format1History
 from docstore.transfer.history.half_lines import HalfLines
 from docstore.transfer.history.lineages import PAGE, Lineage, Lineages
@@ -50,7 +51,7 @@ class LoadHistory:
     def _scan(self, file: InputFile, family: int | None) -> ScannedFile:
         bookmark, bookmarked = None if self._options.again else self._bookmarks.get(file), array("Q")
         if bookmark and bookmark.size < file.size and bookmark.position >= bookmark.lines:
-            start = bookmark.position - bookmark.lines
+            start = bookmark.position - min(bookmark.lines, LONG_RUN)
             bookmarked = self._lineages.read(bookmark.lineage, start, bookmark.position)
         scanned = ScannedFile(file, family, bookmark, bookmarked)
         if bookmark:
@@ -68,6 +69,9 @@ class LoadHistory:
             return
         matcher, maybe_edited = Matcher(scanned, self._options), []
         if bookmark := scanned.bookmark:
+            if scanned.omitted and not self._has_only_grown(scanned, bookmark):
+                start = bookmark.position - bookmark.lines
+                scanned.prepend(self._lineages.read(bookmark.lineage, start, start + scanned.omitted))
             matcher.mark_bookmarked(bookmark.lines, self._lineages.get(bookmark.lineage))
         for lineage, shares_anchors in self._likely_lineages(scanned):
             if matcher.match(self._candidate(scanned, lineage)):
@@ -87,6 +91,22 @@ class LoadHistory:
             self.half_lines.note_whole(key)
         self.half_lines.note_unchanged(scanned.unfinished_key)
 
+    def _has_only_grown(self, scanned: ScannedFile, bookmark: Bookmark) -> bool:
+        """Whether a file's new end can overlap nothing but the end of its own lineage.
+
+        That is the usual nightly load, and comparing just those two ends keeps it quick for any size of log.
+        """
+        lineage = self._lineages.get(bookmark.lineage)
+        is_at_end = bookmark.position == lineage.length - bool(lineage.unfinished_length)
+        others = self._sharing_anchors(scanned, scanned.first_read) - {lineage.number}
+        has_others = any(map(self._has_same_origin, map(self._lineages.get, others)))
+        return is_at_end and not has_others and set(scanned.prints[: scanned.first_read]) != {BLANK}
+
+    def _sharing_anchors(self, scanned: ScannedFile, first: int) -> set[int]:
+        """The numbers of the lineages that may overlap the file in this record or a later one."""
+        short_starts = self._lineages.short_starts(scanned.prints[first:])
+        return self._lineages.find(scanned.anchors_from(first) | short_starts)
+
     def _note_unchanged(self, scanned: ScannedFile) -> None:
         """If a file that has not changed ends in half a line, that line is as it will stay."""
         if scanned.bookmark and self.half_lines.earlier:
@@ -98,9 +118,9 @@ class LoadHistory:
         """The lineages that may hold its new records, related ones first, and whether each shares anchors."""
         own = {scanned.bookmark.lineage} if scanned.bookmark else set()
         yield from ((self._lineages.get(number), True) for number in own)
-        first_new = scanned.is_loaded.find(0)
-        anchors = scanned.anchors_from(first_new) | self._lineages.short_starts(scanned.prints[first_new:])
-        sharing = self._lineages.find(anchors)
+        if scanned.omitted:
+            return
+        sharing = self._sharing_anchors(scanned, scanned.is_loaded.find(0))
         by_name = self._lineages.find([scanned.family]) if scanned.family and not own else set()
 
         def precedence(lineage: Lineage) -> tuple[int, ...]:
@@ -120,13 +140,14 @@ class LoadHistory:
 
     def _candidate(self, scanned: ScannedFile, lineage: Lineage) -> Candidate:
         deadline.check()
-        prints = self._lineages.read(lineage.number, 0, lineage.length)
+        start = scanned.bookmark.position - scanned.first_read if scanned.bookmark and scanned.omitted else 0
+        prints = self._lineages.read(lineage.number, start, lineage.length)
         is_own = scanned.bookmark is not None and scanned.bookmark.lineage == lineage.number
         holders = self._holders[lineage.number].union(
             *(self._holders[family, lineage.first] for family in lineage.families)
         )
         return Candidate(
-            LoadedFile(lineage, prints, self._lineages.was_skipped),
+            LoadedFile(lineage, prints, self._lineages.was_skipped, start),
             is_related=is_own or scanned.family in lineage.families,
             is_in_this_load=bool(holders - {scanned}),
             is_from_earlier_load=lineage.number <= self._lineages.earlier,
@@ -143,11 +164,12 @@ class LoadHistory:
                 lineage, start = self._lineages.create(scanned.file.name), 0
             anchors = scanned.anchors_from(lineage.length - start)
             self._describe(lineage, scanned, start)
-            self._lineages.extend(lineage, start, prints, anchors)
+            self._lineages.extend(lineage, start, prints, anchors, is_whole_file=not scanned.omitted)
             self._lineages.save(lineage, scanned.family)
             self._holders[lineage.number].add(scanned)
             ended = len(prints) - bool(lineage.unfinished_length)
-            self._bookmarks.put(scanned.file, lineage.number, ended, start + ended, scanned.last_header)
+            lines = scanned.omitted + ended
+            self._bookmarks.put(scanned.file, lineage.number, lines, start + ended, scanned.last_header)
 
     def _describe(self, lineage: Lineage, scanned: ScannedFile, start: int) -> None:
         """Bring what the lineage says of its file up to date. The file begins at `start` in it."""

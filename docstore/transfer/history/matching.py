@@ -64,7 +64,7 @@ class Matcher:
     def mark_bookmarked(self, lines: int, lineage: Lineage) -> None:
         """Mark the lines before the file's bookmark."""
         file = self._file
-        file.mark_loaded(0, lines)
+        file.mark_loaded(0, lines - file.omitted)
         if lines and file.family not in lineage.families:  # It was renamed to an unrelated name.
             self._lenders.append((lineage.name, lines))
 
@@ -162,7 +162,9 @@ class Matcher:
         # A stream has no name to go by. Without this, each would store all its fingerprints again.
         are_streams = file.family is None and not lineage.families and overlap.length >= LONG_RUN
         shared = overlap.length + (overlap.completed is not None)
-        start = overlap.runs[0].loaded_start if overlap.runs else lineage.length - 1
+        start = (
+            candidate.loaded.omitted + overlap.runs[0].loaded_start if overlap.runs else lineage.length - 1
+        )
         is_unbroken = all(run.start == 0 for run in overlap.runs) and overlap.completed in (
             None,
             overlap.length,

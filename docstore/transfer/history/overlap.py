@@ -36,6 +36,12 @@ class LoadedFile(NamedTuple):
     lineage: Lineage
     prints: Fingerprints
     was_skipped: Callable[[int], bool]  # Takes a fingerprint.
+    omitted: int = 0  # The records before `prints`, which the new file is known to have too.
+
+    @property
+    def starts(self) -> list[int]:
+        """Where in `prints` the file has begun, the latest first."""
+        return [0] if self.omitted else self.lineage.starts
 
     def is_completed_by(self, file: ScannedFile, index: int) -> bool:
         """Whether the file's record starts with the unfinished line in which this file ended."""
@@ -85,14 +91,14 @@ class Overlap:
 
 def find_overlaps(file: ScannedFile, loaded: LoadedFile) -> list[Overlap]:
     """The overlap in which both files start together, or else the longest from each start, longest first."""
-    for start in loaded.lineage.starts:
+    for start in loaded.starts:
         if overlap := _follow(file, loaded, 0, start):
             overlap.starts_together = True
             return [overlap]
     ours, theirs = file.prints, loaded.prints
     first = _first_unskipped(0, len(ours), file.is_skipped)
     found = [_first(_follow(file, loaded, first, at) for at in _places(theirs, ours, first))]
-    for start in loaded.lineage.starts:
+    for start in loaded.starts:
         start = _first_unskipped(start, len(theirs), lambda at: loaded.was_skipped(theirs[at]))
         found.append(_first(_follow(file, loaded, at, start) for at in _places(ours, theirs, start)))
     return sorted(filter(None, found), key=lambda overlap: -overlap.length)

@@ -22,10 +22,10 @@ _PROBED_BYTES = 2**16  # How much text is parsed at a time to learn whether one 
 
 
 class ScannedFile:
-    """Records are known by their index. In a format with one record a line, that is the line number less 1.
+    """Records are known by their index in `prints`.
 
-    The records before a bookmark are not read again, and `bookmarked` gives their fingerprints. A file that
-    has not changed since its bookmark has no fingerprints here at all.
+    The records before a bookmark are not read again. `bookmarked` has the fingerprints of the last few of
+    them, and `prepend` adds the others if they are needed. A file that has not changed has none at all.
     """
 
     def __init__(
@@ -40,7 +40,8 @@ class ScannedFile:
         self.header = self.last_header = bookmark.header if bookmarked and bookmark else b""
         self.prints = bookmarked
         self.unfinished_length = 0  # The length of the last record, if it has no line end.
-        self._lines_above = 0
+        self.omitted = bookmark.lines - len(bookmarked) if bookmarked and bookmark else 0  # Before `prints`.
+        self._header_lines = 0
         if not (bookmark and bookmark.size == file.size):
             self._scan()
 
@@ -69,7 +70,13 @@ class ScannedFile:
                 last = records[-1]
         self.unfinished_length = len(last) if reading.is_unfinished else 0
         self.last_header = reading.last_header or self.header
-        self._lines_above = reading.next_line - 1 + self.first_read - len(self.prints)
+        self._header_lines = reading.next_line - 1 + self.first_read - len(self.prints)
+
+    def prepend(self, earlier: Fingerprints) -> None:
+        """Add the fingerprints of the omitted records. Call this before any record is marked."""
+        self.prints, self.omitted = earlier + self.prints, 0
+        self.first_read += len(earlier)
+        self.is_loaded, self._anchors = bytearray(len(self.prints)), {}
 
     @property
     def was_seen(self) -> bool:
@@ -100,7 +107,8 @@ class ScannedFile:
 
     def prints_of_lines(self, lines: list[int]) -> list[int]:
         """The fingerprints of these line numbers, or none if the format's records are not lines."""
-        return [self.prints[line - 1 - self._lines_above] for line in lines if self._lines_above >= 0]
+        first_line = 1 + self._header_lines + self.omitted
+        return [self.prints[line - first_line] for line in lines if self._header_lines >= 0]
 
     def raw_record(self, index: int) -> bytes:
         offset, first = (self.offset, self.first_read) if index >= self.first_read else (0, 0)
@@ -111,7 +119,7 @@ class ScannedFile:
         """Whether the line is known to make no document, being blank or malformed."""
         if self.prints[index] == BLANK:
             return True
-        return self.file.format.parse_block is not None and index in self._malformed
+        return self.file.format.parse_block is not None and self.omitted + index in self._malformed
 
     def close(self) -> None:
         """Free what is large, since a load may have many files."""
