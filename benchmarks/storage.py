@@ -16,6 +16,7 @@ import duckdb
 
 import docstore
 from benchmarks.analyst import stores
+from benchmarks.events import caddy_hit, shop_event, write_records
 from benchmarks.harness import (
     HITS,
     Timing,
@@ -57,8 +58,6 @@ def main() -> None:
         compare_lookups(folder)
         compare_one_day(folder)
         heading(f"The store, {HITS:,} lines of nested JSON")
-        script = Path(stores.__file__).with_name("make_events.py")
-        run(script, folder, HITS)
         compare_nested(folder)
 
 
@@ -152,7 +151,8 @@ def compare_one_day(folder: Path) -> None:
 
 
 def compare_nested(folder: Path) -> None:
-    for name in "caddy.log", "events.jsonl":
+    for name, make in ("caddy.log", caddy_hit), ("events.jsonl", shop_event):
+        write_records(folder / name, make, HITS)
         ours, theirs = folder / f"{name}.db", folder / f"{name}.duckdb"
         with docstore.connect(ours) as db, duckdb.connect(theirs) as peer:
             loaded = db.events.load(folder / name, progress=False).inserted

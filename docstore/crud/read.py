@@ -145,7 +145,8 @@ def search(table: Table | None, query: Query) -> Iterator[Match]:
     if table is None:
         return iter(())
     filter = query.parsed
-    return _passing(pages(table, filter, query.hint, expect_few=bool(query.limit)), filter)
+    expect_few = bool(query.limit)
+    return _passing(pages(table, filter, query.hint, expect_few), filter, expect_few)
 
 
 def first_by_index(table: Table | None, query: Query, arrange: Arrange) -> list[tuple[bytes, int]] | None:
@@ -166,12 +167,15 @@ def first_by_index(table: Table | None, query: Query, arrange: Arrange) -> list[
     return first
 
 
-def _passing(pages: Iterable[RowPage], filter: Filter) -> Iterator[Match]:
+def _passing(pages: Iterable[RowPage], filter: Filter, expect_few: bool = False) -> Iterator[Match]:
     matches = filter.matches
     for page in pages:
         deadline.check()
-        for row, body in page:
-            if matches(document := codec.decode(body)):
+        bodies = list(map(itemgetter(1), page))
+        # Decoding a page at once is twice as fast, but is wasted on a reader that stops early.
+        documents = map(codec.decode, bodies) if expect_few else codec.decode_all(b"".join(bodies))
+        for document, (row, body) in zip(documents, page, strict=True):
+            if matches(document):
                 yield document, body, row
 
 

@@ -1,7 +1,7 @@
 """The tables of format 3.
 
 A collection's loose rows, keys and notes are on a shelf, which is a set of tables that it may share. Once it
-is packed, it also has two tables of its own. Each record that can be long ends in something that shows
+is packed, it also has tables of its own. Each record that can be long ends in something that shows
 whether it is whole: its `seal`, a row number, or a checksum.
 """
 
@@ -54,6 +54,7 @@ _INDEXES = """
 _PACKED = """
     CREATE TABLE blocks_{collection} (
         last INTEGER PRIMARY KEY, rows INTEGER, size INTEGER, details BLOB, bodies BLOB);
+    CREATE TABLE pieces_{collection} (place INTEGER PRIMARY KEY, piece BLOB);
     CREATE TABLE runs_{collection} (
         last BLOB PRIMARY KEY, first BLOB, row INTEGER, count INTEGER) WITHOUT ROWID;"""
 
@@ -82,9 +83,13 @@ def shelf_tables(shelf: int) -> list[str]:
     return [f"{kind}_{shelf}" for kind in SHELF_TABLES]
 
 
+def packed_tables(collection: int) -> list[str]:
+    return [f"{kind}_{collection}" for kind in ("blocks", "pieces", "runs")]
+
+
 def create_packed(connection: Connection, collection: int) -> None:
     connection.execute(_PACKED.format(collection=collection))
 
 
 def drop_packed(connection: Connection, collection: int) -> None:
-    connection.execute(f"DROP TABLE blocks_{collection}; DROP TABLE runs_{collection}")
+    connection.execute("".join(f"DROP TABLE {name};" for name in packed_tables(collection)))

@@ -229,7 +229,7 @@ class Table:
 
     def verify(self) -> None:
         """Fail if a page is out of place, or if the rows are not those that the catalog counts."""
-        own = [self._rows.packed.table, self._keys.runs.table] if self._keys.runs else []
+        own = schema.packed_tables(self.id) if self._keys.runs else []
         for name in schema.shelf_tables(self.shelf) + own:
             if self.connection.execute(f"PRAGMA integrity_check({name})").get != "ok":
                 damaged(f"the pages of its table {name} do not fit together")

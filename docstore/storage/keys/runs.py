@@ -93,12 +93,12 @@ def _stretches(numbers: Iterable[int], shortest: int) -> Iterator[slice]:
 class Runs:
     def __init__(self, connection: Connection, collection: int) -> None:
         self._connection = connection
-        self.table = f"runs_{collection}"
+        self._table = f"runs_{collection}"
 
     def row_of(self, key: bytes) -> int | None:
         if key[:1] != order.OBJECT_ID:
             return None
-        query = f"SELECT first, row FROM {self.table} WHERE last >= ? ORDER BY last LIMIT 1"
+        query = f"SELECT first, row FROM {self._table} WHERE last >= ? ORDER BY last LIMIT 1"
         found: tuple[bytes, int] | None = self._connection.execute(query, (key,)).get
         if found is None or found[0] > key:
             return None
@@ -106,7 +106,7 @@ class Runs:
 
     def first_taken(self, keys: Sequence[bytes]) -> int:
         """The position of the first key that a run holds, or else the number of keys."""
-        first = f"SELECT first FROM {self.table} WHERE last >= value ORDER BY last LIMIT 1"
+        first = f"SELECT first FROM {self._table} WHERE last >= value ORDER BY last LIMIT 1"
         query = f"SELECT min(rowid) FROM carray(?) WHERE ({first}) <= value"
         taken: int | None = self._connection.execute(query, (carray(tuple(keys)),)).get
         return len(keys) if taken is None else taken - 1
@@ -121,8 +121,8 @@ class Runs:
 
     def _overlapping(self, start: int, stop: int, most: int = -1, descending: bool = False) -> list[Run]:
         """The runs with ids in the range, and perhaps the one after it."""
-        end = f"ifnull((SELECT min(last) FROM {self.table} WHERE last >= ?2), ?2)"
-        query = f"SELECT first, last, row FROM {self.table} WHERE last >= ?1 AND last <= {end}"
+        end = f"ifnull((SELECT min(last) FROM {self._table} WHERE last >= ?2), ?2)"
+        query = f"SELECT first, last, row FROM {self._table} WHERE last >= ?1 AND last <= {end}"
         query += f" ORDER BY last {'DESC' * descending} LIMIT +?3"
         return [
             Run(range(int.from_bytes(first, "big"), int.from_bytes(last, "big") + 1), row)
@@ -131,7 +131,7 @@ class Runs:
 
     def add(self, runs: Iterable[Run]) -> None:
         records = [(as_key(ids[-1]), as_key(ids[0]), row, len(ids)) for ids, row in runs if ids]
-        self._connection.executemany(f"INSERT INTO {self.table} VALUES (?, ?, ?, ?)", records)
+        self._connection.executemany(f"INSERT INTO {self._table} VALUES (?, ?, ?, ?)", records)
 
     def remove(self, ids: range) -> int:
         """Returns how many of them the runs held."""
@@ -144,7 +144,7 @@ class Runs:
     def remove_segments(self, numbers: Sequence[int], segment_rows: int) -> None:
         """Remove the ids of every row in these segments. This reads all the runs."""
         touches = "value BETWEEN run.row / ?2 AND (run.row + run.count - 1) / ?2"
-        query = f"SELECT first, row, count FROM {self.table} AS run"
+        query = f"SELECT first, row, count FROM {self._table} AS run"
         query += f" WHERE EXISTS (SELECT 1 FROM carray(?1) WHERE {touches})"
         gone = set(numbers)
         for first, row, length in fetch(self._connection, query, (carray(array("q", numbers)), segment_rows)):
@@ -156,7 +156,7 @@ class Runs:
 
     def _delete(self, runs: Iterable[Run]) -> None:
         lasts = [(as_key(run.ids[-1]),) for run in runs]
-        self._connection.executemany(f"DELETE FROM {self.table} WHERE last = ?", lasts)
+        self._connection.executemany(f"DELETE FROM {self._table} WHERE last = ?", lasts)
 
     def count(self) -> int:
-        return int(self._connection.execute(f"SELECT total(count) FROM {self.table}").get)
+        return int(self._connection.execute(f"SELECT total(count) FROM {self._table}").get)

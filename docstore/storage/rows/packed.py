@@ -9,13 +9,13 @@ from typing import Any
 from apsw import Connection
 
 from docstore.storage import segments
-from docstore.storage.connection import damaged, fetch
+from docstore.storage.connection import damaged
 from docstore.storage.packing import PACKING
-from docstore.storage.rows.block import Block, BlockRecord, pack, unpack_details
+from docstore.storage.rows.block import Block, pack, unpack_details
+from docstore.storage.rows.block_table import BlockTable
 from docstore.storage.rows.numbers import Chunk, Numbers, Revised, is_span, within
 
 _BLOCK_BYTES = 2**18  # Long documents make blocks of fewer rows, so that one row stays quick to reach.
-_COLUMNS = ", ".join(BlockRecord._fields)
 
 
 class PackedRows:
@@ -26,8 +26,7 @@ class PackedRows:
     """
 
     def __init__(self, connection: Connection, collection: int) -> None:
-        self._connection = connection
-        self.table = f"blocks_{collection}"
+        self._table = BlockTable(connection, collection)
         self._open: Block | None = None
 
     def _find(self, wanted: Numbers) -> tuple[Block, Sequence[int]] | None:
@@ -35,12 +34,9 @@ class PackedRows:
         block, row = self._open, wanted[0]
         if block is None or not block.first <= row <= block.last:
             self.flush()
-            query = f"SELECT {_COLUMNS} FROM {self.table} WHERE last >= ? ORDER BY last LIMIT 1"
-            if (record := self._connection.execute(query, (row,)).get) is None:
+            if (record := self._table.first_from(row)) is None:
                 return None
-            if record[0] < row:
-                damaged("a block of documents is out of place")
-            block = self._open = Block(BlockRecord(*record))
+            block = self._open = Block(record)
         return block, block.positions(within(wanted, block.first, block.last + 1))
 
     def page(self, wanted: Numbers, most: int, holding: Sequence[bytes]) -> tuple[list[Any], int]:
@@ -77,9 +73,7 @@ class PackedRows:
     def _overlapping(self, columns: str, span: Numbers) -> list[Any]:
         """The blocks that may have rows in the span."""
         self.flush()
-        end = f"ifnull((SELECT min(last) FROM {self.table} WHERE last >= ?2), ?2)"
-        query = f"SELECT {columns} FROM {self.table} WHERE last >= ?1 AND last <= {end} ORDER BY last"
-        return fetch(self._connection, query, (span[0], span[-1]))
+        return self._table.overlapping(columns, span)
 
     def numbers(self, span: Numbers) -> list[int]:
         listed = (unpack_details(*block)[0] for block in self._overlapping("last, rows, details", span))
@@ -95,14 +89,12 @@ class PackedRows:
 
     def add(self, numbers: Numbers, bodies: Sequence[bytes], revisions: Sequence[int]) -> None:
         """No block may have a row between the first of these and the last."""
-        records = [pack(numbers[cut], bodies[cut], revisions[cut]) for cut in _cuts(numbers, bodies)]
-        self._connection.executemany(f"INSERT INTO {self.table} VALUES (?, ?, ?, ?, ?)", records)
+        self._table.add(pack(numbers[cut], bodies[cut], revisions[cut]) for cut in _cuts(numbers, bodies))
 
     def copy_to(self, other: "PackedRows", span: Numbers) -> None:
         """Copy the blocks that may have rows in the span."""
-        query = f"SELECT {_COLUMNS} FROM {self.table} WHERE last = ?"
-        records = (self._connection.execute(query, block).get for block in self._overlapping("last", span))
-        other._connection.executemany(f"REPLACE INTO {other.table} VALUES (?, ?, ?, ?, ?)", records)
+        for (last,) in self._overlapping("last", span):
+            other._table.add([self._table.first_from(last) or damaged()])
 
     def replace(self, row: int, body: bytes) -> None:
         if (found := self._find([row])) and found[1]:
@@ -119,15 +111,12 @@ class PackedRows:
             wanted = within(wanted, block.last + 1, wanted[-1] + 1)
             if is_span(wanted) and wanted[0] == block.last + 1:
                 # The blocks that end within the span also begin in it, so they go without being unpacked.
-                inner = f"FROM {self.table} WHERE last >= ? AND last <= ?"
-                ends = (wanted[0], wanted[-1])
-                deleted += int(self._connection.execute(f"SELECT total(rows) {inner}", ends).get)
-                self._connection.execute(f"DELETE {inner}", ends)
+                deleted += self._table.delete(wanted[0], wanted[-1])
         return deleted
 
     def flush(self) -> None:
         if (block := self._open) and block.is_changed:
-            self._connection.execute(f"DELETE FROM {self.table} WHERE last = ?", (block.last,))
+            self._table.delete(block.last, block.last)
             self.add(block.numbers, block.bodies, block.revisions)
             self._open = None
 
