@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet
-PYTHONS ?= $(addprefix python,3.10 3.11 3.12 3.13 3.14)
+PYTHONS ?= $(addprefix python,3.10 3.11 3.12 3.13 3.14 3.15)
 
 .PHONY: demo test test-pythons bench notebook
 

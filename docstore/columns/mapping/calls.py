@@ -29,6 +29,7 @@ def call_python(expression: Call, arguments: list[Dictionary], rows: int, budget
     _check_sharing(expression, arguments)
     rows = len(arguments[0]) if arguments else rows
     codes, count, values = _combinations(arguments, rows)
+    budget.spend(expression, count, rows, [it for it in arguments if len(it.values) > 1])
     results = _results(expression, values, count, rows, budget)
     if _are_same(results):
         return constant(results[0], len(codes))
@@ -40,6 +41,7 @@ def call_python(expression: Call, arguments: list[Dictionary], rows: int, budget
 
     def call_again(chosen: pl.Series) -> list[Any]:
         """Only the call knows whether it makes a new NaN each time, or gives one that it has."""
+        budget.spend(expression, len(chosen), len(chosen), [])
         own = [pick(it, codes.gather(chosen)) if len(it) > 1 else it for it in values]
         return _results(expression, own, len(chosen), rows, budget)
 
@@ -91,7 +93,6 @@ def _varying(arguments: list[Dictionary]) -> list[Codes]:
 
 def _results(expression: Call, values: list[list[Any]], count: int, rows: int, budget: Budget) -> list[Any]:
     """The results of `count` calls, in place of one for each of the `rows`."""
-    budget.spend(expression, count)
     with _declining_on_failure(expression):
         function = python_function(expression, values)
     columns = [repeat(column[0], count) if len(column) == 1 else column for column in values]

@@ -79,9 +79,9 @@ class Selection:
         A loop that `emits` is one that map runs to its end."""
         lists = self._items(source)
         count = int(lists.lengths.sum())
-        if emits or not any(map(_makes_items, walk(source))):
+        if emits:
             self._budget.earn(count)
-        else:
+        elif any(map(_makes_items, walk(source))):
             self._budget.spend_on_items(source, count)
         check_fits(count * _WORKING_BYTES_PER_ITEM, f"the items of {source}")
         owners, items = lists.flatten()
