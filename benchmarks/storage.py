@@ -11,6 +11,7 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import duckdb
 
@@ -28,6 +29,7 @@ from benchmarks.harness import (
     report,
     report_cost,
 )
+from docstore.storage.packing import PACKING
 
 LOAD = """
 import docstore, sys
@@ -44,6 +46,7 @@ DAY_JOB = (
     "print(list(hits.mapReduce(lambda this: docstore.emit(this.status, 1), lambda k, v: sum(v), query=day)))"
 )
 DAY_FIND = "print(sum(hit['bytes'] for hit in hits.find(day)))"
+QUIET = "set enable_progress_bar = false"
 DAYS = 14
 MIDDLE = datetime(2024, 3, 10)
 
@@ -56,6 +59,7 @@ def main() -> None:
         load = compare_sizes(folder, logs)
         compare_writes(folder, load)
         compare_lookups(folder)
+        compare_scans(folder)
         compare_one_day(folder)
         heading(f"The store, {HITS:,} lines of nested JSON")
         compare_nested(folder)
@@ -88,6 +92,7 @@ def compare_sizes(folder: Path, logs: str) -> Timing:
     ours, theirs = folder / "hits.db", folder / "hits.duckdb"
     load = best_after(lambda: ours.unlink(missing_ok=True), lambda: run("-c", LOAD, logs, ours))
     with duckdb.connect(theirs) as peer:
+        peer.execute(QUIET)
         check(peer.execute(stores.LOAD, [logs]).fetchall() == [(int(load.result),)])
     report_size("the file, with columns and what was loaded, against DuckDB's", ours, theirs, at_most=3)
     return load
@@ -131,11 +136,27 @@ def compare_lookups(folder: Path) -> None:
     report_cost("find_one by a random _id, against a small collection", *timings, at_most=10)
 
 
+def compare_scans(folder: Path) -> None:
+    with docstore.connect(folder / "hits.db") as db, docstore.connect(folder / "loose.db") as loose:
+        with patch.object(PACKING, "fewest_documents", 10 * HITS):
+            loose.hits.insert_many(db.hits.find())
+        scans = {
+            "a scan": lambda hits: hits.count_documents({"bytes": {"$mod": [7, 0]}}, hint={"$natural": 1}),
+            "a job on rows": lambda hits: list(hits.mapReduce(daily_map, daily_reduce, engine="rows")),
+        }
+        for name, scan in scans.items():
+            packed, unpacked = (best_of(partial(scan, hits)) for hits in (db.hits, loose.hits))
+            check(packed.result == unpacked.result)
+            report_cost(f"{name}, against rows that are not packed", packed, unpacked, at_most=1.1)
+    (folder / "loose.db").unlink()
+
+
 def compare_one_day(folder: Path) -> None:
     """The longer store has the same two weeks, and nine more that repeat them under later dates."""
     longer = folder / "longer.db"
     shutil.copy(folder / "hits.db", longer)
     with docstore.connect(longer) as db, duckdb.connect(folder / "hits.duckdb") as peer:
+        peer.execute(QUIET)
         for period in range(1, 10):
             later = f"select * replace (date + interval {DAYS * period} days as date) from h order by date"
             peer.execute(f"copy ({later}) to '{folder / 'later.parquet'}'")
@@ -156,6 +177,7 @@ def compare_nested(folder: Path) -> None:
         ours, theirs = folder / f"{name}.db", folder / f"{name}.duckdb"
         with docstore.connect(ours) as db, duckdb.connect(theirs) as peer:
             loaded = db.events.load(folder / name, progress=False).inserted
+            peer.execute(QUIET)
             query = "create table events as select * from read_json(?, format = 'newline_delimited')"
             check(peer.execute(query, [str(folder / name)]).fetchall() == [(loaded,)])
         report_size(f"the file of {name}, against DuckDB's", ours, theirs, at_most=3.5)

@@ -50,7 +50,8 @@ class BlockTable:
         return fetch(self._connection, query, (span[0], span[-1]))
 
     def add(self, blocks: Iterable[BlockRecord]) -> None:
-        records, pieces = [], []
+        records: list[BlockRecord] = []
+        pieces: list[tuple[int, bytes]] = []
         for block in blocks:
             frame, place = block.bodies, _places(block.last, block.last)[0]
             remainder = (len(frame) + len(block.details or b"") - _PIECE_BYTES) % _OWN_PAGE_BYTES
