@@ -247,7 +247,7 @@ def sorted_rows(orders: Sequence[Order], most: int | None = None) -> pl.Series:
     if most is None or most * 4 >= len(orders[0][0]):
         return stable_order(order_codes(orders))[:most]
     # Key by key, rows are found to be in or out, and only those that tie at the edge need the next key.
-    tied, chosen = row_numbers(len(orders[0][0])), []
+    tied, chosen = row_numbers(len(orders[0][0])), list[pl.Series]()
     for column, is_descending in orders:
         values = bson_order(column.take(tied) if chosen else column)
         room = most - sum(map(len, chosen))

@@ -94,7 +94,7 @@ def stable_sort(data: pl.Series) -> pl.Series:
     if (high - low + 1) * shift > _MOST_COMBINATIONS:
         return data.to_frame("key").select(pl.arg_sort_by("key", maintain_order=True)).to_series()
     # One sort of both as a single number is much quicker.
-    both = (data - low).cast(pl.Int64) * shift + row_numbers(len(data))
+    both: pl.Series = (data - low).cast(pl.Int64) * shift + row_numbers(len(data))
     return (both.sort() & (shift - 1)).cast(pl.UInt32)
 
 

@@ -227,8 +227,14 @@ class Lists:
         """The row of each item, and the items."""
         return self.owners(), self.in_turn()
 
+    @cached_property
+    def _are_short(self) -> bool:
+        return not (self.lengths > 1).any()
+
     def owners(self) -> pl.Series:
         """The row of each item."""
+        if self._are_short:
+            return self.truth().arg_true()
         rows = pl.DataFrame({"length": self.lengths}).with_row_index().filter(pl.col("length") > 0)
         return rows.select(pl.col("index").repeat_by("length").explode()).to_series().drop_nulls()
 
@@ -237,6 +243,8 @@ class Lists:
         total = int(self.lengths.sum())
         if total == len(self.items) and self.starts.equals(self.lengths.cum_sum() - self.lengths):
             return self.items
+        if self._are_short:
+            return self.items.take(self.starts.filter(self.truth()))
         rows = pl.DataFrame({"start": self.starts, "stop": self.starts + self.lengths}).filter(self.truth())
         places = rows.select(pl.int_ranges("start", "stop", dtype=pl.UInt32).explode()).to_series()
         return self.items.take(places.drop_nulls())

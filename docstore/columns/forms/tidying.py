@@ -61,6 +61,13 @@ def as_lists(column: Column) -> Lists:
     return lists
 
 
+def each_value(column: Dictionary) -> Dictionary:
+    """A row for each of its `values`. It shares what is known of those, such as their `texts`."""
+    return Dictionary(
+        row_numbers(len(column.values)), column.values, column.is_sorted, column.whole or column
+    )
+
+
 def compact(column: Column) -> Column:
     """The same column, holding nothing of the rows that it was taken from."""
     if isinstance(column, Containers):

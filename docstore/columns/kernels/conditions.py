@@ -48,7 +48,7 @@ def matches(column: Column, condition: Column, path: Column | None = None) -> Ve
 def _test(column: Column, path: Path, operator: str, operand: Any) -> pl.Series | None:
     if path and not holds(column, list):
         child = field_of(column, path[0])
-        return child and _verdicts(child, path[1:], operator, operand)
+        return _verdicts(child, path[1:], operator, operand) if child else None
     if isinstance(column, Lists):
         return _test_arrays(column, path, operator, operand)
     if isinstance(column, Vector):

@@ -4,7 +4,6 @@ Each has a state with a row for each group. `merge` joins the states of several 
 fall into the groups of the whole.
 """
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -15,21 +14,15 @@ from typing import Any, Protocol
 import polars as pl
 from bson import Decimal128, Int64
 
-from docstore.columns.forms.building import interleave
-from docstore.columns.forms.codes import Codes, divide, join, row_numbers
-from docstore.columns.forms.column import Column, Containers, Vector, holds, is_constant
+from docstore.columns.forms.codes import Codes, divide, join
+from docstore.columns.forms.column import Column, Containers, Vector, holds
 from docstore.columns.forms.tidying import appended
 from docstore.columns.kernels.aggregation.documents import has_kind, or_null, where
-from docstore.columns.kernels.aggregation.numbers import integers
 from docstore.columns.reducing.grouping import Grouping
-from docstore.columns.reducing.sums import exact_slices, magnitude, numbers_by_kind
+from docstore.columns.reducing.totals import add_up, numbers_in
 from docstore.plans.plan import Declined
-from docstore.values.types import INT32, Missing
+from docstore.values.types import Missing
 
-Later = Callable[[], pl.Series]
-"""Waiting for a result lets several aggregates share one pass over the rows."""
-
-_NUMBERS = frozenset({int, Int64, float})
 _LARGE_GROUP = 1000
 
 
@@ -43,7 +36,7 @@ def summarise(
     function: str, column: Column, grouping: Grouping, fractions: Sequence[float]
 ) -> Callable[[], State]:
     if function in ("$sum", "$avg"):
-        return add_up(column, lambda series: grouping.aggregate(series, "sum"), grouping.sizes)
+        return add_up(column, grouping.aggregate, grouping.sizes)
     if function in ("$min", "$max"):
         return _extremes(function, column, grouping)
     if function in ("$stdDevPop", "$stdDevSamp"):
@@ -53,16 +46,11 @@ def summarise(
     return lambda: _Numbers(numbers.drop_nulls(), grouping.numbers(rows), grouping.count(), fractions)
 
 
-def _numbers_in(column: Column) -> dict[type, pl.Series]:
-    numbers = None if holds(column, Decimal128) else numbers_by_kind(column, _NUMBERS)
-    if numbers is None:
-        raise Declined("columns add no decimals, NaN or infinities")
-    return numbers
-
-
 def _as_floats(column: Column) -> pl.Series:
     """Null where a row holds no number."""
-    parts = [series.cast(pl.Float64) for series in _numbers_in(column).values()]
+    if holds(column, Decimal128):
+        raise Declined("columns only add decimals")
+    parts = [series.cast(pl.Float64) for series in numbers_in(column).values()]
     return pl.select(pl.coalesce(parts)).to_series() if parts else _nulls(len(column))
 
 
@@ -70,98 +58,8 @@ def _nulls(count: int) -> pl.Series:
     return pl.repeat(None, count, dtype=pl.Float64, eager=True)
 
 
-def _choose(*cases: tuple[pl.Series, Callable[[pl.Series], Column]]) -> Column:
-    """Each case has flags for its rows, and makes their values from those flags."""
-    return interleave([(flags.arg_true(), make(flags)) for flags, make in cases if flags.any()])
-
-
 def _or_none(floats: pl.Series, is_known: pl.Series) -> Column:
     return where(is_known, Vector(float, floats), None)
-
-
-@dataclass(frozen=True)
-class Totals:
-    """How many numbers of each type there were, the sum of the whole ones, and exact terms of the others'."""
-
-    size: int
-    counts: dict[type, pl.Series]
-    whole: pl.Series | None
-    terms: list[pl.Series]
-
-    def merge(self, states: Sequence["Totals"], grouping: Grouping) -> "Totals":
-        def added(parts: list[pl.Series | None], dtype: Any) -> Later:
-            filled = [
-                pl.zeros(state.size, dtype, eager=True) if part is None else part.cast(dtype)
-                for state, part in zip(states, parts, strict=True)
-            ]
-            return grouping.aggregate(join(filled), "sum")
-
-        kinds = {kind for state in states for kind in state.counts}
-        counts = {kind: added([state.counts.get(kind) for state in states], pl.Int64) for kind in kinds}
-        whole = added([state.whole for state in states], pl.Int128) if kinds - {float} else None
-        terms: list[Later] = []
-        if float in kinds:  # Every term becomes a row, and every group has at least one.
-            starts = accumulate((state.size for state in states), initial=0)
-            rows, floats = [], []
-            for start, state in zip(starts, states, strict=False):
-                for term in state.terms or [pl.zeros(state.size, eager=True)]:
-                    rows.append(row_numbers(state.size) + start)
-                    floats.append(term)
-            stacked = Grouping(grouping.within(join(rows)))
-            terms = [stacked.aggregate(term, "sum") for term in _slices(join(floats))]
-        found = {kind: count() for kind, count in counts.items()}
-        return Totals(grouping.count(), found, whole and whole(), [term() for term in terms])
-
-    def result(self, function: str) -> Column:
-        none = pl.zeros(self.size, pl.Int64, eager=True)
-        ints, longs, doubles = (self.counts.get(kind, none) for kind in (int, Int64, float))
-        whole = none if self.whole is None else self.whole
-        if function == "$avg":
-            counts = ints + longs + doubles
-            return _or_none(divide(self._as_float(), counts.cast(pl.Float64)), counts > 0)
-        is_float = doubles > 0
-        if whole.dtype == pl.Int128:
-            is_float |= whole.cast(pl.Int64, strict=False).is_null()
-        return _choose(
-            (is_float, lambda rows: Vector(float, self._as_float().filter(rows))),
-            (~is_float, lambda rows: integers(whole.filter(rows).cast(pl.Int64), longs.filter(rows) > 0)),
-        )
-
-    def _as_float(self) -> pl.Series:
-        """The exact sum, rounded once."""
-        terms = self.terms if self.whole is None else [self.whole.cast(pl.Float64), *self.terms]
-        if self.terms and self.whole is not None and magnitude(self.whole) >= 2**53:
-            raise Declined("the sum is too large for columns")
-        if len(terms) > 2:
-            rows = zip(*(term.to_list() for term in terms), strict=True)
-            return pl.Series(list(map(math.fsum, rows)), dtype=pl.Float64)
-        return sum(terms, pl.zeros(self.size, eager=True))
-
-
-def add_up(column: Column, add: Callable[[pl.Series], Later], sizes: Later) -> Callable[[], Totals]:
-    """`add` sums a series over each group or window, and `sizes` counts their rows."""
-    if is_constant(column) and column.kinds == {int} and (step := column.dictionary().values[0]) in INT32:
-        return lambda: Totals(len(sizes()), {int: sizes()}, sizes() * step, [])
-    numbers = _numbers_in(column)
-    counts = {
-        kind: add(series.is_not_null().cast(pl.Int64)) if series.has_nulls() else sizes
-        for kind, series in numbers.items()
-    }
-    whole = None
-    if wholes := [series for kind, series in numbers.items() if kind is not float]:
-        joined = wholes[0] if len(wholes) == 1 else pl.select(pl.coalesce(wholes)).to_series()
-        largest = column.magnitude() if isinstance(column, Vector) else magnitude(joined)
-        whole = add(joined if largest * len(joined) < 2**63 else joined.cast(pl.Int128))
-    terms = list(map(add, _slices(numbers[float]))) if float in numbers else []
-    return lambda: Totals(
-        len(sizes()), {kind: it() for kind, it in counts.items()}, whole and whole(), [it() for it in terms]
-    )
-
-
-def _slices(floats: pl.Series) -> list[pl.Series]:
-    if (slices := exact_slices(floats)) is None:
-        raise Declined("the sum is too large for columns")
-    return slices
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,8 @@ def start(context: Context, specs: Sequence[Spec], query: Query, on_rows: Compil
         table = transaction.table(context.namespace)
         if table is None or not is_worthwhile(table.count):
             raise Declined("the collection is too small for columns to be faster")
+        if query.end and not query.sort and not is_worthwhile(query.end):
+            raise Declined("it stops at a $limit, before it has read many documents")
         if query.sort and query.end and index_order(table, query.parsed, query.sort, None):
             raise Declined("an index gives the first documents in the order of its $sort")
     from docstore.pipeline.columnar.driver import ColumnarRun

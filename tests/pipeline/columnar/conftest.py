@@ -1,4 +1,5 @@
 import math
+from functools import partial
 
 import bson
 import polars  # noqa: F401 (the lower threshold applies once it is imported)
@@ -26,7 +27,7 @@ def same(ours, theirs, is_close):
 
 @pytest.fixture
 def on_both(monkeypatch):
-    """Runs a pipeline on rows and on columns, checks that they agree, and gives the plan for columns."""
+    """Runs a pipeline on rows and on columns, checks that they agree, and gives a way to its plan."""
 
     def outcome(collection, pipeline, fewest, options):
         monkeypatch.setattr(threshold, "WORTH_LOWERING", fewest)
@@ -38,6 +39,6 @@ def on_both(monkeypatch):
     def run(collection, pipeline, **options):
         theirs, ours = (outcome(collection, pipeline, fewest, options) for fewest in (math.inf, 0))
         assert same(ours, theirs, "$stdDev" in str(pipeline)), (pipeline, ours, theirs)
-        return lambda: collection.explain().aggregate(pipeline, **options)
+        return partial(collection.explain().aggregate, pipeline, **options)
 
     return run

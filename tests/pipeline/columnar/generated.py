@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 
-from bson import Int64, ObjectId
+from bson import Decimal128, Int64, ObjectId
 
 from tests.columns.awkward import ODDITIES, WORDS
 
@@ -17,6 +17,7 @@ FIELDS = {
     "long": lambda chance: Int64(chance.choice([1, 2, 2**40, 2**62])),
     "x": lambda chance: chance.choice([0.0, -0.0, 2.5, 0.125, 1.005, round(chance.uniform(-99, 99), 2)]),
     "mixed": lambda chance: chance.choice([1, 1.0, 2, 2.5, Int64(2), None]),
+    "price": lambda chance: chance.choice([2, *map(Decimal128, ["1.50", "-0.001", "2E+3", "-0", "19.99"])]),
     "flag": lambda chance: chance.random() < 0.5,
     "d": lambda chance: START + timedelta(milliseconds=chance.randrange(3 * 86_400_000)),
     "e": lambda chance: START + timedelta(days=chance.randrange(-400, 400), hours=chance.randrange(3)),
@@ -29,7 +30,7 @@ FIELDS = {
     "o": lambda chance: {"n": chance.randrange(3), "k": chance.choice("ab"), "in": {"x": chance.random()}},
 }
 PATHS = {
-    "number": ["n", "n", "big", "long", "x", "x", "mixed", "o.n", "o.in.x", "maybe"],
+    "number": ["n", "n", "big", "long", "x", "x", "mixed", "price", "o.n", "o.in.x", "maybe"],
     "text": ["k", "k", "s", "s", "o.k"],
     "date": ["d", "d", "e"],
     "array": ["tags", "ns", "lines", "lines.n", "lines.x"],
@@ -188,6 +189,8 @@ class Pipelines:
         return [
             lambda: {"$split": [value("text"), pick(["/", " "])]},
             lambda: [value(None), value(None)],
+            lambda: {pick(["$setUnion", "$concatArrays", "$setDifference"]): [value(), value()]},
+            lambda: {"$objectToArray": value("other")},
             lambda: {"$slice": [value(), pick([1, -2, 0])]},
             lambda: {"$map": {"input": value(), "in": body}},
             lambda: {
@@ -209,7 +212,12 @@ class Pipelines:
                     "regex": self.pick(["(a|b)(/)?.*$", "[0-9]+"]),
                 }
             },
-            lambda: {"$mergeObjects": [{"z": self.value(None, depth)}, "$$ROOT"]},
+            lambda: {
+                "$mergeObjects": [
+                    {"z": self.value(None, depth)},
+                    self.pick(["$$ROOT", "$o", {"z": 1}, "$absent"]),
+                ]
+            },
         ]
 
     def test(self, depth):
@@ -275,6 +283,7 @@ class Pipelines:
         return pick(
             [
                 ({pick(["$sum", "$avg", "$sum", "$stdDevPop", "$stdDevSamp"]): number}, "number"),
+                ({pick(["$sum", "$avg"]): pick(["$price", {"$toDecimal": number}])}, "number"),
                 (pick([{"$count": {}}, {"$sum": pick([1, 0.1, Int64(2), 2**30, "x"])}]), "number"),
                 ({"$median": {"input": number, "method": "approximate"}}, "number"),
                 ({"$percentile": {"input": number, "p": [0, 0.3, 1], "method": "approximate"}}, "array"),

@@ -7,9 +7,9 @@ from functools import partial
 import polars as pl
 from bson import Int64, ObjectId
 
-from docstore.columns.forms.building import encode_text
+from docstore.columns.forms.codes import has_many_values, rank
 from docstore.columns.forms.column import Column, Vector, as_vector
-from docstore.columns.kernels.aggregation.results import Kernels, Partly, Result, fixed, texts_of
+from docstore.columns.kernels.aggregation.results import Kernels, Partly, Result, fixed, text_column, texts_of
 from docstore.columns.kernels.dates import checked
 from docstore.values.types import INT32, INT64
 
@@ -74,9 +74,12 @@ def _to_string(column: Column) -> Result:
         return column
     if not (vector := as_vector(column)) or vector.kind not in (int, Int64, ObjectId):
         return None
-    return encode_text(
-        vector.data.bin.encode("hex") if vector.kind is ObjectId else vector.data.cast(pl.String)
-    )
+    if vector.kind is ObjectId:
+        return text_column(vector.data.bin.encode("hex"))
+    if has_many_values(vector.data):
+        return text_column(vector.data.cast(pl.String))
+    codes, distinct = rank(vector.data)
+    return text_column(distinct.cast(pl.String)).take(codes)
 
 
 _CONVERTERS: dict[str, Callable[[Column], Result]] = {

@@ -12,11 +12,17 @@ import polars as pl
 from bson import Int64
 from pymongo.errors import OperationFailure
 
-from docstore.columns.forms.building import encode_text
 from docstore.columns.forms.codes import rank
 from docstore.columns.forms.column import Column, Vector
 from docstore.columns.kernels.aggregation.numbers import moved
-from docstore.columns.kernels.aggregation.results import Kernels, Result, SameFor, fixed, whole_constant
+from docstore.columns.kernels.aggregation.results import (
+    Kernels,
+    Result,
+    SameFor,
+    fixed,
+    text_column,
+    whole_constant,
+)
 from docstore.columns.kernels.dates import DAY, HOUR, MINUTE, SECOND, operand, wall_clock
 from docstore.expressions.date_formats import ISO_FORMAT, PARTS
 from docstore.expressions.instants import Zone, as_zone, local_time
@@ -33,7 +39,13 @@ _MONTHS = {"year": 12, "quarter": 3, "month": 1}
 _CLOCK = {"hour": 24, "minute": 60, "second": 60, "millisecond": 1000}
 _ORIGIN = local_time(2000, 1, 1)  # Bins are counted from it. It was a Saturday.
 _YEARS = range(local_time(1000, 1, 2) * 1000, local_time(9000, 1, 1) * 1000)
-_GRAINS = {**{f"%{letter}": DAY for letter in "YmdjwUGVubB%"}, "%H": HOUR}
+_GRAINS = {
+    **{f"%{letter}": DAY for letter in "YmdjwUGVubB%"},
+    "%H": HOUR,
+    "%M": MINUTE,
+    "%S": SECOND,
+    "%L": 1000,
+}
 _POLARS_SPECIFIERS = {**{f"%{letter}": f"%{letter}" for letter in "YmdHMS%"}, "%L": "%3f"}
 
 
@@ -73,14 +85,14 @@ def _to_string(
     if type(pattern) is not str or (local := _local(date, timezone)) is None:
         return None
     specifiers = re.findall("%.?", pattern, re.DOTALL)
-    if all(it in _GRAINS for it in specifiers):
-        return SameFor(local // min((_GRAINS[it] for it in specifiers), default=DAY))
-    if not all(it in _POLARS_SPECIFIERS for it in specifiers):
+    if not all(it in _GRAINS for it in specifiers):
         return None
-    grain = 1000 if "%L" in specifiers else SECOND if "%S" in specifiers else MINUTE
+    grain = min((_GRAINS[it] for it in specifiers), default=DAY)
+    if grain >= HOUR or not all(it in _POLARS_SPECIFIERS for it in specifiers):
+        return SameFor(local // grain)
     codes, used = rank(local // grain)
     pattern = re.sub("%.", lambda specifier: _POLARS_SPECIFIERS[specifier[0]], pattern)
-    return encode_text((used * grain).cast(pl.Datetime("us")).dt.strftime(pattern)).take(codes)
+    return text_column((used * grain).cast(pl.Datetime("us")).dt.strftime(pattern)).take(codes)
 
 
 def _truncate(

@@ -126,10 +126,43 @@ def _get_field(field: Column, input: Column) -> Result:
     return field_of(input, name) if type(name) is str and input.kinds == {dict} else None
 
 
+def _fields(column: Column) -> dict[str, Column] | None:
+    """None unless every row holds a document with the same fields."""
+    if not isinstance(column, Containers) or column.function != "{}":
+        return None
+    return dict(zip(column.keywords, column.arguments, strict=True))
+
+
+def _object_to_array(document: Column) -> Result:
+    if (fields := _fields(document)) is None:
+        return None
+    pairs = (Containers("{}", ("k", "v"), (constant(name, len(it)), it)) for name, it in fields.items())
+    return Containers("[]", (), tuple(pairs))
+
+
+def _merge_objects(*documents: Column) -> Result:
+    fields: dict[str, Column] = {}
+    for document in documents:
+        if type(given := fixed(document)) is dict:
+            fields |= {name: constant(value, len(document)) for name, value in given.items()}
+        elif (own := _fields(document)) is not None:
+            fields |= own
+        elif not document.kinds <= {NoneType, Missing}:
+            return None
+    return document_of(list(fields), list(fields.values())) if fields else None
+
+
 def _of_type(column: Column) -> Result:
     """The type alone decides, unless it is `int`, which `$type` tells from a long by its size."""
     is_uniform = len(column.kinds) == 1 and column.kinds <= {list, dict, str, float, datetime, Int64, bool}
     return SameFor(zeros(len(column))) if is_uniform else None
 
 
-KERNELS: Kernels = {"$getField": _get_field, "$isArray": _of_type, "$isNumber": _of_type, "$type": _of_type}
+KERNELS: Kernels = {
+    "$getField": _get_field,
+    "$mergeObjects": _merge_objects,
+    "$objectToArray": _object_to_array,
+    "$isArray": _of_type,
+    "$isNumber": _of_type,
+    "$type": _of_type,
+}

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from docstore.columns.forms.building import encode_text
+from docstore.columns.forms.codes import has_many_values, row_numbers
 from docstore.columns.forms.column import Column, Dictionary, is_constant
 
 
@@ -35,6 +37,13 @@ def fixed(column: Column | None, default: Any = None) -> Any:
 def whole_constant(column: Column | None, default: int | None = None) -> int | None:
     value = fixed(column, default)
     return int(value) if isinstance(value, int) and type(value) is not bool and abs(value) < 2**31 else None
+
+
+def text_column(texts: pl.Series) -> Dictionary:
+    """Texts that are mostly distinct are not ranked until a later step needs that."""
+    return (
+        Dictionary(row_numbers(len(texts)), texts.to_list()) if has_many_values(texts) else encode_text(texts)
+    )
 
 
 def texts_of(column: Column) -> pl.Series | None:

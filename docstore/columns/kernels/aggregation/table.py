@@ -6,8 +6,18 @@ from functools import cache
 import polars as pl
 
 from docstore.columns.forms.building import interleave
-from docstore.columns.forms.codes import Codes, combine, examples, rank, renumber, row_numbers
-from docstore.columns.forms.column import Column, Dictionary, constant, is_constant
+from docstore.columns.forms.codes import (
+    Codes,
+    bounds,
+    combine,
+    examples,
+    offsets_of,
+    rank,
+    renumber,
+    row_numbers,
+)
+from docstore.columns.forms.column import Column, Dictionary, Lists, Vector, constant, is_constant
+from docstore.columns.forms.tidying import each_value
 from docstore.columns.kernels.aggregation import arrays, conversions, dates, documents, logic, numbers, texts
 from docstore.columns.kernels.aggregation.results import Kernels, Partly, Result, SameFor
 from docstore.columns.mapping.calls import Budget, call_python
@@ -19,14 +29,36 @@ KERNELS: Kernels = {
     for family in (arrays, conversions, dates, documents, logic, numbers, texts)
     for name, kernel in family.KERNELS.items()
 }
+_LONGEST_COMPARED = 10
 _signature = cache(inspect.signature)
 
 
 def apply_operator(call: Call, operator: Operator, arguments: list[Column]) -> Column | None:
-    """None if the operator has no kernel for these arguments."""
-    has_kernel = operator.name == PATH or (operator.name in KERNELS and operator.operands is not None)
-    if not has_kernel or all(map(is_constant, arguments)):
+    """None leaves it to Python, once for each distinct combination of the arguments."""
+    if all(map(is_constant, arguments)):
         return None
+    has_kernel = operator.name == PATH or (operator.name in KERNELS and operator.operands is not None)
+    found = _with_kernel(call, operator, arguments) if has_kernel else None
+    if found is None and any(isinstance(it, Lists) for it in arguments):
+        return _complete(call, arguments, SameFor(combine(list(map(_identities, arguments))).numbers))
+    return found
+
+
+def _identities(column: Column) -> Codes:
+    """Rows share a code only if nothing tells their values apart. Short arrays often repeat, as tags do."""
+    if not isinstance(column, Lists):
+        distinct = column.dictionary()
+        return Codes(distinct.codes, len(distinct.values))
+    longest = bounds(column.lengths)[1]
+    if not 0 < longest <= _LONGEST_COMPARED or not isinstance(column.items, Dictionary | Vector):
+        return offsets_of((column.starts + 1) * column.truth())
+    codes, span = _identities(column.items)
+    places = ((column.starts + position).clip(upper_bound=len(codes) - 1) for position in range(longest))
+    parts = [(codes.gather(own) + 1) * (column.lengths > position) for position, own in enumerate(places)]
+    return combine([Codes(part, span + 1) for part in parts])
+
+
+def _with_kernel(call: Call, operator: Operator, arguments: list[Column]) -> Column | None:
     varying = [it for it in arguments if isinstance(it, Dictionary) and not is_constant(it)]
     if len(varying) < sum(not is_constant(it) for it in arguments):
         return _complete(call, arguments, _attempt(operator, arguments))
@@ -34,7 +66,7 @@ def apply_operator(call: Call, operator: Operator, arguments: list[Column]) -> C
     first = varying[0]
     if len(varying) == 1 and first.whole is None:
         codes, count = first.codes, len(first.values)
-        distinct = Dictionary(row_numbers(count), first.values, first.is_sorted, first)
+        distinct = each_value(first)
         arguments = [
             distinct if it is first else it.take(row_numbers(1).new_from_index(0, count)) for it in arguments
         ]

@@ -6,15 +6,15 @@ from functools import partial
 import polars as pl
 
 from docstore.columns.cache import check_fits
-from docstore.columns.forms.building import encode_text
-from docstore.columns.forms.codes import bounds, row_numbers
-from docstore.columns.forms.column import Column, Containers, Dictionary, Lists, Vector, constant
+from docstore.columns.forms.codes import bounds
+from docstore.columns.forms.column import Column, Containers, Lists, Vector, constant
 from docstore.columns.kernels.aggregation.documents import spread
 from docstore.columns.kernels.aggregation.results import (
     Kernels,
     Partly,
     Result,
     fixed,
+    text_column,
     texts_of,
     whole_constant,
 )
@@ -34,7 +34,7 @@ def _recased(change: Callable[[pl.Series], pl.Series], column: Column) -> Result
     """MongoDB changes only ASCII letters."""
     if (texts := texts_of(column)) is None:
         return None
-    return Partly(encode_text(change(texts)), is_beyond_ascii(texts).fill_null(True))
+    return Partly(text_column(change(texts)), is_beyond_ascii(texts).fill_null(True))
 
 
 def _substring(in_bytes: bool, column: Column, start: Column, length: Column) -> Result:
@@ -42,14 +42,14 @@ def _substring(in_bytes: bool, column: Column, start: Column, length: Column) ->
     if texts is None or first is None or count is None or first < 0 or (count < 0 and not in_bytes):
         return None
     unsure = is_beyond_ascii(texts).fill_null(True) if in_bytes else texts.is_null()
-    return Partly(encode_text(texts.str.slice(first, count if count >= 0 else None)), unsure)
+    return Partly(text_column(texts.str.slice(first, count if count >= 0 else None)), unsure)
 
 
 def _concat(*columns: Column) -> Result:
     parts = [texts for column in columns if (texts := texts_of(column)) is not None]
     if len(parts) < len(columns) or sum(bounds(it.str.len_bytes())[1] or 0 for it in parts) > MAX_BYTES:
         return None
-    return encode_text(pl.select(pl.concat_str(parts)).to_series())
+    return text_column(pl.select(pl.concat_str(parts)).to_series())
 
 
 def _split(column: Column, separator: Column) -> Result:
@@ -58,24 +58,22 @@ def _split(column: Column, separator: Column) -> Result:
         return None
     check_fits(int(texts.str.len_bytes().sum()) * _WORKING_BYTES_PER_CHARACTER, "the parts of the texts")
     lists = texts.fill_null("").str.split(between)
-    return Partly(Lists.of(lists.list.len(), encode_text(lists.explode())), texts.is_null())
+    return Partly(Lists.of(lists.list.len(), text_column(lists.explode())), texts.is_null())
 
 
-def _index_of(in_bytes: bool, column: Column, part: Column) -> Result:
+def _index_of(column: Column, part: Column) -> Result:
     texts, wanted = texts_of(column), fixed(part)
     if texts is None or type(wanted) is not str or not wanted:
         return None
     places = texts.str.find(wanted, literal=True).cast(pl.Int64).fill_null(-1)
-    return Partly(
-        Vector(int, places), texts.is_null() if in_bytes else is_beyond_ascii(texts).fill_null(True)
-    )
+    return Partly(Vector(int, places), is_beyond_ascii(texts).fill_null(True))
 
 
 def _replace(count: int, input: Column, find: Column, replacement: Column) -> Result:
     texts, old, new = texts_of(input), fixed(find), fixed(replacement)
     if texts is None or type(old) is not str or type(new) is not str or not old or "$" in new:
         return None
-    return encode_text(
+    return text_column(
         texts.str.replace(old, new, literal=True)
         if count == 1
         else texts.str.replace_all(old, new, literal=True)
@@ -95,21 +93,21 @@ def _regex_find(input: Column, regex: Column, options: Column | None = None) -> 
     places = texts.str.find(pattern)
     is_found = places.is_not_null()
     whole, *groups = texts.filter(is_found).str.extract_groups(f"({pattern})").struct.unnest()
-    captures = Containers("[]", (), tuple(map(encode_text, groups))) if groups else constant([], len(whole))
+    captures = Containers("[]", (), tuple(map(text_column, groups))) if groups else constant([], len(whole))
     parts = (
-        Dictionary(row_numbers(len(whole)), whole.to_list()),
+        text_column(whole),
         Vector(int, places.drop_nulls().cast(pl.Int64)),
         captures,
     )
-    # Polars counts the place in bytes.
+    # Only in ASCII is a place the same in bytes and in characters.
     unsure = is_unsure(texts, pattern) | ((places > 0) & is_beyond_ascii(texts)).fill_null(False)
     return Partly(spread(Containers("{}", ("match", "idx", "captures"), parts), is_found, None), unsure)
 
 
 KERNELS: Kernels = {
     "$concat": _concat,
-    "$indexOfBytes": partial(_index_of, True),
-    "$indexOfCP": partial(_index_of, False),
+    "$indexOfBytes": _index_of,
+    "$indexOfCP": _index_of,
     "$regexFind": _regex_find,
     "$regexMatch": _regex_match,
     "$replaceAll": partial(_replace, -1),

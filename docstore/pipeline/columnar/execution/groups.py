@@ -3,9 +3,11 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
+from types import NoneType
 from typing import Any, NamedTuple
 
 import polars as pl
+from bson import Int64
 
 from docstore.columns.forms.codes import Codes, combine, join, row_numbers
 from docstore.columns.forms.column import Column, Lists, Vector, holds
@@ -14,6 +16,7 @@ from docstore.columns.kernels.aggregation.documents import has_kind
 from docstore.columns.ordering import bson_codes, inverted, order_codes, stable_order
 from docstore.columns.reducing.grouping import Grouping
 from docstore.columns.reducing.summaries import sizes_of, summarise
+from docstore.columns.reducing.totals import add_up
 from docstore.columns.stored import reader
 from docstore.pipeline.columnar.documents import is_document
 from docstore.pipeline.columnar.execution.batch import Batch, Run, joined
@@ -26,6 +29,7 @@ from docstore.pipeline.columnar.steps import (
     Summarise,
     paths_in,
 )
+from docstore.plans.aggregation import Operator
 from docstore.plans.plan import Call, Path
 from docstore.values.types import Missing
 
@@ -69,6 +73,12 @@ def _can_fail(aggregate: Aggregate) -> bool:
 
 
 def _start(aggregate: Aggregate, batch: Batch, grouping: Grouping) -> Callable[[], Any]:
+    match aggregate:
+        case Summarise("$sum" | "$avg", Call(Operator(name="$toDecimal"), (value,))):
+            # It is the usual way to add up longs exactly, which columns do without making the decimals.
+            if (wholes := batch.evaluate(value)).kinds <= {int, Int64, NoneType, Missing}:
+                totals = add_up(wholes, grouping.aggregate, grouping.sizes)
+                return lambda: totals().as_decimals()
     if isinstance(aggregate, Summarise):
         return summarise(aggregate.function, batch.evaluate(aggregate.value), grouping, aggregate.fractions)
     if isinstance(aggregate, Pick):

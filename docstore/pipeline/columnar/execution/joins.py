@@ -7,7 +7,8 @@ import polars as pl
 
 from docstore.columns.forms.building import column_of
 from docstore.columns.forms.codes import Codes, join, rank, renumber, row_numbers, zeros
-from docstore.columns.forms.column import Column, Lists, Vector, holds
+from docstore.columns.forms.column import Column, Dictionary, Lists, Vector, holds
+from docstore.columns.forms.tidying import each_value
 from docstore.columns.kernels.aggregation.documents import spread
 from docstore.columns.ordering import shared_codes, stable_order
 from docstore.columns.reducing.summaries import sizes_of
@@ -78,6 +79,9 @@ def _matches(step: Join, batch: Batch, foreign: Batch) -> Lists:
         return Lists.of(zeros(batch.size), Vector(int, row_numbers(0)))
     owners, local = _join_values(batch, step.local, None if step.is_exact else _local_values)
     rows, others = _join_values(foreign, step.foreign, None if step.is_exact else values_at)
+    repeats = None
+    if isinstance(local, Dictionary) and len(local.values) < len(local):  # Each value is looked up once.
+        repeats, local = local.codes, each_value(local)
     both, span = shared_codes([local, others], missing_is_null=not step.is_exact)
     codes, used = renumber(Codes(join(both), span))
     local_codes, foreign_codes = codes[: len(local)], codes[len(local) :]
@@ -85,7 +89,7 @@ def _matches(step: Join, batch: Batch, foreign: Batch) -> Lists:
     by_code = Lists.of(
         sizes_of(foreign_codes, len(used)), Vector(int, order if rows is None else rows.gather(order))
     )
-    matches = by_code.take(local_codes)
+    matches = by_code.take(local_codes if repeats is None else local_codes.gather(repeats))
     if owners is None and rows is None:
         return matches
     # With several values on either side, a pair of rows can match more than once.

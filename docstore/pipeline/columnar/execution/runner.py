@@ -49,12 +49,24 @@ def batches(store: Store, step: Step, wanted: Collection[Path]) -> Iterator[Batc
 
 def documents(store: Store, relation: Relation) -> Iterator[Document]:
     """They are made some at a time, as they are asked for."""
-    for batch in batches(store, relation.step, paths_in(relation.document)):
+    found = batches(store, relation.step, paths_in(relation.document))
+    while batch := _next_batch(found):
         size = _DOCUMENTS_AT_ONCE if _reads_in_order(batch) else batch.size
         for start in range(0, batch.size, size):
-            with patient_collector():
-                page = shared_values(batch.slice(start, size).evaluate(relation.document))
-            yield from page
+            yield from _made(batch.slice(start, size), relation)
+
+
+@patient_collector()
+def _next_batch(found: Iterator[Batch]) -> Batch | None:
+    return next(found, None)
+
+
+@patient_collector()
+def _made(batch: Batch, relation: Relation) -> list[Document]:
+    try:
+        return shared_values(batch.evaluate(relation.document))
+    except Declined as declined:
+        raise StageDeclined(relation.step.stage, str(declined)) from None
 
 
 def _reads_in_order(batch: Batch) -> bool:

@@ -7,14 +7,14 @@ from types import NoneType
 from typing import Any
 
 import polars as pl
-from bson import Int64
+from bson import Decimal128, Int64
 
 from docstore.columns.forms.codes import Codes, changes, combine, join, row_numbers, zeros
 from docstore.columns.forms.column import Column, Vector, holds
 from docstore.columns.kernels.aggregation.documents import has_kind, or_null, spread
 from docstore.columns.ordering import bson_codes, inverted, order_codes, shared_codes, stable_order
-from docstore.columns.reducing.summaries import Later, add_up
 from docstore.columns.reducing.sums import magnitude
+from docstore.columns.reducing.totals import Later, add_up
 from docstore.pipeline.columnar.execution.batch import Batch, Run, joined, split_paths
 from docstore.pipeline.columnar.steps import Frame, Window, WindowOutput, paths_in
 from docstore.plans.plan import Declined, Path
@@ -140,7 +140,10 @@ def _at(values: Column, rows: pl.Series, is_there: pl.Series) -> Column:
 def _total(function: str, values: Column, starts: pl.Series, stops: pl.Series, slides: bool) -> Column:
     """A window's sum is the difference of two running sums, in which nothing is rounded."""
 
-    def add(series: pl.Series) -> Later:
+    if holds(values, Decimal128):
+        raise Declined("columns add no decimals over a window")
+
+    def add(series: pl.Series, how: str) -> Later:
         running = join([pl.zeros(1, series.dtype, eager=True), series.fill_null(0).cum_sum()])
         sums = running.gather(stops) - running.gather(starts)
         return lambda: sums
