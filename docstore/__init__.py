@@ -9,8 +9,7 @@ from docstore.api.collection import Collection
 from docstore.api.cursor import Cursor
 from docstore.api.database import Database
 from docstore.api.file_input import files
-from docstore.api.jobs import Job
-from docstore.api.results import MapReduceResult
+from docstore.api.map_reduce import Job, MapReduceResult
 from docstore.errors import FileError, LoadWarning, MapReduceError, StoreError, TotalsWarning
 from docstore.mapreduce.languages.python.emitting import batch_map, emit, increment_counter
 from docstore.plans.python.purity.promises import pure

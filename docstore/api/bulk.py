@@ -2,20 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from pymongo import common
 from pymongo.errors import InvalidOperation
 from pymongo.write_concern import validate_boolean
 
+from docstore.api.collection_base import CollectionBase
 from docstore.api.encoding import give_ids
 from docstore.api.session import Session
 from docstore.api.translate import Fields, given
 from docstore.commands.writes import MOST_STATEMENTS
 from docstore.values.codec import Document
-
-if TYPE_CHECKING:
-    from docstore.api.collection import Collection
 
 _FIELDS = {"insert": "documents", "update": "updates", "delete": "deletes"}
 _TOTALS = ("nInserted", "nUpserted", "nMatched", "nModified", "nRemoved")
@@ -80,7 +78,7 @@ class Bulk:
     def _add(self, verb: str, body: Any) -> None:
         self.statements.append(Statement(len(self.statements), verb, body))
 
-    def send(self, collection: "Collection", session: Session, ordered: bool, **options: Any) -> Document:
+    def send(self, collection: CollectionBase, session: Session, ordered: bool, **options: Any) -> Document:
         """The totals, as `BulkWriteResult` takes them."""
         totals = empty_totals()
         for run in self._runs(ordered):

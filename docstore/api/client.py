@@ -91,6 +91,11 @@ class MongoClient(Configured):
         """Whatever a database or a collection writes goes through this, and so meets its write concern."""
         return self._store if concern.is_server_default else self._store.honouring(concern.document)
 
+    @staticmethod
+    def _scratch() -> "MongoClient":
+        """A client on a new store in memory."""
+        return MongoClient()
+
     @property
     def nodes(self) -> frozenset[tuple[str, int]]:
         """The address that the client was given. Nothing connects to it."""

@@ -1,25 +1,23 @@
 """`MongoClient.bulk_write`: requests that each name their own collection, sent as one `bulkWrite`."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pymongo import WriteConcern
 from pymongo.errors import ClientBulkWriteException, InvalidOperation
 from pymongo.results import ClientBulkWriteResult, DeleteResult, InsertOneResult, UpdateResult
 
 from docstore.api.bulk import Bulk, Statement
+from docstore.api.database import Database
 from docstore.api.session import Session, in_transaction
 from docstore.commands.bulk import STATEMENT_FIELDS, TOTALS
 from docstore.values.codec import Document
-
-if TYPE_CHECKING:
-    from docstore.api.database import Database
 
 _OPERATION_FIELDS = {short: long for long, short in STATEMENT_FIELDS.items()}
 
 
 def write_across(
-    admin: "Database",
+    admin: Database,
     models: Sequence[Any],
     session: Session,
     verbose: bool,
@@ -64,7 +62,7 @@ def _operation(statement: Statement, namespace: int) -> Document:
     return {verb: namespace, **fields}
 
 
-def _send(admin: "Database", command: Document, session: Session) -> tuple[Document, list[Document]]:
+def _send(admin: Database, command: Document, session: Session) -> tuple[Document, list[Document]]:
     """The reply, and an entry for each write that was tried."""
     options = admin.codec_options.with_options(document_class=dict)
     reply = admin.command(command, codec_options=options, session=session)

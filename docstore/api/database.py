@@ -13,7 +13,7 @@ from docstore import commands
 from docstore.api.batches import CommandCursor
 from docstore.api.collection import Collection
 from docstore.api.configured import Configured
-from docstore.api.jobs import Job
+from docstore.api.map_reduce import Job
 from docstore.api.session import Session, in_session, in_transaction
 from docstore.api.translate import Fields, given, plain, presented
 from docstore.errors import unsupported

@@ -1,17 +1,13 @@
 """`explain()`, as in the mongo shell: how something would run, without running it."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from docstore.api.map_reduce import JobInput, OutOrOptions
+from docstore.api.translate import Fields
 from docstore.mapreduce import engine
 from docstore.mapreduce.spec import Function
 from docstore.values.records import Record
-
-if TYPE_CHECKING:
-    from docstore.api.collection import Collection
-
-Fields = Mapping[str, Any]
 
 
 class JobExplainer:
@@ -35,10 +31,6 @@ class JobExplainer:
 class Explainer(JobExplainer):
     """What `explain()` of a collection gives. Each method takes the arguments of the collection's own."""
 
-    def __init__(self, collection: "Collection") -> None:
-        super().__init__(collection)
-        self._collection = collection
-
     def aggregate(self, pipeline: Sequence[Fields] | Fields, *stages: Fields, **options: Any) -> Record:
         """The pipeline's plan: its `engine`, and a `reason` that says which stage leaves columns, and why.
 
@@ -47,7 +39,7 @@ class Explainer(JobExplainer):
             pipeline = [pipeline, *stages]
         elif stages:  # The shell's options document.
             options = dict(*stages, **options)
-        collection, session = self._collection, options.pop("session", None)
+        collection, session = self._input._home(), options.pop("session", None)
         options.pop("batchSize", None)
         command = {"aggregate": collection.name, "pipeline": list(pipeline), "cursor": {}, **options}
         reply = collection.database.command(

@@ -1,17 +1,15 @@
 """The mongo shell's spellings of a collection's methods. Options come as a document, as keywords, or both."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any
 
 import pymongo
 from pymongo import ReturnDocument
 
-from docstore.api.explain import Explainer
+from docstore.api.indexes import IndexMethods
 from docstore.api.shell_results import with_shell_names
 from docstore.api.translate import Fields, Keys, presented
-
-if TYPE_CHECKING:
-    from docstore.api.collection import Collection
+from docstore.api.writes import WriteMethods
 
 _PYTHON_NAMES = {
     "arrayFilters": "array_filters",
@@ -42,16 +40,13 @@ def _keywords(options: Options, more: Fields) -> dict[str, Any]:
     return keywords
 
 
-class ShellSpellings:
+class ShellSpellings(WriteMethods, IndexMethods):
     """A part of `Collection`. Each method translates its options, and calls PyMongo's spelling."""
 
-    @property
-    def _collection(self) -> "Collection":
-        return cast("Collection", self)
-
     def _call(self, method: str, arguments: list[Any], options: Options, more: Fields) -> Any:
+        """Call the PyMongo method of this name, under the write concern of the options if they have one."""
         keywords = _keywords(options, more)
-        collection = self._collection
+        collection: Any = self
         if concern := keywords.pop("writeConcern", None):
             collection = collection.with_options(write_concern=pymongo.WriteConcern(**concern))
         return getattr(collection, method)(*arguments, **keywords)
@@ -121,14 +116,12 @@ class ShellSpellings:
 
     def findOne(self, query: Any = None, projection: Any = None, options: Options = None, **more: Any) -> Any:
         """The shell's `find_one`."""
-        return self._collection.find_one(query, projection, **_keywords(options, more))
+        return self._call("find_one", [query, projection], options, more)
 
     def findAndModify(self, options: Options = None, **more: Any) -> Any:
         """The options are those of the command: `query`, `update` or `remove`, `new`, `sort`, `fields`..."""
         fields = {**(options or {}), **more}
-        return self._collection._find_and_modify(
-            fields.pop("query", {}), fields.pop("session", None), **fields
-        )
+        return self._find_and_modify(fields.pop("query", {}), fields.pop("session", None), **fields)
 
     def findOneAndUpdate(self, filter: Fields, update: Any, options: Options = None, **more: Any) -> Any:
         """The shell's `find_one_and_update`."""
@@ -146,13 +139,13 @@ class ShellSpellings:
 
     def countDocuments(self, query: Fields | None = None, options: Options = None, **more: Any) -> int:
         """The shell's `count_documents`. With no query, it counts them all."""
-        return self._collection.count_documents({} if query is None else query, **_keywords(options, more))
+        return int(self._call("count_documents", [{} if query is None else query], options, more))
 
     count = countDocuments
 
     def estimatedDocumentCount(self, options: Options = None, **more: Any) -> int:
         """The shell's `estimated_document_count`."""
-        return self._collection.estimated_document_count(**_keywords(options, more))
+        return int(self._call("estimated_document_count", [], options, more))
 
     def createIndex(self, keys: Keys, options: Options = None, **more: Any) -> str:
         """The shell's `create_index`."""
@@ -162,39 +155,35 @@ class ShellSpellings:
 
     def createIndexes(self, patterns: Sequence[Keys], options: Options = None, **more: Any) -> list[str]:
         """`createIndex` for each of several key patterns, with the same options."""
-        return self._collection.create_indexes(
+        return self.create_indexes(
             [pymongo.IndexModel(keys, **_keywords(options, more)) for keys in patterns]
         )
 
     def getIndexes(self) -> list[dict[str, Any]]:
         """The shell's `list_indexes`, as a list."""
-        options = self._collection.codec_options
-        return [presented(spec, options) for spec in self._collection.list_indexes()]
+        options = self.codec_options
+        return [presented(spec, options) for spec in self.list_indexes()]
 
     def dropIndex(self, index: Keys) -> None:
         """The shell's `drop_index`."""
-        self._collection.drop_index(index)
+        self.drop_index(index)
 
     def dropIndexes(self, indexes: str | Fields | list[str] = "*") -> None:
         """Remove one index, a list of them, or all but that of `_id`."""
         for index in indexes if isinstance(indexes, list) else [indexes]:
-            self._collection.drop_index(index)
+            self.drop_index(index)
 
     def renameCollection(self, target: str, dropTarget: bool = False) -> Any:
         """The shell's `rename`."""
-        return self._collection.rename(target, dropTarget=dropTarget)
-
-    def explain(self) -> Explainer:
-        """`explain().mapReduce(...)` says how the job would run, and runs nothing."""
-        return Explainer(self._collection)
+        return self._call("rename", [target], None, {"dropTarget": dropTarget})
 
     def getName(self) -> str:
         """The shell's `name`."""
-        return self._collection.name
+        return self.name
 
     def getFullName(self) -> str:
         """The shell's `full_name`."""
-        return self._collection.full_name
+        return self.full_name
 
 
 def _request(operation: Fields) -> Any:

@@ -12,7 +12,7 @@ from typing import Any
 from docstore import display
 from docstore.api.batches import BatchReader, Pretty
 from docstore.api.database import Database
-from docstore.api.results import MapReduceResult
+from docstore.api.map_reduce import MapReduceResult
 from docstore.cli.hints import hint
 from docstore.cli.reporting import tell, users_traceback
 from docstore.cli.scripts import read_script, script_module

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import click
 
 from docstore.api.database import Database
-from docstore.api.jobs import Job
+from docstore.api.map_reduce import Job
 from docstore.cli import options
 from docstore.cli.reporting import tell
 from docstore.jobs import records

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from docstore.api.cursor import Cursor
 from docstore.api.database import Database
-from docstore.api.results import MapReduceResult
+from docstore.api.map_reduce import MapReduceResult
 from docstore.cli.console import SHOWABLE, Console
 
 HISTORY_LINES = 2000

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import bson
 from bson import CodecOptions, Decimal128, Int64, ObjectId
+from bson.codec_options import TypeRegistry
 from bson.tz_util import utc
 
 from docstore.columns.tables.sources import TABLE_COST, Found, table_of
@@ -58,7 +59,7 @@ def _from_rows(pandas: Any, documents: Iterable[Mapping[str, Any]]) -> Any:
 
 def _from_table(pandas: Any, table: "Table | None", options: CodecOptions[Any]) -> Any:
     """What `_from_rows` gives for the table's documents. None if the client might decode them otherwise."""
-    if table is None or not table.height or options.type_registry.codecs:
+    if table is None or not table.height or options.type_registry != TypeRegistry():
         return None
     from docstore.columns.run import in_zone
     from docstore.columns.tables.flattening import flat_columns

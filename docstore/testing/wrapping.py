@@ -6,14 +6,14 @@ The job runs here, with a scratch store as its destination. Only finished rows r
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 import pymongo.collection
 
 from docstore.api.client import MongoClient
 from docstore.api.collection import Collection
-from docstore.api.map_reduce import OutOrOptions, PyMongo3Methods
-from docstore.api.results import MapReduceResult
+from docstore.api.map_reduce import MapReduceResult, OutOrOptions
+from docstore.api.pymongo3 import PyMongo3Methods
 from docstore.crud import read
 from docstore.crud.query import Query
 from docstore.crud.write import replace_all
@@ -25,9 +25,6 @@ from docstore.mapreduce.spec import Function, Spec
 from docstore.testing.foreign import Foreign, codec_options_of, default_collation, foreign
 from docstore.values import codec
 from docstore.values.codec import Document
-
-if TYPE_CHECKING:
-    pass
 
 
 def wrap(collection: Any) -> Any:
