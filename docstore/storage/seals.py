@@ -1,20 +1,20 @@
 """The number that ends each record with a body, and shows whether the body is whole.
 
 A page's checksum passes a page of zeros, and a sound page in the wrong place. SQLite notices neither where
-that page holds the end of a long record. So a seal is never 0, and a long body's seal has a checksum of it
-in the high 32 bits. The low ones are 2 more than the row's revision.
+that page holds the end of a long record. So a seal is never 0, which every read checks, and a long body's has
+a checksum of it in the high 32 bits, which `validate` checks. The low bits are the row's revision, plus 2.
 """
 
-from zlib import crc32
+from xxhash import xxh3_64_intdigest
 
 LONGEST_UNSEALED = 8_000
 """SQLite keeps a body of this size on one page, with its row number, so it needs no check of its own."""
 
-CHECKED_BODY = (
-    "CASE WHEN seal >> 32 THEN iif(seal >> 32 = checksum(body), body, damaged())"
-    " WHEN seal THEN body ELSE damaged() END"
-)
-"""SQL for the `body` of a record, which fails if the seal does not fit it."""
+CHECKED_BODY = "iif(seal, body, damaged())"
+"""SQL for the `body` of a record, which fails if the record has lost its end."""
+
+IS_BROKEN = "(NOT ifnull(seal, 0) OR (seal >> 32 AND seal >> 32 != checksum(body)))"
+"""SQL for whether a record's seal does not fit its body."""
 
 REVISION = "(seal & 0xffffffff) - 2"
 NEXT_REVISION = f"({REVISION} + 1) % 0x80000000"
@@ -25,4 +25,4 @@ def seal(body: bytes, revision: int = 0) -> int:
 
 
 def checksum(body: bytes) -> int:
-    return crc32(body) >> 1
+    return xxh3_64_intdigest(body) >> 33

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from apsw import Connection
 
-from docstore.storage import departures, schema, segments, shelves
+from docstore.storage import departures, schema, seals, segments, shelves
 from docstore.storage.anchors import Anchors
 from docstore.storage.connection import damaged
 from docstore.storage.derived import WHOLE_DOCUMENT, DerivedData, FieldPath
@@ -230,9 +230,12 @@ class Table:
     def verify(self) -> None:
         """Fail if a page is out of place, or if the rows are not those that the catalog counts."""
         own = schema.packed_tables(self.id) if self._keys.runs else []
-        for name in schema.shelf_tables(self.shelf) + own:
+        for name in "collections", "anchors", *schema.shelf_tables(self.shelf), *own:
             if self.connection.execute(f"PRAGMA integrity_check({name})").get != "ok":
                 damaged(f"the pages of its table {name} do not fit together")
+        for name in f"documents_{self.shelf}", f"notes_{self.shelf}":
+            if self.connection.execute(f"SELECT 1 FROM {name} WHERE {seals.IS_BROKEN} LIMIT 1").get:
+                damaged()
         counted = Counter(row // SEGMENT_ROWS for row, _ in self.rows())
         if counted != {segment.number: segment.documents for segment in self.segments()}:
             damaged(f"{self.namespace} does not have the documents that it counts")
