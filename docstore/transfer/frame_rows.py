@@ -5,7 +5,7 @@ from functools import cache
 
 import polars as pl
 
-from docstore.columns.stored.shredding import shred_frame
+from docstore.columns.stored.from_frames import shred_frame
 from docstore.formats.frames.record_frames import RecordFrame, parse_frames
 from docstore.formats.frames.to_bson import encode_frame
 from docstore.formats.input_file import InputFile, LineBlock

@@ -2,6 +2,8 @@
 
 import pytest
 
+from docstore.columns.stored.shredding import shred, unshred
+
 DOCUMENTS = [
     {"sub": {"n": 1, "names": ["a", "b"]}, "lines": [{"n": 1, "x": 1.5}, {"n": 2, "x": 2}]},
     {"sub": {"names": ["c"], "n": 2**40, "more": {}}, "lines": []},
@@ -30,3 +32,8 @@ def test_operations_on_stored_containers(memory_db, value):
         for it in ("rows", "columns")
     )
     assert repr(columns.results) == repr(rows.results)
+
+
+def test_subdocuments_of_many_shapes():
+    values = [{f"n{bit}": n for bit in range(7) if n >> bit & 1} for n in range(100)]
+    assert repr(unshred(shred(values)).to_list()) == repr(values)

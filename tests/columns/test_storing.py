@@ -12,8 +12,9 @@ from bson import Int64
 
 import docstore
 from docstore.columns.cache import CACHE
+from docstore.columns.stored.from_frames import shred_frame
 from docstore.columns.stored.reader import ColumnReader
-from docstore.columns.stored.shredding import NAMES, shred_bodies, shred_frame, unshred
+from docstore.columns.stored.shredding import NAMES, shred_bodies, unshred
 from docstore.columns.stored.writer import ColumnWriter
 from docstore.crud.write import Writer
 from docstore.values.order import sort_key

@@ -15,7 +15,6 @@ from docstore.columns.stored.shredding import (
     descend,
     field_names,
     from_parquet,
-    spread,
 )
 from docstore.plans.plan import Path
 from docstore.storage import FIELD_NAMES
@@ -74,6 +73,5 @@ def _names(shreds: pl.DataFrame) -> list[str]:
 def _with_fields(shreds: pl.DataFrame, fields: dict[str, pl.DataFrame]) -> pl.DataFrame:
     if "document" not in shreds:
         return shreds
-    flags = shreds["document"].is_not_null()
     documents = as_documents(shreds["document"].struct.field("names"), fields)
-    return shreds.with_columns(spread(documents.filter(flags), flags))
+    return shreds.with_columns(document=pl.when(pl.col("document").is_not_null()).then(documents))

@@ -26,14 +26,14 @@ import polars as pl
 from bson import DBRef, Int64, ObjectId
 
 from docstore.columns.forms.building import encode_text, interleave
-from docstore.columns.forms.codes import Codes, combine, examples, rank, renumber, row_numbers, zeros
+from docstore.columns.forms.codes import rank, row_numbers, zeros
 from docstore.columns.forms.column import Column, Containers, Dictionary, Lists, Vector, constant, vector_of
 from docstore.columns.forms.objects import Unreached
 from docstore.plans.plan import Path
 from docstore.runtime.garbage import patient_collector
 from docstore.values import codec
 from docstore.values.codec import Document
-from docstore.values.types import INT32, MISSING, Missing
+from docstore.values.types import MISSING, Missing
 
 NAMES: Path = ()
 """The path of a column that lists each document's field names, with `SEPARATOR` between them."""
@@ -111,53 +111,8 @@ def with_ids(shredded: Shredded, ids: list[bytes]) -> Shredded:
     return Shredded(shredded.documents, {**shredded.fields, NAMES: listed, ("_id",): column})
 
 
-def shred_frame(
-    frame: pl.DataFrame, optional: Collection[str] = (), others: Mapping[int, bytes] | None = None
-) -> Shredded:
-    """Every field of documents that are the frame's rows, but for the BSON of `others`, by position.
-
-    The frame holds text, flags, finite numbers, dates in UTC to the millisecond, and ObjectIds as bytes.
-    A null is None, or a missing field if its name is in `optional`."""
-    fields: dict[Path, pl.DataFrame] = {(it.name,): _shred_series(it, it.name in optional) for it in frame}
-    shredded = Shredded(frame.height, {NAMES: _list_names(frame, optional), **fields})
-    if not others:
-        return shredded
-    documents = codec.decode_all(b"".join(others.values()))
-    rows = row_numbers(frame.height).scatter(list(others), row_numbers(len(others)) + frame.height)
-    paths = dict.fromkeys([*shredded.fields, *zip(chain.from_iterable(documents))])
-    fields = {path: join_shreds([shredded.field(path), shred(_values_at(documents, path))]) for path in paths}
-    return Shredded(frame.height, {path: shreds[rows] for path, shreds in fields.items()})
-
-
-def _list_names(frame: pl.DataFrame, optional: Collection[str]) -> pl.DataFrame:
-    sparse = [name for name in frame.columns if name in optional and frame[name].has_nulls()]
-    presence = [Codes(frame[name].is_null().cast(pl.UInt32), 2) for name in sparse]
-    codes, used = renumber(combine(presence or [Codes(zeros(frame.height), 1)]))
-    listed = [
-        SEPARATOR.join(name for name, value in row.items() if value is not None or name not in sparse)
-        for row in frame[examples(codes, len(used))].to_dicts()
-    ]
-    return pl.Series("string", listed, dtype=pl.String).gather(codes).to_frame()
-
-
-def _shred_series(series: pl.Series, null_is_missing: bool) -> pl.DataFrame:
-    value, dtype = pl.col(series.name), series.dtype
-    typed: dict[str, pl.Expr]
-    if dtype.is_integer():
-        is_small = value.is_between(INT32.start, INT32.stop - 1)
-        typed = {"int": pl.when(is_small).then(value), "long": pl.when(~is_small).then(value)}
-        typed = {name: numbers.cast(pl.Int64) for name, numbers in typed.items()}
-    elif dtype == pl.Datetime:
-        typed = {"date": value.dt.epoch("us")}
-    else:
-        names = {pl.String: "string", pl.Float64: "double", pl.Boolean: "bool", pl.Binary: "objectId"}
-        typed = {names[dtype.base_type()]: value}
-    if null_is_missing:
-        typed["marker"] = pl.when(value.is_null()).then(pl.lit(0, pl.UInt8))
-    return _without_empty_series(series.to_frame().select(**typed))
-
-
 def _values_at(parents: list[Any], path: Path) -> list[Any]:
+    """Each document's value at the path, or the marker that says why it has none."""
     if path == NAMES:
         return list(map(SEPARATOR.join, parents))
     for name in path:
@@ -212,10 +167,8 @@ def _typed_series(values: list[Any], levels: int | None) -> pl.Series:
     if kind in _SERIES_OF and (vector := vector_of(values, frozenset({kind}))):
         return vector.data.alias(_SERIES_OF[kind])
     if kind is list and levels != 0:
-        items, lengths = (
-            shred(list(chain.from_iterable(values)), inner),
-            pl.Series(list(map(len, values)), dtype=pl.Int64),
-        )
+        items = shred(list(chain.from_iterable(values)), inner)
+        lengths = pl.Series(list(map(len, values)), dtype=pl.Int64)
         if items.width == 1 and (only := items.to_series()).name in _PLAIN_ITEMS and not only.has_nulls():
             return cut_into_lists(only, lengths).alias(f"{only.name}[]")
         return cut_into_lists(items.to_struct(), lengths).alias("array")
@@ -265,9 +218,9 @@ def field_names(listed: pl.Series) -> list[str]:
 
 def field_of(documents: pl.Series, name: str) -> pl.DataFrame:
     """The shreds of a field, from the series "document". It is missing where a row has no document."""
-    if f".{name}" not in (fields := documents.struct.unnest()):
+    if f".{name}" not in documents.struct.fields:
         return _absent((name,), len(documents))
-    field = fields[f".{name}"]
+    field = documents.struct.field(f".{name}")
     shreds = field.struct.unnest()
     return _marked(shreds, field.is_null(), _MISSING) if field.has_nulls() else shreds
 
@@ -275,7 +228,7 @@ def field_of(documents: pl.Series, name: str) -> pl.DataFrame:
 def descend(shreds: pl.DataFrame, path: Path) -> pl.DataFrame:
     """From the shreds of a field, those of a path within it."""
     for name in path:
-        parents = _without_empty_series(shreds)
+        parents = without_empty_series(shreds)
         shreds = (
             field_of(parents["document"], name) if "document" in parents else _absent((name,), len(parents))
         )
@@ -301,7 +254,7 @@ def _marked(shreds: pl.DataFrame, flags: pl.Series, marker: int) -> pl.DataFrame
     return shreds.with_columns(marker=pl.when(flags).then(pl.lit(marker, pl.UInt8)).otherwise(others))
 
 
-def _without_empty_series(shreds: pl.DataFrame) -> pl.DataFrame:
+def without_empty_series(shreds: pl.DataFrame) -> pl.DataFrame:
     """One stays in any case, to give the number of rows."""
     return shreds[[it.name for it in shreds if it.null_count() < len(it)] or shreds.columns[:1]]
 
@@ -326,7 +279,7 @@ def _absent(path: Path, documents: int) -> pl.DataFrame:
 
 def to_parquet(shreds: pl.DataFrame) -> bytes:
     file = io.BytesIO()
-    _without_empty_series(shreds).rechunk().write_parquet(file, compression="zstd", statistics=False)
+    without_empty_series(shreds).rechunk().write_parquet(file, compression="zstd", statistics=False)
     return file.getvalue()
 
 
@@ -337,7 +290,7 @@ def from_parquet(blob: bytes) -> pl.DataFrame:
 def unshred(shreds: pl.DataFrame) -> Column:
     if not shreds.height:
         return Dictionary(zeros(0), [])
-    shreds = _without_empty_series(shreds)
+    shreds = without_empty_series(shreds)
     if shreds.columns == ["string"]:
         return encode_text(shreds.to_series())
     if shreds.width == 1 and not shreds.to_series().has_nulls():
@@ -371,14 +324,25 @@ def _documents(documents: pl.Series) -> Column:
     """Subdocuments that have the same names in the same order are one part, whose dicts are not yet made."""
     shapes = encode_text(documents.struct.field("names"))
     names = [() if joined is None else tuple(joined.split(SEPARATOR)) for joined in shapes.values]
-    fields = {name: field_of(documents, name) for name in set(chain.from_iterable(names))}
     if len(names) > _MOST_SHAPES:
-        values = {name: unshred(shreds).to_list() for name, shreds in fields.items()}
-        made = [{name: values[name][row] for name in names[code]} for row, code in enumerate(shapes.codes)]
-        return Dictionary(row_numbers(len(made)), made)
+        return Dictionary(row_numbers(len(documents)), _made_one_by_one(documents, names, shapes.codes))
+    fields = {name: field_of(documents, name) for name in set(chain.from_iterable(names))}
     parts: list[tuple[pl.Series, Column]] = []
     for code, own in enumerate(names):
         flags = shapes.codes == code
         rows, columns = flags.arg_true(), tuple(unshred(fields[name].filter(flags)) for name in own)
         parts.append((rows, Containers("{}", own, columns) if own else constant({}, len(rows))))
     return interleave(parts)
+
+
+def _made_one_by_one(documents: pl.Series, shapes: list[tuple[str, ...]], codes: pl.Series) -> list[Document]:
+    """Row `i` has the names `shapes[codes[i]]`. No value is made for a field that a row lacks."""
+    codes_with: defaultdict[str, list[int]] = defaultdict(list)
+    for code, names in enumerate(shapes):
+        for name in names:
+            codes_with[name].append(code)
+    values = {
+        name: iter(unshred(field_of(documents, name).filter(codes.is_in(own))).to_list())
+        for name, own in codes_with.items()
+    }
+    return [{name: next(values[name]) for name in shapes[code]} for code in codes.to_list()]

@@ -6,8 +6,9 @@ from functools import partial
 from typing import Any
 
 from docstore.columns.cache import memory_limit
+from docstore.columns.stored.from_frames import shred_frame
 from docstore.columns.stored.reader import ROW_GROUP_DOCUMENTS
-from docstore.columns.stored.shredding import Shredded, join_shreds, shred_documents, shred_frame, unshred
+from docstore.columns.stored.shredding import Shredded, join_shreds, shred_documents, unshred
 from docstore.formats import Split, readers
 from docstore.formats.frames.record_frames import RecordFrame, has_quick_fields
 from docstore.formats.frames.to_bson import encode_frame
