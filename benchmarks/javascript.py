@@ -1,4 +1,4 @@
-"""mapReduce in JavaScript, against the plain loop and against mongomock.
+"""mapReduce in JavaScript, against DuckDB, the Python job, the plain loop and mongomock.
 
 mongomock's map_reduce needs PyMongo 3.13, PyExecJS and Node.js, so it runs in an environment of its own:
 
@@ -8,17 +8,31 @@ mongomock's map_reduce needs PyMongo 3.13, PyExecJS and Node.js, so it runs in a
 
 import json
 import os
+import statistics
 import subprocess
+import tempfile
+from functools import partial
+from pathlib import Path
+from typing import Any
 
+import duckdb
+
+import docstore
+from benchmarks.analyst import check_same, javascript_jobs, two_runs
+from benchmarks.analyst.stores import load_both, make_log
 from benchmarks.harness import (
     HITS,
     Timing,
     best_of,
     check_same_rows,
     collection_of,
+    daily_map,
+    daily_reduce,
     heading,
     hit_chunks,
     plain_loop,
+    report,
+    report_cost,
     report_speedup,
 )
 
@@ -67,16 +81,32 @@ def against_mongomock(python: str, measure: str, count: int, repeats: int, at_le
     report_speedup(measure, ours, peer, at_least)
 
 
-def against_plain_loop() -> None:
+def daily_hits() -> None:
     chunks = hit_chunks()
     hits = collection_of(chunks)
+    ours = best_of(lambda: hits.mapReduce(MAP, REDUCE).results, 9)
+    python = best_of(lambda: hits.mapReduce(daily_map, daily_reduce).results, 9)
+    check_same_rows(ours.result, python.result)
+    report_cost(f"daily hits, {HITS:,}, time against the Python job", ours, python, at_most=2)
     peer = best_of(lambda: plain_loop(chunks))
     for workers, at_least in (2, 1.8), (1, 0):
-        ours = best_of(lambda workers=workers: hits.mapReduce(MAP, REDUCE, workers=workers).results)
+        ours = best_of(partial(hits.mapReduce, MAP, REDUCE, workers=workers, engine="rows"))
         check_same_rows(ours.result, peer.result)
-        report_speedup(
-            f"daily hits, {HITS:,}, workers={workers}, against the plain loop", ours, peer, at_least
-        )
+        report_speedup(f"the same on rows, workers={workers}, against the plain loop", ours, peer, at_least)
+
+
+def against_duckdb(title: str, hits: Any, peer: Any, jobs: list[Any]) -> None:
+    heading(f"{title}: second run, time against DuckDB")
+    ratios, on_columns = [], 0
+    for name, map, reduce, finalize, sql in jobs:
+        _, theirs = two_runs(lambda: [{"_id": k, "value": v} for k, v in peer.execute(sql).fetchall()])  # noqa: B023
+        _, ours = two_runs(partial(hits.mapReduce, map, reduce, finalize=finalize))
+        check_same(name, ours.result, theirs.result)
+        report_cost(name, ours, theirs)
+        ratios.append((ours.seconds + 0.01) / (theirs.seconds + 0.01))
+        on_columns += ours.result.plan.engine == "columns"
+    report("score", statistics.geometric_mean(ratios), at_most=8)
+    report(f"jobs of the {len(jobs)} that ran on columns", on_columns, at_least=6)
 
 
 def main() -> None:
@@ -86,4 +116,9 @@ def main() -> None:
         against_mongomock(python, "a job on 10 documents, against mongomock", 10, repeats=10, at_least=10)
     else:
         print("  mongomock is skipped: set MONGOMOCK_PYTHON (see benchmarks/javascript.py)")
-    against_plain_loop()
+    daily_hits()
+    with tempfile.TemporaryDirectory() as name:
+        ours, theirs = load_both(Path(name), make_log(Path(name), HITS))
+        with docstore.connect(ours) as db, duckdb.connect(theirs) as peer:
+            against_duckdb(f"The analyst's JavaScript on {HITS:,} hits", db.hits, peer, javascript_jobs.JOBS)
+            against_duckdb("JavaScript in other styles", db.hits, peer, javascript_jobs.FURTHER_JOBS)

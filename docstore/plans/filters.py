@@ -21,7 +21,7 @@ def _lower(clause: Clause) -> Expression:
     if clause.condition:
         return lower_condition(Field(tuple(clause.path.split(".")), "any"), clause.condition)
     if isinstance(clause.matches, Where):
-        from docstore.plans.javascript.maps import lower_where  # Other filters need no translator.
+        from docstore.plans.javascript.lowering import lower_where  # Other filters need no translator.
 
         return lower_where(clause.matches)
     if clause.operator not in ("$or", "$nor"):

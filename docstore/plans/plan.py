@@ -7,6 +7,7 @@ from re import Pattern
 from typing import Any, Literal
 
 Path = tuple[str, ...]
+WHOLE_DOCUMENT: Path = ("\0whole document",)  # No field can have this name.
 
 
 class Declined(Exception):
@@ -55,6 +56,8 @@ class Field:
         return [self.path, (*self.path[:-1], "get")] if self.may_lack == "last" else [self.path]
 
     def __str__(self) -> str:
+        if self.path == WHOLE_DOCUMENT:
+            return "this"
         return ".".join(("this", *self.path)) + ("" if self.may_lack == "nothing" else "?")
 
 

@@ -88,6 +88,10 @@ BODIES = [
     " emit({a: t[i], b: t[j]}, 1);",
     "for (var name in this.user) if (this.user.hasOwnProperty(name)) emit(name, 1);",
     "for (var key in this) emit(key, 1);",
+    "for (var key in this) { if (this.hasOwnProperty(key) && this[key] !== null) emit([key, typeof this[key]], 1); }",
+    "emit(this.status, this.items.reduce((sum, it) => sum + it.qty * it.price, 0));",
+    "var n = 0; this.tags.forEach(function (t) { if (t != 'a') n++; }); emit(n, 1);",
+    "var total = 0; for (var i = 0; i < this.items.length; i++) total += this.items[i].qty; emit(this.status, total);",
     "Object.keys(this).forEach(function (key) { emit(key, 1); });",
     "Object.keys(this.user || {}).forEach((name) => emit(name + '=' + this.user[name], 1));",
     "var d = new Date(this.date); d.setHours(0, 0, 0, 0); emit(d, 1);",
@@ -113,7 +117,6 @@ OTHER_BODIES = [
     "try { emit(this.user.name, 1); } catch (e) { emit('nobody', 1); }",
     "emit(this.page.replace(/[a-z]/, function (c) { return c.toUpperCase(); }), 1);",
     "var seen = {}; this.tags.forEach(function (t) { seen[t] = (seen[t] || 0) + 1; }); for (t in seen) emit(t, seen[t]);",
-    "var total = 0; for (var i = 0; i < this.items.length; i++) total += this.items[i].qty; emit(this.status, total);",
 ]
 WHOLE_JOBS = [
     ("emit(this.status, {count: 1})", COUNT, None),

@@ -197,6 +197,10 @@ STATEMENTS = [
     "v = T.split(''); var w = v; w.reverse(); emit(K, v.pop());",
     "this.words.sort(); emit(K, this.words);",
     "this.int = A;",
+    "for (var name in this) if (typeof this[name] == typeof A) emit(name, this[name]);",
+    "L.forEach(function (x) { if (A) v += x; else v++; });",
+    "for (var i = 1; i < M.length; i++) emit(M[i - 1], M.includes(A));",
+    "if (Array.isArray(this.count)) this.count.pop(); emit(K, {n: this.count});",
     "v = (function (a, b) { if (a) return b; })(A, A);",
 ]
 KINDS = {"N": "number", "T": "text", "D": "date", "L": "list", "A": "any"}

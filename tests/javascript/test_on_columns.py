@@ -123,7 +123,7 @@ def test_the_languages_mix(zone):
     [
         ("emit(Math.random() < 2, 1)", "calls Math.random"),
         ("emit(seen++, 1)", "changes seen"),
-        ("for (var name in this) emit(name, this[name])", "a field whose name is computed"),
+        ("emit(0, this[this.page])", "a field whose name is computed"),
         ("emit(this.date == this.date, 1)", "compares objects"),
         ("emit('' + {a: this.status}, 1)", "turned into text"),
         ("emit(this.page.match(/\\//).index + this.bytes, 1)", "the index of a match"),

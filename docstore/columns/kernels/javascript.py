@@ -7,13 +7,15 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
+from types import NoneType
 from typing import Any
 
 import polars as pl
 from bson import Int64, ObjectId
 
-from docstore.columns.forms.building import interleave
-from docstore.columns.forms.codes import divide, row_numbers
+from docstore.columns.cache import check_fits
+from docstore.columns.forms.building import column_of, concatenate, interleave
+from docstore.columns.forms.codes import divide, row_numbers, zeros
 from docstore.columns.forms.column import (
     Column,
     Containers,
@@ -27,22 +29,23 @@ from docstore.columns.forms.column import (
     is_constant,
     possible_kinds,
 )
+from docstore.columns.forms.tidying import as_lists
 from docstore.columns.kernels import dates, timestamps
 from docstore.plans.javascript import operations
-from docstore.plans.javascript.operations import INHERITED_NAMES, KEPT_FOR, Operation
+from docstore.plans.javascript.operations import INHERITED_NAMES, KEPT_FOR, TYPEOF, Operation
 from docstore.plans.operations import OPERATIONS
 from docstore.values.types import MISSING, Missing
 
 Kernel = Callable[..., Column | None]
 
 _PLAIN_NUMBERS = (int, float)
-_TYPEOF = {int: "number", float: "number", bool: "boolean"}
 _TIME_PARTS = {
     "Hours": (3_600_000, 24),
     "Minutes": (60_000, 60),
     "Seconds": (1000, 60),
     "Milliseconds": (1, 1000),
 }
+_BYTES_PER_ENTRY = 32
 _LATEST_MILLISECOND = 2**48  # Beyond any date that Python has, and far from overflowing as microseconds.
 
 
@@ -127,12 +130,10 @@ def _equals(is_strict: bool, left: Column, right: Column, /) -> Column | None:
     numbers = sum(_has_kind(it, *_PLAIN_NUMBERS) for it in sides)
     if numbers == 2 or (numbers and not is_strict and any(_has_kind(it, Int64, bool) for it in sides)):
         return _arithmetic(OPERATIONS["=="], 2, left, right)
-    is_other = any(type(_only_value(it)) in (str, type(None), Missing) for it in sides)
-    return (
-        constant(False, len(left))
-        if is_strict and is_other and not all(isinstance(it, Dictionary) for it in sides)
-        else None
-    )
+    for one, other in (sides, sides[::-1]) if is_strict else ():
+        if (kind := type(_only_value(one))) in (str, NoneType, Missing) and not holds(other, kind):
+            return constant(False, len(left))
+    return None
 
 
 def _truthy(column: Column, /) -> Column | None:
@@ -234,12 +235,67 @@ def _member(owner: Column, names: Column, /) -> Column | None:
         )
     if isinstance(owner, Lists) and name == "length":
         return Vector(int, owner.lengths)
-    if not isinstance(owner, Lists) or type(name) is not float or not 0 <= name < 2**31 or name % 1:
+    index = as_vector(names)
+    if not isinstance(owner, Lists) or index is None or index.kind not in _PLAIN_NUMBERS:
         return None
-    has = owner.lengths > int(name)
-    found = owner.items.take(owner.starts.filter(has) + int(name))
+    has = (
+        (index.data >= 0) & (index.data < owner.lengths) & (index.data.cast(pl.Float64).floor() == index.data)
+    )
+    found = owner.items.take(owner.starts.filter(has) + index.data.filter(has).cast(pl.Int64))
     parts = [(has.arg_true(), found), (lacking := (~has).arg_true(), constant(MISSING, len(lacking)))]
     return interleave([part for part in parts if len(part[0])])
+
+
+def _with_indexes(as_text: bool, column: Column, /) -> Column | None:
+    """Each item of each array, paired with its index."""
+    if column.kinds != {list}:
+        return None
+    distinct = column.dictionary() if isinstance(column, Dictionary) else None
+    lists = as_lists(column if distinct is None else column_of(distinct.values))
+    if not (total := int(lists.lengths.sum())):
+        return constant([], len(column))
+    owners, items = lists.flatten()
+    packed = Lists.of(lists.lengths, items)
+    indexes: Column = Vector(int, row_numbers(total) - packed.starts.gather(owners))
+    if as_text:
+        numbers = indexes.dictionary()
+        indexes = Dictionary(numbers.codes, list(map(str, numbers.values)))
+    pairs = replace(packed, items=Containers("()", (), (indexes, items)))
+    return pairs if distinct is None else pairs.take(distinct.codes)
+
+
+def _entries(column: Column, /) -> Column | None:
+    if not isinstance(column, Containers) or column.function != "{}":
+        return _with_indexes(True, column)
+    rows, width = len(column), len(column.keywords)
+    check_fits(rows * width * _BYTES_PER_ENTRY, "the fields of the objects that map loops over")
+    places = row_numbers(rows * width)
+    fields = places % width
+    values = concatenate(column.arguments).take(fields * rows + places // width)
+    pairs = Containers("()", (), (Dictionary(fields, list(column.keywords)), values))
+    return Lists.of(zeros(rows) + width, pairs)
+
+
+def _index_of(lists: Column, wanted: Column, /) -> Vector | None:
+    value = _only_value(wanted)
+    if (
+        not isinstance(lists, Lists)
+        or type(value) not in (str, float)
+        or value != value
+        or not lists.lengths.sum()
+    ):
+        return None
+    owners, items = lists.flatten()
+    distinct = items.dictionary()
+    verdicts = [type(it) in (str, int, float) and it == value for it in distinct.values]
+    places = pl.Series(verdicts).gather(distinct.codes).arg_true()
+    places = places.gather(owners.gather(places).arg_unique())
+    rows, starts = owners.gather(places), lists.lengths.cum_sum() - lists.lengths
+    return Vector(int, (zeros(len(lists)).cast(pl.Int64) - 1).scatter(rows, places - starts.gather(rows)))
+
+
+def _includes(lists: Column, wanted: Column, /) -> Column | None:
+    return None if (found := _index_of(lists, wanted)) is None else Vector(bool, found.data >= 0)
 
 
 def _backwards(lists: Column, /) -> Column | None:
@@ -319,8 +375,11 @@ _ON_NUMBERS: dict[tuple[str, str, int], Callable[..., pl.Series | None]] = {
     ("function", "Math.max", 2): partial(_extreme, pl.max_horizontal),
 }
 
-FOR_DICTIONARIES = (operations.as_field, operations.field_name, operations.emitted, operations.emitted_key)
-"""These mostly give a column back as it is, so they are worth trying on any."""
+FOR_DICTIONARIES = (
+    *(operations.as_field, operations.field_name, operations.emitted, operations.emitted_key),
+    *(operations.array, operations.indexed, operations.entries, _operation("operator", "===")),
+)
+"""These are quicker than a call for each value even on a dictionary, whose values they mostly keep."""
 
 KERNELS: dict[object, Kernel] = {
     **{
@@ -331,7 +390,7 @@ KERNELS: dict[object, Kernel] = {
     _operation("operator", "=="): partial(_equals, False),
     _operation("operator", "==="): partial(_equals, True),
     _operation("operator", "member"): _member,
-    _operation("operator", "typeof"): partial(_by_type, lambda kind: _TYPEOF.get(kind, "object")),
+    _operation("operator", "typeof"): partial(_by_type, lambda kind: TYPEOF.get(kind, "object")),
     _operation("operator", "instanceof"): partial(
         _by_type, lambda kind, name: {"Date": kind is datetime, "Array": kind is list}.get(name)
     ),
@@ -354,7 +413,12 @@ KERNELS: dict[object, Kernel] = {
     operations.or_else: _or_else,
     operations.is_null: partial(_by_type, lambda kind: False),
     operations.array: lambda column, /: column if column.kinds == {list} else None,
-    operations.own_values: lambda column, /: column if column.kinds == {list} else None,
+    operations.document: lambda column, /: column if column.kinds == {dict} else None,
+    operations.addend: lambda column, /: _as_field(column) if _has_kind(column, *_PLAIN_NUMBERS) else None,
+    operations.indexed: partial(_with_indexes, False),
+    operations.entries: _entries,
+    _operation("method", "indexOf"): _index_of,
+    _operation("method", "includes"): _includes,
     operations.backwards: _backwards,
     operations.as_field: _as_field,
     operations.field_name: _field_name,

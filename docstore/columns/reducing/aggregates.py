@@ -30,7 +30,7 @@ from docstore.columns.kernels.table import is_hashable
 from docstore.columns.mapping.calls import Budget
 from docstore.columns.mapping.selection import Selection
 from docstore.columns.reducing.grouping import Grouping, ranks
-from docstore.columns.reducing.javascript import allows
+from docstore.columns.reducing.javascript import allows, as_whole
 from docstore.columns.reducing.sums import sum_numbers
 from docstore.plans import folds
 from docstore.plans.folds import Fold
@@ -95,7 +95,9 @@ def _only(fold: Only, input: _FoldInput) -> Results | None:
         keys = _keys_compared(inner, input)
         if keys is None or not keys.kinds <= ORDERED:
             return None
-    return _aggregate(inner, input) if allows(fold, input.part) else None
+    if not allows(fold, input.part):
+        return None
+    return _aggregate(inner, input._replace(part=as_whole(input.part)) if inner == folds.Sum(0.0) else input)
 
 
 def _sum(fold: folds.Sum, input: _FoldInput) -> Results | None:

@@ -2,8 +2,21 @@
 
 from collections.abc import Iterator
 
-from docstore.columns.forms.column import Column, Containers, Dictionary, Lists, Mixed, Vector, possible_kinds
+import polars as pl
+
+from docstore.columns.forms.column import (
+    Column,
+    Containers,
+    Dictionary,
+    Lists,
+    Mixed,
+    Vector,
+    constant,
+    is_constant,
+    possible_kinds,
+)
 from docstore.columns.forms.objects import SCALARS
+from docstore.columns.kernels.dates import operand
 from docstore.columns.kernels.javascript import has_negative_zero
 from docstore.javascript.values import holds_undefined
 from docstore.plans.javascript.folds import Only, are_plain_names
@@ -35,6 +48,15 @@ def has_plain_names(containers: Containers) -> bool:
     return (
         are_ordinary_names(first + others) and "_id" not in first + others and not any(map(is_index, others))
     )
+
+
+def as_whole(numbers: Column) -> Column:
+    """Whole floats as ints, which are quicker to add up. Any other column is left as it is."""
+    single = operand(numbers) if numbers.kinds == {float} else None
+    if single is None or single.magnitude() >= 2**31 or (single.data.floor() != single.data).any():
+        return numbers
+    whole = single.data.cast(pl.Int64)
+    return constant(whole[0], len(numbers)) if is_constant(numbers) else Vector(int, whole)
 
 
 def has_undefined(column: Column) -> bool:

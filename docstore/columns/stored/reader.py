@@ -10,9 +10,12 @@ from typing import NamedTuple
 import polars as pl
 
 from docstore.columns.cache import CACHE, check_fits, memory_limit
-from docstore.columns.forms.column import Column
+from docstore.columns.forms.building import interleave
+from docstore.columns.forms.column import Column, Containers, Dictionary
 from docstore.columns.stored.outlines import Reader, find_shreds
 from docstore.columns.stored.shredding import (
+    NAMES,
+    SEPARATOR,
     Shredded,
     join_shreds,
     leads_through_array,
@@ -20,7 +23,7 @@ from docstore.columns.stored.shredding import (
     unshred,
 )
 from docstore.columns.stored.writer import StoredColumn, blob_name, offer_columns
-from docstore.plans.plan import Declined, Path
+from docstore.plans.plan import WHOLE_DOCUMENT, Declined, Path
 from docstore.runtime import deadline
 from docstore.runtime.pool import lease_pool, worker_count
 from docstore.storage import Snapshot, Store
@@ -34,6 +37,7 @@ _WORTH_WORKERS = 300_000
 # Extracting a document's columns takes this many times as long as reading them from the store.
 _STORED_PER_EXTRACTED = 30
 _SAMPLE = 2000
+_MOST_SHAPES = 64
 
 
 class RowGroup(NamedTuple):
@@ -55,7 +59,9 @@ class ColumnReader:
         workers: int | None = None,
         only_if_faster: bool = False,
     ) -> None:
-        self._store, self._snapshot, self._paths, self._asked = store, snapshot, sorted(paths), workers
+        self._store, self._snapshot, self._asked = store, snapshot, workers
+        self._reads_whole = WHOLE_DOCUMENT in paths
+        self._paths = sorted({NAMES if path == WHOLE_DOCUMENT else path for path in paths})
         self._only_if_faster = only_if_faster
         self.workers = 1
         self.extracted = 0  # How many documents had to be read.
@@ -109,7 +115,25 @@ class ColumnReader:
             columns[path] = column = unshred(shreds)
             if self._snapshot.is_whole:
                 self._cache(run, path, column)
+        if self._reads_whole:
+            columns[WHOLE_DOCUMENT] = self._whole_documents(run, columns[NAMES].dictionary())
         return RowGroup(run, sum(segment.documents for segment in run), columns)
+
+    def _whole_documents(self, run: Sequence[Segment], listed: Dictionary) -> Column:
+        """The documents, put together from the columns of the fields that each has."""
+        shapes = [names.split(SEPARATOR) for names in listed.values]
+        paths = {(name,) for names in shapes for name in names}
+        if max(len(shapes), len(paths)) > _MOST_SHAPES:
+            raise Declined("map reads every field, and the documents have too many different ones")
+        reader = ColumnReader(self._store, self._snapshot, paths, self._asked, self._only_if_faster)
+        fields = reader.read(run).columns
+        self.extracted = max(self.extracted, reader.extracted)
+        rows = [(listed.codes == code).arg_true() for code in range(len(shapes))]
+        parts = [
+            (own, Containers("{}", tuple(names), tuple(fields[name,].take(own) for name in names)))
+            for own, names in zip(rows, shapes, strict=True)
+        ]
+        return interleave(parts)
 
     def shreds(self, run: Sequence[Segment]) -> dict[Path, pl.DataFrame]:
         """The same values as `read` gives, in the form in which they are stored."""

@@ -61,7 +61,8 @@ class JavaScript:
         return analyse(self._functions, self._scope)
 
     def lower_map(self) -> tuple[Step, ...]:
-        from docstore.plans.javascript.maps import Setting, lower
+        from docstore.plans.javascript.lowering import lower
+        from docstore.plans.javascript.maps import Setting
 
         reader = (
             "JavaScript"

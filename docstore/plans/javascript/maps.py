@@ -1,42 +1,24 @@
-"""A map function or a `$where` as a plan: what each JavaScript operation means to Python's map interpreter.
-
-emit(this.date.getFullYear(), 1)
-
-emit emitted_key(floor_date(this.date?, 86400000).getFullYear()) -> 1.0
-"""
+"""What each JavaScript operation in a map function means to Python's map interpreter."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from docstore.javascript import ScriptContext, Where
+from docstore.javascript import ScriptContext
 from docstore.javascript.syntax import code_in
 from docstore.javascript.values import Pattern
-from docstore.plans.javascript import calls, operations
-from docstore.plans.javascript.analysis import Analysis, analyse, without_place
-from docstore.plans.javascript.code import JobCode
+from docstore.plans.javascript import calls, dates, operations
 from docstore.plans.javascript.operations import INHERITED_NAMES, Operation, Reader, is_index
 from docstore.plans.javascript.translation.meaning import UNDEFINED, Meaning, Spread, whole_number
-from docstore.plans.javascript.translation.translator import translate
 from docstore.plans.plan import (
-    Branch,
+    WHOLE_DOCUMENT,
     Call,
-    Compute,
     Constant,
-    Declined,
-    Each,
-    Emit,
     Expression,
     Field,
-    Step,
     Variable,
-    all_steps,
     call,
-    collect,
-    operands,
-    walk,
 )
-from docstore.plans.python import lower_map
 from docstore.plans.python.maps.containers import Changeable, OwnDict
 from docstore.plans.python.maps.interpreter import MapInterpreter
 from docstore.plans.python.symbolic.semantics import Restart
@@ -51,16 +33,9 @@ from docstore.plans.python.symbolic.symbols import (
     has_rest,
     text_of,
 )
-from docstore.values import codec
 
 _ITEM = Variable("item")
-_MINUTE, _HOUR, _DAY = 60_000, 3_600_000, 86_400_000
-# Dates are nearly all distinct. These methods are called on their days, of which there are few.
-_DAY_READERS = {
-    *(f"get{zone}{part}" for zone in ("", "UTC") for part in ("FullYear", "Month", "Date", "Day")),
-    *("getYear", "getTimezoneOffset", "toDateString", "toLocaleDateString"),
-}
-_PREFIX_UNITS = ((11, _DAY), (14, _HOUR), (17, _MINUTE))  # By length, of "2024-03-01T09:30:00.000Z".
+_WHOLE = call(operations.document, Field(WHOLE_DOCUMENT, "any"))
 _DEEPEST_LITERAL = 40  # With a stored value inside, it stays within the depth that V8 would write.
 _COMPARISONS = ("<", "<=", ">", ">=", "==", "===", "in", "instanceof")
 # Columns cannot hold what these make, or follow what they change.
@@ -78,76 +53,6 @@ class Setting(NamedTuple):
     reader: Reader = "JavaScript"  # Of the emitted values.
 
 
-def lower(analysis: Analysis, fields: list[str] | None, setting: Setting) -> tuple[Step, ...]:
-    """The steps of the function that `analysis` knows as map. A `$where` emits its verdict as a key.
-
-    Outside the subset, V8 runs all of it, once for each distinct combination of the `fields` it reads."""
-    if impurity := analysis.why_impure_in("map"):
-        raise Declined(impurity)
-    try:
-        return _translated(analysis.code_of("map"), setting)
-    except Declined as why:
-        if fields is None:
-            raise Declined(without_place(why)) from None
-    whole = call(
-        Operation(setting.kind, tuple(fields), setting.context), *(Field((it,), "any") for it in fields)
-    )
-    if setting.kind == "where":
-        return (Emit(whole, NONE),)
-    key, value = (call("item", _ITEM, Constant(position)) for position in (0, 1))
-    emit = Emit(call(operations.emitted_key, key), call(operations.emitted, value, Constant(setting.reader)))
-    return (Each(_ITEM, whole, (emit,)),)
-
-
-def lower_where(where: Where) -> Expression:
-    """Whether a document matches."""
-    scope = {**codec.decode(codec.encode(where.saved)), "obj": {}}
-    try:
-        return _verdict(
-            lower(analyse({"map": where.text}, scope), where.fields, Setting("where", scope, where.context))
-        )
-    except Declined as why:
-        raise Declined(str(why).replace("map", "$where", 1)) from None
-
-
-def _verdict(steps: tuple[Step, ...]) -> Expression:
-    """The key that the steps emit. Whatever else they work out is kept, since it could fail."""
-    match steps[:1]:
-        case (Emit(key),):
-            return key
-        case (Branch(condition, then, otherwise),) if any(
-            isinstance(it, Emit) for it in all_steps(steps[:1])
-        ):
-            return call("choice", condition, _verdict(then + steps[1:]), _verdict(otherwise + steps[1:]))
-        case (Branch(condition, then, otherwise),):
-            work: Expression = call("choice", condition, _verdict(then), _verdict(otherwise))
-        case (Each(item, source, body),):
-            work = collect(source, item, _verdict(body))
-        case (Compute(work),):
-            pass
-        case _:
-            return Constant(False)
-    return call("item", call("()", work, _verdict(steps[1:])), Constant(1))
-
-
-def _translated(code: JobCode, setting: Setting) -> tuple[Step, ...]:
-    names = {calls.read_call(code, node).name or "" for node in code.nodes if node.callee}
-    lists_names = any(node.type == "ForInStatement" or node.operator == "in" for node in code.nodes)
-    if names & {".match", ".exec"} and (
-        lists_names or any(it.startswith(("Object.", ".hasOwn")) for it in names)
-    ):
-        raise Declined("map could list the index and the input of a match")
-    try:
-        function = translate(code, "map", _MapMeaning(setting).js)
-    except (Unsupported, RecursionError) as why:
-        raise Declined(f"map {why}") from None
-    steps = lower_map(function, emit=None)  # It emits through `js`.
-    nodes = (node for step in all_steps(steps) for root in operands(step) for node in walk(root))
-    if any(isinstance(node, Call) and node.function is operations.position_of for node in nodes):
-        raise Declined("map keeps a loop's index")
-    return steps
-
-
 @dataclass(eq=False)
 class _Document(Compound):
     """`this`. `changed` has the fields that map assigns to or changes in place."""
@@ -155,7 +60,7 @@ class _Document(Compound):
     changed: dict[str, Symbol]
 
 
-class _MapMeaning(Meaning):
+class MapMeaning(Meaning):
     """Most values are expressions, which cannot change. Where map turns out to need more, this notes the
     value and has the interpreter start again."""
 
@@ -163,8 +68,8 @@ class _MapMeaning(Meaning):
         super().__init__()
         self._setting, self._context, self._is_filter = setting, setting.context, setting.kind == "where"
         self._changed_in_place: set[Expression] = set()
-        self._needs_positions: set[Expression] = set()  # Arrays whose loops use their index as a value.
         self._captured: dict[int, Symbol] = {}  # Containers that an expression may hold, by their ids.
+        self._reads_whole_document = False  # Otherwise a loop over `this` needs only its names.
         self._this = _Document({})
 
     def begin(self, run: MapInterpreter, arguments: list[Symbol]) -> Symbol:
@@ -193,9 +98,6 @@ class _MapMeaning(Meaning):
 
     def _plain(self, symbol: Symbol) -> Symbol:
         """The symbol, which is about to be used as a value."""
-        if isinstance(symbol, Call) and symbol.function is operations.position_of:
-            self._needs_positions.add(symbol.arguments[0])
-            raise Restart
         if isinstance(symbol, Spread | _Document):
             raise Unsupported("uses all of this, or spreads arguments")
         return symbol
@@ -219,6 +121,8 @@ class _MapMeaning(Meaning):
             self._note_captured(
                 arguments, but=None if name == "valueOf" else arguments[0] if arguments else None
             )
+        if arguments and kind != "after" and (unit := dates.unit_read(arguments[0], name, arguments[1:])):
+            arguments = (dates.of_rounded_date(arguments[0], unit), *arguments[1:])
         result = self._apply(run, Operation(kind, (name,), self._context), *arguments)
         is_new = spelt in calls.INSPECTS | calls.BUILDS and kind != "after"
         return Changeable(result) if is_new and result in self._changed_in_place else result
@@ -257,10 +161,20 @@ class _MapMeaning(Meaning):
             return self._has_field(run, last, first)
         if name == "==" and (NONE in operands or UNDEFINED in operands):
             return self._apply(run, operations.is_null, last if first in (NONE, UNDEFINED) else first)
+        if name == "positive" and _is_carried(run, first):
+            return call(operations.addend, first)
+        if name == "+":
+            total = (
+                first.arguments[0]
+                if isinstance(first, Call) and first.function is operations.addend
+                else first
+            )
+            if _is_carried(run, total):  # The interpreter follows a sum over a loop, if it is Python's.
+                return self._apply(run, "+", total, self._apply(run, operations.addend, last))
         return self._in_v8(run, "operator", name, *operands)
 
     def _has_field(self, run: MapInterpreter, this: _Document, name: Symbol) -> Symbol:
-        if text_of(name) is None and run.open_loops.get(name) == self._names_of_fields(run, this):
+        if self._entry_named(run, this, name):
             return Constant(True)
         field = self.get(run, this, name)
         if not isinstance(field, Field) or this.changed:
@@ -287,15 +201,15 @@ class _MapMeaning(Meaning):
 
     def get(self, run: MapInterpreter, owner: Symbol, name: Symbol) -> Symbol:
         text, position = text_of(name), whole_number(name)
-        if text in INHERITED_NAMES:
+        if text in INHERITED_NAMES or "\0" in (text or ""):
             raise Unsupported(f"reads {text}")
+        if entry := self._entry_named(run, owner, name):
+            self._note_captured((owner,), but=owner)
+            return call("item", entry, Constant(1))
         if isinstance(owner, _Document):
             if text is None:
                 raise Unsupported("reads a field whose name is computed")
             return owner.changed[text] if text in owner.changed else Field((text,), "any")
-        if _is_position_in(run, name, owner):
-            self._note_captured((owner,), but=owner)
-            return name.arguments[1]
         if isinstance(owner, Field) and text and text not in _PROPERTIES and not is_index(text):
             return run.compute(Field((*owner.path, text), "last"))
         if text is not None and (entries := run.known_entries(owner)) is not None:
@@ -307,8 +221,6 @@ class _MapMeaning(Meaning):
                 if position is None
                 else dict(enumerate(items)).get(position, UNDEFINED)
             )
-        if position == 0 and (date := _date_split_at_t(owner)):
-            return self._in_v8(run, "method", "slice", self._iso_text(run, date, _DAY), name, Constant(10.0))
         return self._in_v8(run, "operator", "member", owner, name)
 
     def put(self, run: MapInterpreter, owner: Symbol, name: Symbol, value: Symbol) -> Symbol:
@@ -335,6 +247,8 @@ class _MapMeaning(Meaning):
         is_fixed = isinstance(name, Constant) and not owner.later_pairs
         is_first = not (owner.entries or owner.later_pairs or run.open_loops)
         name = self._apply(run, operations.field_name, name, Constant(is_fixed or is_first))
+        if isinstance(value, Changeable) and isinstance(value.value, Field):
+            value.value = self._apply(run, operations.as_field, value)
         is_number = isinstance(value, Expression) and text_of(value) is None
         run.set_item(
             owner, name, self._apply(run, operations.as_field, value) if is_number else self._plain(value)
@@ -346,6 +260,8 @@ class _MapMeaning(Meaning):
     # Loops
 
     def length(self, run: MapInterpreter, array: Symbol) -> Symbol:
+        if not isinstance(array, list):
+            self._apply(run, operations.array, array)
         return self.get(run, array, Constant("length"))
 
     def items(self, run: MapInterpreter, array: Symbol) -> Symbol:
@@ -357,13 +273,12 @@ class _MapMeaning(Meaning):
     def names(self, run: MapInterpreter, owner: Symbol) -> Symbol:
         if (entries := run.known_entries(owner)) is not None:
             return Tuple(entries)
-        if isinstance(owner, _Document):
-            return self._each(self._names_of_fields(run, owner))
-        source = self._expression(run, owner)
-        if isinstance(source, Constant) or source in self._needs_positions or isinstance(owner, list):
-            return self._each(self._apply(run, operations.own_names, source))
-        values = self._apply(run, operations.own_values, source)
-        return self._each(values, call(operations.position_of, source, _ITEM))
+        if not isinstance(owner, _Document):
+            return self._each_name(self._apply(run, operations.entries, owner))
+        names = self._names_of_fields(run, owner)
+        if self._reads_whole_document:
+            return self._each_name(self._apply(run, operations.entries, _WHOLE))
+        return self._each(names)
 
     def _names_of_fields(self, run: MapInterpreter, this: _Document) -> Expression:
         if this.changed:
@@ -371,24 +286,43 @@ class _MapMeaning(Meaning):
         return self._apply(run, operations.listed_names, Field((), "any"))
 
     def count(self, run: MapInterpreter, start: Symbol, stop: Symbol, is_backwards: Constant) -> Symbol:
-        """A loop over all of an array's indexes goes over its items, unless it uses an index as a value."""
-        element: Expression = _ITEM
         match stop:
-            case Call(Operation("operator", ("member",)), (array, Constant("length"))) if (
-                start == Constant(0.0) and array not in self._needs_positions
+            case Call(Operation("operator", ("member",)), (array, Constant("length"))) if start == Constant(
+                0.0
             ):
-                source = self._apply(run, operations.array, array)
-                element = call(operations.position_of, array, _ITEM)
+                source, each = self._apply(run, operations.indexed, array), self._each_name
             case _:
-                source = self._apply(run, operations.numbers_between, start, stop)
-        return self._each(
-            self._apply(run, operations.backwards, source) if is_backwards.value else source, element
+                source, each = self._apply(run, operations.numbers_between, start, stop), self._each
+        return each(self._apply(run, operations.backwards, source) if is_backwards.value else source)
+
+    def _each(self, source: Expression) -> Symbol:
+        return Tuple(
+            map(Constant, source.value) if isinstance(source, Constant) else [Rest(_ITEM, _ITEM, source)]
         )
 
-    def _each(self, source: Expression, element: Expression = _ITEM) -> Symbol:
-        return Tuple(
-            map(Constant, source.value) if isinstance(source, Constant) else [Rest(element, _ITEM, source)]
-        )
+    def _each_name(self, source: Expression) -> Symbol:
+        """A loop over names or indexes goes over pairs, so that `owner[name]` needs no search."""
+        if isinstance(source, Constant):
+            return Tuple(Constant(name) for name, _ in source.value)
+        return Tuple([Rest(call("item", _ITEM, Constant(0)), _ITEM, source)])
+
+    def _entry_named(self, run: MapInterpreter, owner: Symbol, name: Symbol) -> Expression | None:
+        """The pair that a loop over this very array or object has reached, if `name` is its name."""
+        if isinstance(owner, _Document) and isinstance(name, Variable) and not self._reads_whole_document:
+            self._reads_whole_document = True
+            raise Restart
+        match name:
+            case Call("item", (Variable() as pair, Constant(0))):
+                source = run.open_loops.get(pair)
+                if isinstance(source, Call) and source.function is operations.backwards:
+                    source = source.arguments[0]
+                whole = _WHOLE if isinstance(owner, _Document) and not owner.changed else run.freeze(owner)
+                return (
+                    pair
+                    if source in (call(operations.entries, whole), call(operations.indexed, whole))
+                    else None
+                )
+        return None
 
     # Calls
 
@@ -425,31 +359,18 @@ class _MapMeaning(Meaning):
         if name == "hasOwnProperty" and len(arguments) == 1:
             if isinstance(owner, _Document):
                 return self._has_field(run, owner, arguments[0])
-            if _is_position_in(run, arguments[0], owner):
+            if self._entry_named(run, owner, arguments[0]):
                 return Constant(True)
         if isinstance(owner, Constant) and type(owner.value) is Pattern and "g" in owner.value.flags:
             raise Unsupported("uses a regular expression's lastIndex")
-        if name in _DAY_READERS:
-            owner = self._apply(run, "floor_date", owner, Constant(_DAY))
-        elif name in ("toISOString", "toJSON") and not arguments:
-            # Only its start may be wanted. So the whole text is left out of the plan until it is used.
-            date = self._expression(run, owner)
-            self._in_v8(run, "method", name, self._apply(run, "floor_date", date, Constant(_DAY)))
-            return call(Operation("method", (name,), self._context), date)
-        elif moment := _date_of_iso_text(owner):
-            if name == "split" and arguments == [Constant("T")] and owner.function.names == ("toISOString",):
-                return call(Operation("method", (name,), self._context), owner, *arguments)
-            if unit := _unit_of_prefix(name, arguments):
-                owner = self._in_v8(
-                    run,
-                    "method",
-                    owner.function.names[0],
-                    self._apply(run, "floor_date", moment, Constant(unit)),
-                )
+        if name in dates.DAY_READERS:
+            owner = run.compute(dates.rounded(self._expression(run, owner)))
+        elif name in ("toISOString", "toJSON", "split"):
+            given = [self._expression(run, it) for it in (owner, *arguments)]
+            if dates.is_iso_text(text := call(Operation("method", (name,), self._context), *given)):
+                run.compute(dates.of_rounded_date(text))  # It fails where the whole text would.
+                return text  # The plan works it out only if all of it is used.
         return self._in_v8(run, "method", name, owner, *arguments)
-
-    def _iso_text(self, run: MapInterpreter, date: Expression, unit: int) -> Symbol:
-        return self._in_v8(run, "method", "toISOString", self._apply(run, "floor_date", date, Constant(unit)))
 
     def _change(self, run: MapInterpreter, owner: Symbol, name: str, arguments: list[Symbol]) -> Symbol:
         """A method that changes its receiver. Its result goes into the plan only if it is used."""
@@ -472,10 +393,9 @@ class _MapMeaning(Meaning):
         )
 
 
-def _is_position_in(run: MapInterpreter, name: Symbol, owner: Symbol) -> bool:
-    """Whether it is the index or name that a loop over this very array or object has reached."""
-    is_position = isinstance(name, Call) and name.function is operations.position_of
-    return is_position and name.arguments[0] == run.freeze(owner)
+def _is_carried(run: MapInterpreter, symbol: Symbol) -> bool:
+    """Whether it stands for whatever an earlier pass of a loop has left in a variable."""
+    return isinstance(symbol, Variable) and symbol not in run.open_loops
 
 
 def _nesting(literal: Expression) -> int:
@@ -487,28 +407,3 @@ def _gives_boolean(function: Any) -> bool:
     if isinstance(function, Operation):
         return function.kind == "operator" and function.names[0] in _COMPARISONS
     return function in ("not", "exists", operations.truthy, operations.is_null)
-
-
-def _date_of_iso_text(symbol: Symbol) -> Expression | None:
-    match symbol:
-        case Call(Operation("method", ("toISOString",) | ("toJSON",)), (date,)):
-            return date
-    return None
-
-
-def _date_split_at_t(symbol: Symbol) -> Expression | None:
-    match symbol:
-        case Call(
-            Operation("method", ("split",)), (Call(Operation(_, ("toISOString",)), (date,)), Constant("T"))
-        ):
-            return date
-    return None
-
-
-def _unit_of_prefix(method: str, arguments: list[Symbol]) -> int | None:
-    """How far a date can be rounded down with no change to this part of its ISO text."""
-    ends = [end for end in map(whole_number, arguments) if end is not None and end >= 0]
-    if method not in ("slice", "substring", "substr") or not len(ends) == len(arguments) == 2:
-        return None
-    last = sum(ends) if method == "substr" else max(ends)
-    return next((unit for length, unit in _PREFIX_UNITS if last <= length), None)

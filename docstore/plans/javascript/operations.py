@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import repeat
 from types import NoneType
-from typing import Any, Literal, NoReturn
+from typing import Any, Literal
 
 from bson import Binary, Decimal128, Int64, ObjectId, Timestamp
 from bson.errors import InvalidDocument
@@ -31,6 +31,7 @@ KEPT_FOR: dict[Reader, frozenset[type]] = {
     "Python in a time zone": _KEPT,
 }
 """The types of emitted values that reduce gets as they are, by its language."""
+TYPEOF = {str: "string", int: "number", float: "number", bool: "boolean", Missing: "undefined"}
 INHERITED_NAMES = calls.REFLECTION | calls.OBJECT_METHODS
 # These can tell one object from an equal one, and V8 gets a copy of each.
 _SEE_IDENTITY = (
@@ -143,11 +144,20 @@ def _equals(left: Any, right: Any) -> Any:
     return left == right if type(left) is type(right) and type(left) in PRIMITIVES else NotImplemented
 
 
+def _strictly_equals(left: Any, right: Any) -> Any:
+    """An object is never a primitive."""
+    kinds = {TYPEOF.get(type(left), type(left)), TYPEOF.get(type(right), type(right))}
+    if type(left) not in PRIMITIVES and type(right) not in PRIMITIVES:
+        return NotImplemented
+    return len(kinds) == 1 and left == right
+
+
 _SHORTCUTS: dict[tuple[str, tuple[str, ...]], Callable[..., Any]] = {
     ("operator", ("member",)): _member,
     ("operator", ("+",)): _plus,
     ("operator", ("==",)): _equals,
-    ("operator", ("===",)): _equals,
+    ("operator", ("===",)): _strictly_equals,
+    ("operator", ("typeof",)): lambda value: TYPEOF.get(type(value), NotImplemented),
 }
 
 
@@ -236,17 +246,27 @@ def array(value: Any) -> list[Any]:
     return value
 
 
-def own_values(value: Any) -> list[Any]:
-    """What `for (name in value)` finds under each name."""
-    if type(value) in (list, dict):
-        return list(value.values() if type(value) is dict else value)
-    if not is_null(value):
-        raise Declined("map uses for...in on something other than an array or an object")
-    return []
+def indexed(value: Any) -> list[tuple[int, Any]]:
+    return list(enumerate(array(value)))
 
 
-def own_names(value: Any) -> list[str]:
-    return list(value) if type(value) is dict else list(map(str, range(len(own_values(value)))))
+def entries(value: Any) -> list[tuple[str, Any]]:
+    """Each name that `for (name in value)` finds, with what it holds."""
+    if type(value) is dict:
+        return list(value.items())
+    return [] if is_null(value) else [(str(index), item) for index, item in indexed(value)]
+
+
+def document(value: Any) -> Any:
+    if type(value) is not dict:
+        raise Declined("map reads every field, and only a collection's columns have them all")
+    return value
+
+
+def addend(value: Any) -> float:
+    if type(value) not in (int, float):
+        raise Declined("map adds up something other than numbers in a loop")
+    return float(value)
 
 
 def listed_names(names: str) -> list[str]:
@@ -263,8 +283,3 @@ def numbers_between(start: Any, stop: Any) -> list[float]:
 
 def backwards(items: list[Any]) -> list[Any]:
     return items[::-1]
-
-
-def position_of(source: Any, item: Any) -> NoReturn:
-    """Stands for a loop's index or name while it is only used to read the item. No finished plan has it."""
-    raise Declined("map keeps a loop's index")

@@ -131,7 +131,8 @@ class _ReduceMeaning(Meaning):
         return value
 
     def number(self, run: Any, value: Constant) -> Symbol:
-        return value if value.value else _ZERO
+        """The prover knows that a sum may start from an int 0."""
+        return _ZERO if value == Constant(0.0) else value
 
     def given(self, run: ReduceInterpreter, name: Constant) -> Symbol:
         return call("derived", name)

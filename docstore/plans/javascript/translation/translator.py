@@ -333,6 +333,8 @@ class _Translator:
                 return self._assignment(node)
             case "UnaryExpression" if node.operator == "!":
                 return _js("negate", self._value(node.argument))
+            case "UnaryExpression" if node.operator == "-" and type(node.argument.value) in (int, float):
+                return _js("number", _constant(-float(node.argument.value)))
             case "UnaryExpression" if node.operator in _UNARY:
                 return _operator(_UNARY[node.operator], self._value(node.argument))
             case "BinaryExpression":
