@@ -27,7 +27,7 @@ from docstore.mapreduce import storable
 from docstore.mapreduce.engine import check_input, map_reduce
 from docstore.mapreduce.outcome import Outcome
 from docstore.mapreduce.output import Destination
-from docstore.mapreduce.sources import CollectionSource, RowsSource, Source
+from docstore.mapreduce.sources import CollectionSource, DocumentSource, Source
 from docstore.mapreduce.spec import OPTIONS, Function, Spec, parse_out, parse_spec
 from docstore.values import codec
 from docstore.values.codec import Document
@@ -225,7 +225,9 @@ class MapReduceResult(JobInput, Displayed):
         return self._origin
 
     def _source(self) -> Source:
-        return RowsSource(self._outcome.rows or []) if self.collection is None else self.collection._source()
+        return (
+            DocumentSource(self._outcome.rows or []) if self.collection is None else self.collection._source()
+        )
 
 
 def _as_configured(rows: list[Document], options: bson.CodecOptions[Any]) -> list[Document]:

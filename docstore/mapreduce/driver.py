@@ -1,4 +1,4 @@
-"""Carrying out a job's plan, on any input: a collection, files, rows in memory or a report's slices."""
+"""Carrying out a job's strategy, on any input: a collection, files, documents in memory or a report's slices."""
 
 from collections.abc import Callable
 from typing import TypeVar
@@ -8,7 +8,7 @@ from docstore.mapreduce.languages.program import Program
 from docstore.mapreduce.languages.protocol import Combiner
 from docstore.mapreduce.outcome import Outcome
 from docstore.mapreduce.output import Publisher
-from docstore.mapreduce.planner import JobPlan, plan_job, plan_rows
+from docstore.mapreduce.planner import Strategy, choose_strategy, strategy_for_rows
 from docstore.mapreduce.reports import RAN, WOULD_RUN
 from docstore.mapreduce.rows.spool import Spool
 from docstore.mapreduce.runners import runner_class
@@ -22,11 +22,11 @@ Result = TypeVar("Result")
 
 
 def run_in_full(spec: Spec, program: Program, source: Source, publisher: Publisher) -> Outcome:
-    """Plan the job, map and reduce all of its input, and publish the rows."""
+    """Choose the job's strategy, map and reduce all of its input, and publish the rows."""
     with Spool(spec) as spool:
         with source.open(spec) as input:
-            plan = plan_job(spec, program, input)
-            pages, report = drive(spec, program, input, plan, publisher, lambda it: it.rows(spool))
+            strategy = choose_strategy(spec, program, input)
+            pages, report = drive(spec, program, input, strategy, publisher, lambda it: it.rows(spool))
         return publisher.publish(pages, Finisher(spec, program), report)
 
 
@@ -34,26 +34,28 @@ def drive(
     spec: Spec,
     program: Program,
     input: Input,
-    plan: JobPlan,
+    strategy: Strategy,
     publisher: Publisher,
     work: Callable[[Runner], Result],
     combiner: Combiner | None = None,
 ) -> tuple[Result, Record]:
-    """Give `work` the runner that the plan names. Returns its result, and the report of how the job ran.
+    """Give `work` the runner that the strategy names. Returns its result, and the report of how the job ran.
 
     A part that columns decline runs on rows, within the runner. If they decline from the very first
     document, nothing has been mapped yet, so the row engine gets the whole input instead."""
 
-    def run(plan: JobPlan) -> tuple[Result, Record]:
-        runner = runner_class(plan.placement.runner)(spec, program, plan, input, publisher.monitor, combiner)
+    def run(strategy: Strategy) -> tuple[Result, Record]:
+        runner = runner_class(strategy.placement.runner)(
+            spec, program, strategy, input, publisher.monitor, combiner
+        )
         with runner.started():
             publisher.planned(lambda: runner.report(WOULD_RUN))
             return work(runner), runner.report(RAN)
 
-    if plan.engine == "columns":
+    if strategy.engine == "columns":
         try:
-            return run(plan)
+            return run(strategy)
         except Declined as why:
             why_rows = str(why)
-        plan = plan_rows(spec, program, input.parts, why_rows).with_combining(plan.combining)
-    return run(plan)
+        strategy = strategy_for_rows(spec, program, input.parts, why_rows).with_combining(strategy.combining)
+    return run(strategy)

@@ -44,17 +44,17 @@ def map_reduce(
 
 
 def explain(spec: Spec, source: Source, destination: Destination) -> Record:
-    """The plan that the job would start with. It takes the job's own steps, up to the first call."""
+    """How the job would run. It starts the job, and stops it just before any function is called."""
     try:
         map_reduce(replace(spec, progress=False), source, destination, _Explaining())
     except _Explained as explained:
-        return explained.plan
+        return explained.report
     raise AssertionError("every job is planned")
 
 
 class _Explained(Exception):
-    def __init__(self, plan: Record) -> None:
-        self.plan = plan
+    def __init__(self, report: Record) -> None:
+        self.report = report
 
 
 class _Explaining(Monitor):

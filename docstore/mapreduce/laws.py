@@ -1,7 +1,8 @@
 """The laws that a reduce must obey to take its own output: re-reducing and regrouping change nothing.
 
 `check_reduce` tries them on values that a test gives. A job with `out={"reduce": ...}` tries them on copies
-of its own values, to refuse functions that are plainly unfit. Passing proves nothing, so no plan rests on it.
+of its own values, to refuse functions that are plainly unfit. Passing proves nothing,
+so it never allows a faster way.
 """
 
 import random

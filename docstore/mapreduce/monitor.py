@@ -63,7 +63,7 @@ class Monitor:
         return _WithinPart(self)
 
     def planned(self, describe: Callable[[], Record]) -> None:
-        """Called before any function is, and before anything is written. `describe` gives the plan."""
+        """Called before any function is, and before anything is written. `describe` gives the report."""
 
     def await_turn(self) -> None:
         """Called before each batch. It may wait while other jobs run."""

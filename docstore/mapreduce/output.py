@@ -69,7 +69,7 @@ class Publisher:
     ) -> None:
         self.monitor = monitor
         self.store = destination.store
-        self.preface = ""  # What an incremental job read, and why. It opens the reason of its plan.
+        self.preface = ""  # What an incremental job read, and why. It opens the reason of its report.
         self.bookkeeper: Bookkeeper | None = None
         self._before_commit = before_commit
         self._spec = spec
@@ -79,18 +79,18 @@ class Publisher:
         self._started = time.perf_counter()
 
     def planned(self, describe: Callable[[], Record]) -> None:
-        """Tell the monitor that the job is about to start. `describe` gives its plan."""
+        """Tell the monitor that the job is about to start. `describe` gives its report."""
         self.monitor.planned(lambda: self._with_preface(describe(), "incremental, and its result would say"))
 
-    def _with_preface(self, plan: Record, heading: str) -> Record:
+    def _with_preface(self, report: Record, heading: str) -> Record:
         if self.preface:
-            plan.update(incremental=True, reason=f"{heading}: {self.preface}; {plan.reason}")
-        return plan
+            report.update(incremental=True, reason=f"{heading}: {self.preface}; {report.reason}")
+        return report
 
-    def publish(self, finished: Iterable[Page], finisher: Finisher, plan: Record) -> Outcome:
+    def publish(self, finished: Iterable[Page], finisher: Finisher, report: Record) -> Outcome:
         spec = self._spec
         if spec.out.mode == "inline":
-            return self._deliver(map(_as_documents, finished), plan)
+            return self._deliver(map(_as_documents, finished), report)
         pages = map(_as_rows, finished)
         if spec.out.mode != "replace" and spec.is_all_javascript:
             pages = map(_refuse_as_mongodb_does, pages)
@@ -99,7 +99,7 @@ class Publisher:
                 pages, self._rows = map(_with_simple_keys, pages), TargetRows(SIMPLE)
         with Spool() as spool:
             if spec.out.mode == "reduce":
-                return self._reduce_onto_target(pages, finisher, spool, plan)
+                return self._reduce_onto_target(pages, finisher, spool, report)
             encoded = spool.write(encode_rows(rows, spec) for rows in pages)
             with self.store.write() as transaction:
                 writer = Writer(transaction, self.target, spec.validate)
@@ -108,25 +108,25 @@ class Publisher:
                 else:
                     writer.begin_merging()
                 written = sum(self._rows.write(writer, rows, spec.out.mode == "merge") for rows in encoded)
-                return self.complete(None, written, plan)
+                return self.complete(None, written, report)
 
     def _target_has(self, collation: Collation) -> bool:
         with self.store.read() as transaction:
             return settings_of(transaction.table(self.target)).collation == collation
 
-    def _deliver(self, pages: Iterable[list[Document]], plan: Record) -> Outcome:
+    def _deliver(self, pages: Iterable[list[Document]], report: Record) -> Outcome:
         """Publish inline rows."""
         if self._spec.timezone:
             pages = ([_in_zone(row, self._spec) for row in page] for page in pages)
         if self._destination.sink:
             with Spool() as spool:
                 written = self._destination.sink(chain.from_iterable(spool.write(pages)))
-            return self.complete(None, written, plan)
+            return self.complete(None, written, report)
         rows = list(chain.from_iterable(pages))
-        return self.complete(rows, len(rows), plan)
+        return self.complete(rows, len(rows), report)
 
     def _reduce_onto_target(
-        self, pages: Iterable[list[Row]], finisher: Finisher, spool: Spool, plan: Record
+        self, pages: Iterable[list[Row]], finisher: Finisher, spool: Spool, report: Record
     ) -> Outcome:
         """Optimistic concurrency: reduce with no lock, and write only if the stored rows are unchanged."""
         updates = spool.write(
@@ -145,7 +145,7 @@ class Publisher:
                     written = sum(self._rows.write(writer, rows) for rows in encoded)
                     if self.bookkeeper:
                         self.bookkeeper.record(writer)
-                    return self.complete(None, written, plan)
+                    return self.complete(None, written, report)
             deadline.check()
             if time.monotonic() > give_up:
                 message = f"other writers keep changing these rows of {self.target}. Nothing was written"
@@ -176,14 +176,14 @@ class Publisher:
             found[1] if found else None for found in self._rows.find(table, [it.row[0] for it in updates])
         ]
 
-    def complete(self, rows: list[Document] | None, written: int, plan: Record) -> Outcome:
+    def complete(self, rows: list[Document] | None, written: int, report: Record) -> Outcome:
         """End the job. For output to a collection, call it last in the transaction."""
         self._before_commit()
-        plan = self._with_preface(plan, "incremental")
+        report = self._with_preface(report, "incremental")
         tally = self.monitor.tally
         counts = Record(input=tally.input, emit=tally.emit, reduce=tally.reduce, output=written)
         milliseconds = round(1000 * (time.perf_counter() - self._started))
-        outcome = Outcome(self._spec.out, rows, counts, dict(tally.counters), plan, milliseconds)
+        outcome = Outcome(self._spec.out, rows, counts, dict(tally.counters), report, milliseconds)
         self.monitor.completed(outcome)
         return outcome
 

@@ -36,8 +36,8 @@ class Combining(NamedTuple):
 
 
 @dataclass(frozen=True)
-class JobPlan:
-    """How a job runs, and why."""
+class Strategy:
+    """How a job runs, and why. Users see it, in words, as the result's `plan`."""
 
     engine: Literal["columns", "rows"]
     placement: Placement
@@ -46,35 +46,35 @@ class JobPlan:
     map_plan: Plan | None = None  # What columns run in place of the query and map.
     fold: "Fold | None" = None  # What columns run in place of reduce.
 
-    def with_combining(self, combining: Combining) -> "JobPlan":
+    def with_combining(self, combining: Combining) -> "Strategy":
         """For documents whose values join others', and so have to be treated as those were."""
         return replace(self, combining=combining, fold=self.fold if combining.is_on else None)
 
 
-def plan_job(spec: Spec, program: Program, input: Input) -> JobPlan:
-    """The plan for all of a job: on columns if they can run it, and otherwise on rows."""
+def choose_strategy(spec: Spec, program: Program, input: Input) -> Strategy:
+    """The strategy for all of a job: on columns if they can run it, and otherwise on rows."""
     try:
         _check_options(spec, input)
         map_plan = lower_job(spec, program)
         require_polars()
         input.prepare_columns()
     except Declined as why:
-        return plan_rows(spec, program, input.parts, str(why))
+        return strategy_for_rows(spec, program, input.parts, str(why))
     placement = Placement("columns", "in process")
     if spec.executor is not None and (asked := _place(spec, program, input.parts)).runner == "dask":
         placement = asked
     combining = choose_combining(spec, program)
-    return JobPlan("columns", placement, combining, "", map_plan, program.fold if combining.is_on else None)
+    return Strategy("columns", placement, combining, "", map_plan, program.fold if combining.is_on else None)
 
 
-def plan_rows(spec: Spec, program: Program, parts: Parts, why_rows: str) -> JobPlan:
-    """The plan for documents that columns have declined: a whole job's, or only some."""
+def strategy_for_rows(spec: Spec, program: Program, parts: Parts, why_rows: str) -> Strategy:
+    """The strategy for documents that columns have declined: a whole job's, or only some."""
     check_rows_allowed(spec, why_rows)
     if spec.combine is None and parts.count <= 1 and parts.hold_documents:
         combining = Combining(False, "the input is one batch")
     else:
         combining = choose_combining(spec, program)
-    return JobPlan("rows", _place(spec, program, parts), combining, why_rows)
+    return Strategy("rows", _place(spec, program, parts), combining, why_rows)
 
 
 def check_rows_allowed(spec: Spec, why_rows: str) -> None:

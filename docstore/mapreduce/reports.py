@@ -1,34 +1,34 @@
 """The `plan` of a result and of `explain`: how a job runs, and why, in words."""
 
 from docstore.mapreduce.groups import Tally
-from docstore.mapreduce.planner import JobPlan
+from docstore.mapreduce.planner import Strategy
 from docstore.values.records import Record
 
 RAN, WOULD_RUN = "ran", "would run"
 """The verb of a reason: after a job, and for one that is only explained."""
 
 
-def report_rows(plan: JobPlan, is_combined: bool, ran: str) -> Record:
+def report_rows(strategy: Strategy, is_combined: bool, ran: str) -> Record:
     if is_combined:
-        reducing = f"reduce {ran} as a combiner, since {plan.combining.reason}"
-    elif plan.combining.is_on:
+        reducing = f"reduce {ran} as a combiner, since {strategy.combining.reason}"
+    elif strategy.combining.is_on:
         reducing = "combining stopped at a value for which reduce is not proven a fold"
     else:
-        reducing = f"reduce {ran} once for each key, since {plan.combining.reason}"
-    reason = f"{plan.why_rows}; rows {ran} {plan.placement.reason}; {reducing}"
-    return Record(engine="rows", workers=plan.placement.workers, combine=is_combined, reason=reason)
+        reducing = f"reduce {ran} once for each key, since {strategy.combining.reason}"
+    reason = f"{strategy.why_rows}; rows {ran} {strategy.placement.reason}; {reducing}"
+    return Record(engine="rows", workers=strategy.placement.workers, combine=is_combined, reason=reason)
 
 
 def report_columns(
-    plan: JobPlan, columns: str, workers: int, is_combined: bool, tally: Tally, ran: str
+    strategy: Strategy, columns: str, workers: int, is_combined: bool, tally: Tally, ran: str
 ) -> Record:
     """`columns` says where they came from. `engine` names the one that mapped most of the documents."""
-    if plan.fold:
-        reducing = f"reduce to {plan.fold}"
+    if strategy.fold:
+        reducing = f"reduce to {strategy.fold}"
     else:
-        how = "as a combiner" if plan.combining.is_on else "once for each key"
-        reducing = f"reduce {how}, since {plan.combining.reason}"
-    reason = f"map {ran} on {columns}, as this plan:\n{plan.map_plan}\n{reducing}"
+        how = "as a combiner" if strategy.combining.is_on else "once for each key"
+        reducing = f"reduce {how}, since {strategy.combining.reason}"
+    reason = f"map {ran} on {columns}, as this plan:\n{strategy.map_plan}\n{reducing}"
     on_rows = tally.input - tally.input_on_columns
     if tally.declined:
         share = f"{on_rows:,} of {tally.input:,} documents"

@@ -251,10 +251,10 @@ def encoded_parts(
     return Parts(parts, ceil(count / size), count >= LARGE_INPUT, selection)
 
 
-def decoded_parts(spec: Spec, rows: Iterable[Document]) -> Parts:
+def decoded_parts(spec: Spec, given: Iterable[Document]) -> Parts:
     """Batches of the documents that the job's query, sort and limit choose."""
     query = spec.query
-    chosen: Iterable[Document] = filter(query.parsed.matches, rows)
+    chosen: Iterable[Document] = filter(query.parsed.matches, given)
     if query.sort:
         chosen = sorted(chosen, key=compile_sort(query.sort, query.parsed.variables))
     documents = list(islice(chosen, query.limit or None))
@@ -269,13 +269,13 @@ def decoded_parts(spec: Spec, rows: Iterable[Document]) -> Parts:
 
 
 @dataclass(frozen=True)
-class RowsSource:
+class DocumentSource:
     """Documents in memory, such as another job's inline rows."""
 
-    rows: Iterable[Document]
+    documents: Iterable[Document]
 
     def pinned(self, spec: Spec) -> Source:
-        return RowsSource(list(self.rows))
+        return DocumentSource(list(self.documents))
 
     def open(self, spec: Spec) -> AbstractContextManager[Input]:
-        return nullcontext(CutInput(decoded_parts(spec, self.rows)))
+        return nullcontext(CutInput(decoded_parts(spec, self.documents)))

@@ -20,7 +20,7 @@ from docstore.crud.write import replace_all
 from docstore.errors import unsupported
 from docstore.mapreduce import engine
 from docstore.mapreduce.outcome import Outcome
-from docstore.mapreduce.sources import Input, RowsSource, Source
+from docstore.mapreduce.sources import DocumentSource, Input, Source
 from docstore.mapreduce.spec import Function, Spec
 from docstore.testing.foreign import Foreign, codec_options_of, default_collation, foreign
 from docstore.values import codec
@@ -153,7 +153,7 @@ class _ForeignSource:
     @contextmanager
     def open(self, spec: Spec) -> Iterator[Input]:
         documents, remaining = self.collection.find(spec.query)
-        with RowsSource(documents).open(replace(spec, query=remaining)) as input:
+        with DocumentSource(documents).open(replace(spec, query=remaining)) as input:
             yield input
 
 

@@ -32,7 +32,7 @@ class SliceInput(CollectionInput):
 
     def groups_by_slice(self, runner: Runner) -> Generator[tuple[int, Groups], None, None]:
         """What the runner maps, in input order, with the start of each slice."""
-        was_on = runner.plan.combining.is_on
+        was_on = runner.strategy.combining.is_on
         with closing(runner.groups()) as mapped:
             for number, groups in mapped:
                 if runner.combiner.is_on != was_on:

@@ -22,7 +22,7 @@ from docstore.mapreduce.languages.program import Program
 from docstore.mapreduce.languages.protocol import Combiner
 from docstore.mapreduce.outcome import Outcome
 from docstore.mapreduce.output import Publisher
-from docstore.mapreduce.planner import Combining, choose_combining, plan_job
+from docstore.mapreduce.planner import Combining, choose_combining, choose_strategy
 from docstore.mapreduce.rows.spool import Spool
 from docstore.mapreduce.runners.protocol import Runner
 from docstore.mapreduce.sources import CollectionSource
@@ -117,7 +117,7 @@ def _refresh(
     else:
         publisher.preface = "it mapped only what has changed since the last run"
     input = SliceInput(spec, source.store, snapshot, changes.to_map)
-    plan = plan_job(spec, program, input).with_combining(combining)
+    strategy = choose_strategy(spec, program, input).with_combining(combining)
     checked = (*last.first_checked,) if last else ()
     combiner = Combiner(combining.is_on, spec.combine is None, FEWEST_TO_COMBINE, checked)
     with Spool() as spool:
@@ -127,7 +127,7 @@ def _refresh(
             with closing(input.groups_by_slice(runner)) as mapped:
                 return keys, spool.write(keys.collect(mapped))
 
-        (keys, slice_entries), report = drive(spec, program, input, plan, publisher, collect, combiner)
+        (keys, slice_entries), report = drive(spec, program, input, strategy, publisher, collect, combiner)
         pages = spool.write(keys.pages(combiner.is_on, publisher.monitor.tally))
         if is_unchanged:
             return publisher.complete(None, 0, report)

@@ -79,12 +79,14 @@ class Cluster(RemoteRunner):
         return _in_lists(heapq.merge(*runs, key=itemgetter(0)), _ROWS_PER_PAGE)
 
     def report(self, ran: str) -> Record:
-        plan, tally = self.plan, self.monitor.tally
-        if plan.engine == "rows":
+        strategy, tally = self.strategy, self.monitor.tally
+        if strategy.engine == "rows":
             report = super().report(ran)
         else:
-            columns = f"the columns of each split, {plan.placement.reason}"
-            report = report_columns(plan, columns, plan.placement.workers, self.combiner.is_on, tally, ran)
+            columns = f"the columns of each split, {strategy.placement.reason}"
+            report = report_columns(
+                strategy, columns, strategy.placement.workers, self.combiner.is_on, tally, ran
+            )
         if tally.shuffled:
             report["shuffledBytes"] = tally.shuffled
         return report

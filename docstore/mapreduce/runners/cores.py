@@ -40,7 +40,7 @@ class Cores(RemoteRunner, InProcess):
             reason = f"in process from batch {next_part} on, since a worker failed ({cut_short(str(error))})"
         # Nobody asked for workers, so they must not be why a job fails, as with a value that cannot be
         # pickled. The functions are pure, and a fault of their own shows here too.
-        self.plan = replace(self.plan, placement=Placement("process", reason))
+        self.strategy = replace(self.strategy, placement=Placement("process", reason))
         yield from self.groups_from(next_part)
 
     def _on_workers(self) -> Generator[tuple[int, Groups], None, None]:
@@ -49,7 +49,7 @@ class Cores(RemoteRunner, InProcess):
         bundles = ([numbered] for numbered in self.monitor.in_turn(self.input.parts.read()))
         with ExitStack() as stack:
             stack.callback(shutil.rmtree, folder, ignore_errors=True)
-            pool = stack.enter_context(lease_pool(self.plan.placement.workers))
+            pool = stack.enter_context(lease_pool(self.strategy.placement.workers))
 
             def run(tasks: Iterable[MapTask]) -> Iterator[MapResult]:
                 return stack.enter_context(closing(pool.map(partial(_map, job, folder), tasks)))

@@ -10,7 +10,7 @@ from docstore.mapreduce.columnar.mapper import ColumnMapper
 from docstore.mapreduce.columnar.parts import ColumnPart, sorted_part
 from docstore.mapreduce.finish import Finisher
 from docstore.mapreduce.groups import Groups, Page
-from docstore.mapreduce.planner import column_paths, plan_rows
+from docstore.mapreduce.planner import column_paths, strategy_for_rows
 from docstore.mapreduce.reports import RAN, report_columns
 from docstore.mapreduce.rows.shuffle import Shuffle
 from docstore.mapreduce.rows.spool import Spool
@@ -32,8 +32,8 @@ class OnColumns(Runner):
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
-        assert self.plan.map_plan
-        paths = column_paths(self.spec, self.plan.map_plan)
+        assert self.strategy.map_plan
+        paths = column_paths(self.spec, self.strategy.map_plan)
         with (
             self.input.columns(paths, self.monitor) as self._columns,
             self.monitor.following(self._columns.batches, self.spec.progress),
@@ -66,16 +66,16 @@ class OnColumns(Runner):
         origin = origin if ran == RAN else "columns"  # Whether they are stored shows only as they are read.
         is_combined = self.combiner.is_on if self._whole is None else self._whole.as_column is None
         workers = max(workers, self._row_workers)
-        return report_columns(self.plan, origin, workers, is_combined, self.monitor.tally, ran)
+        return report_columns(self.strategy, origin, workers, is_combined, self.monitor.tally, ran)
 
     def _mapped(self) -> Generator[tuple[int, Groups | KeyedValues], None, None]:
-        spec, plan, tally, numbers = self.spec, self.plan, self.monitor.tally, count()
-        assert plan.map_plan
+        spec, strategy, tally, numbers = self.spec, self.strategy, self.monitor.tally, count()
+        assert strategy.map_plan
         mapper = ColumnMapper(
             spec,
             self.program,
-            plan.map_plan,
-            plan.fold,
+            strategy.map_plan,
+            strategy.fold,
             tally,
             self.combiner,
             self._on_rows,
@@ -83,7 +83,7 @@ class OnColumns(Runner):
         )
         parts: Iterable[ColumnPart] = self._columns.parts
         if spec.query.sort:  # A limit counts the documents of a sample, which is drawn later.
-            chosen = plan.map_plan if spec.sample_rate is None else replace(plan.map_plan, limit=0)
+            chosen = strategy.map_plan if spec.sample_rate is None else replace(strategy.map_plan, limit=0)
             parts = [sorted_part(parts, chosen, spec.query.sort)]
         for part in parts:
             yield from zip(repeat(next(numbers)), mapper.map(part))
@@ -93,10 +93,10 @@ class OnColumns(Runner):
     def _on_rows(self, parts: Parts, why: str) -> Iterator[Groups]:
         """Map some documents with the row engine, on workers if they are many."""
         spec, program = self.spec, self.program
-        plan = plan_rows(spec, program, parts, why).with_combining(self.plan.combining)
-        runner: Runner = runner_class(plan.placement.runner)(
-            spec, program, plan, CutInput(parts), self.monitor.within_part(), self.combiner
+        strategy = strategy_for_rows(spec, program, parts, why).with_combining(self.strategy.combining)
+        runner: Runner = runner_class(strategy.placement.runner)(
+            spec, program, strategy, CutInput(parts), self.monitor.within_part(), self.combiner
         )
-        self._row_workers = max(self._row_workers, plan.placement.workers)
+        self._row_workers = max(self._row_workers, strategy.placement.workers)
         with closing(runner.groups()) as mapped:
             yield from (groups for _, groups in mapped)

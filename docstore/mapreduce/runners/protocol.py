@@ -11,7 +11,7 @@ from docstore.mapreduce.groups import Groups, Page
 from docstore.mapreduce.languages.program import Program
 from docstore.mapreduce.languages.protocol import Combiner
 from docstore.mapreduce.monitor import Monitor
-from docstore.mapreduce.planner import JobPlan
+from docstore.mapreduce.planner import Strategy
 from docstore.mapreduce.reports import report_rows
 from docstore.mapreduce.rows.shuffle import Shuffle
 from docstore.mapreduce.rows.spool import Spool
@@ -30,16 +30,22 @@ class Runner(ABC):
         self,
         spec: Spec,
         program: Program,
-        plan: JobPlan,
+        strategy: Strategy,
         input: Input,
         monitor: Monitor,
         combiner: Combiner | None = None,
     ) -> None:
         """Given a `combiner`, it carries on from the values that have been through that."""
-        self.spec, self.program, self.plan, self.input, self.monitor = spec, program, plan, input, monitor
+        self.spec, self.program, self.strategy, self.input, self.monitor = (
+            spec,
+            program,
+            strategy,
+            input,
+            monitor,
+        )
         # Reducing two or three values saves less than it costs, unless batches are tiny.
         fewest_values = 2 if (spec.batch_size or 1_000) < 1_000 else 4
-        self.combiner = combiner or Combiner(plan.combining.is_on, spec.combine is None, fewest_values)
+        self.combiner = combiner or Combiner(strategy.combining.is_on, spec.combine is None, fewest_values)
 
     def started(self) -> AbstractContextManager[None]:
         """Inside, the monitor and the progress bar follow this runner."""
@@ -74,4 +80,4 @@ class Runner(ABC):
 
     def report(self, ran: str) -> Record:
         """The result's `plan`: what has happened so far, and why. `ran` is the verb to use."""
-        return report_rows(self.plan, self.combiner.is_on, ran)
+        return report_rows(self.strategy, self.combiner.is_on, ran)

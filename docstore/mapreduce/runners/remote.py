@@ -24,15 +24,15 @@ class RemoteRunner(Runner):
             code = PickledCode(content, spec.functions.values())
         except Exception as error:
             raise cannot_leave(
-                self.plan.placement, f"its functions or scope cannot be pickled ({error})"
+                self.strategy.placement, f"its functions or scope cannot be pickled ({error})"
             ) from None
-        return PickledJob(code.data, self.plan.engine, self.plan.placement), code.value_codec
+        return PickledJob(code.data, self.strategy.engine, self.strategy.placement), code.value_codec
 
     @property
     def combines_in_workers(self) -> bool:
         """A worker runs ahead, so it may combine a part that then has to be mapped again without combining.
         That would repeat the effects of an impure map, whose values are combined after they arrive."""
-        return self.plan.placement.is_pure or not self.combiner.checks_values
+        return self.strategy.placement.is_pure or not self.combiner.checks_values
 
     def results(
         self,
