@@ -14,7 +14,7 @@ from docstore.api.display import Displayed
 from docstore.api.read_ahead import ReadAhead
 from docstore.api.session import Session
 from docstore.columns.tables.sources import Found
-from docstore.commands import Rows
+from docstore.commands import ResultStream
 from docstore.commands.cursors import FIRST_BATCH
 from docstore.values import codec
 
@@ -28,11 +28,13 @@ class BatchReader(Displayed):
 
     address = None
 
-    def __init__(self, options: CodecOptions[Any], session: Session, rows: Rows | None = None) -> None:
+    def __init__(
+        self, options: CodecOptions[Any], session: Session, stream: ResultStream | None = None
+    ) -> None:
         self.session = session
         self.retrieved = 0
         self._codec_options = options
-        self._rows: Rows | ReadAhead | None = rows
+        self._stream: ResultStream | ReadAhead | None = stream
         self._buffer: deque[Any] = deque()
         self._batch = b""  # The last one fetched. The buffer holds what is left of it, decoded.
         self._batch_size = 0
@@ -42,8 +44,8 @@ class BatchReader(Displayed):
     def __class_getitem__(cls, document_type: Any) -> GenericAlias:
         return GenericAlias(cls, document_type)
 
-    def _open(self) -> Rows:
-        """The rows of a reader that was made without any."""
+    def _open(self) -> ResultStream:
+        """The stream of a reader that was made without any."""
         raise NotImplementedError
 
     def _refill(self) -> bool:
@@ -51,15 +53,15 @@ class BatchReader(Displayed):
             return False
         size = self._batch_size or (LATER_BATCHES if self.retrieved else FIRST_BATCH)
         try:
-            rows = self._rows = self._rows or self._open()
-            batch = self._batch = rows.batch(size)
+            stream = self._stream = self._stream or self._open()
+            batch = self._batch = stream.batch(size)
             if batch:
                 self._buffer.extend(self._decoded(batch))
         except BaseException:
             self.close()
             raise
         self.retrieved += len(self._buffer)
-        self._is_closed = rows.is_done
+        self._is_closed = stream.is_done
         return bool(batch)
 
     def _peek(self, limit: int | None = None) -> Iterable[Any]:
@@ -76,11 +78,11 @@ class BatchReader(Displayed):
                 if self._is_raw
                 else b"".join(list(codec.split(self._batch))[-len(self._buffer) :])
             )
-        if self._rows is None or self._is_closed:
+        if self._stream is None or self._is_closed:
             return
-        if not isinstance(self._rows, ReadAhead):
-            self._rows = ReadAhead(self._rows)
-        yield from self._rows.look_ahead(self._batch_size or LATER_BATCHES)
+        if not isinstance(self._stream, ReadAhead):
+            self._stream = ReadAhead(self._stream)
+        yield from self._stream.look_ahead(self._batch_size or LATER_BATCHES)
 
     def _decoded(self, chunk: bytes) -> list[Any]:
         return [chunk] if self._is_raw else bson.decode_all(chunk, self._codec_options)
@@ -115,13 +117,13 @@ class BatchReader(Displayed):
     @property
     def cursor_id(self) -> int | None:
         """None before the first read, and 0 once nothing is left to fetch."""
-        return None if self._rows is None else 0 if self._is_closed else id(self._rows)
+        return None if self._stream is None else 0 if self._is_closed else id(self._stream)
 
     def close(self) -> None:
         """Stop fetching, and let go of the snapshot that the cursor reads."""
         self._is_closed = True
-        if self._rows:
-            self._rows.close()
+        if self._stream:
+            self._stream.close()
 
     def __enter__(self: _Self) -> _Self:
         return self
@@ -168,9 +170,14 @@ class CommandCursor(BatchReader):
     """The results of a command such as `aggregate`. As on a server, the first batch is made at once."""
 
     def __init__(
-        self, rows: Rows, options: CodecOptions[Any], session: Session, batch_size: int = 0, raw: bool = False
+        self,
+        stream: ResultStream,
+        options: CodecOptions[Any],
+        session: Session,
+        batch_size: int = 0,
+        raw: bool = False,
     ) -> None:
-        super().__init__(options, session, rows)
+        super().__init__(options, session, stream)
         self._is_raw = raw
         self.batch_size(batch_size)._refill()
 

@@ -19,7 +19,7 @@ from docstore.api.configured import Configured
 from docstore.api.database import Database
 from docstore.api.session import ClientSession, Session, SessionOptions
 from docstore.api.translate import Fields, given
-from docstore.commands import Rows
+from docstore.commands import ResultStream
 from docstore.commands.expiry import sweep_if_due
 from docstore.storage import Namespace, Store
 
@@ -136,7 +136,7 @@ class MongoClient(Configured):
     def list_databases(self, session: Session = None, comment: Any = None, **kwargs: Any) -> CommandCursor:
         """A cursor with the name and size of each database."""
         databases = self.admin.command("listDatabases", session=session, **kwargs)["databases"]
-        return CommandCursor(Rows.of(Namespace("admin", "$cmd"), databases), CodecOptions(), session)
+        return CommandCursor(ResultStream.of(Namespace("admin", "$cmd"), databases), CodecOptions(), session)
 
     def list_database_names(self, session: Session = None, comment: Any = None) -> list[str]:
         """The names of the databases that hold a collection."""

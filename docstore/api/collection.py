@@ -144,8 +144,8 @@ class Collection(ShellSpellings, WriteMethods, IndexMethods, JobInput, PyMongo3M
             raise ConfigurationError("to explain a pipeline, use collection.explain().aggregate(...)")
         batch_size = options.pop("batchSize", None) or 0
         fields = {"pipeline": validate_list("pipeline", pipeline), "cursor": {}, **options}
-        rows = self._open_cursor("aggregate", session, **fields)
-        return CommandCursor(rows, self.codec_options, session, batch_size, raw)
+        stream = self._open_cursor("aggregate", session, **fields)
+        return CommandCursor(stream, self.codec_options, session, batch_size, raw)
 
     def explain(self) -> Explainer:
         """`explain().mapReduce(...)` and `explain().aggregate(...)` say how they would run."""

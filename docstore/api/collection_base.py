@@ -14,7 +14,7 @@ from docstore import commands
 from docstore.api.configured import Configured
 from docstore.api.session import Session, in_session, in_transaction
 from docstore.api.translate import Fields, given, plain, presented
-from docstore.commands import Rows
+from docstore.commands import ResultStream
 from docstore.commands.profiler import is_on, profiled
 from docstore.crud.query import Query
 from docstore.pipeline import reads
@@ -81,7 +81,7 @@ class CollectionBase(Configured):
         concern = None if in_transaction(session) else self.write_concern.document or None
         return self._command(verb, session, **{"writeConcern": concern, **fields})
 
-    def _open_cursor(self, verb: str, session: Session, /, **fields: Any) -> Rows:
+    def _open_cursor(self, verb: str, session: Session, /, **fields: Any) -> ResultStream:
         return commands.open_cursor(self._store, self._namespace.db, self._prepare(verb, session, fields))
 
     def _find_plainly(self, filter: Fields, limit: int) -> Iterator[bytes]:

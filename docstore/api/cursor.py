@@ -14,7 +14,7 @@ from docstore.api.batches import LATER_BATCHES, BatchReader, checked_count
 from docstore.api.session import Session
 from docstore.api.translate import Fields, Keys, given, key_document
 from docstore.columns.tables.sources import Found, stored_table
-from docstore.commands import Rows
+from docstore.commands import ResultStream
 from docstore.commands.reads import find_query
 from docstore.errors import unsupported
 from docstore.values.codec import Document
@@ -80,23 +80,23 @@ class Cursor(BatchReader):
             self.skip(skip).limit(limit).batch_size(batch_size).add_option(cursor_type)
 
     def _set(self, name: str, value: Any) -> "Cursor":
-        if self._rows is not None:
+        if self._stream is not None:
             raise InvalidOperation(f"cannot set {name} on a cursor that has been read: rewind() it first")
         self._fields[name] = value
         return self
 
-    def _open(self) -> Rows:
+    def _open(self) -> ResultStream:
         collection, fields = self.collection, self._fields
         if self._is_empty:
-            return Rows(collection._namespace, ())
+            return ResultStream(collection._namespace, ())
         if self.session is None and fields.keys() <= {"filter", "limit"}:
-            return Rows(
+            return ResultStream(
                 collection._namespace, collection._find_plainly(fields.get("filter", {}), fields["limit"])
             )
         return collection._open_cursor("find", self.session, **fields)
 
     def _peek(self, limit: int | None = None) -> Iterable[Any]:
-        if self._rows is not None or self._is_closed:
+        if self._stream is not None or self._is_closed:
             return super()._peek(limit)
         twin = self.clone()  # Reading a copy leaves this cursor free to be refined.
         if limit is not None and not self._is_empty:
@@ -104,13 +104,13 @@ class Cursor(BatchReader):
         return list(twin)
 
     def _documents(self) -> Found:
-        if self._rows is not None or self._is_closed:
+        if self._stream is not None or self._is_closed:
             return super()._documents()
         return Found(lambda: self.clone()._read_chunks(), self._codec_options, self._stored_table)
 
     def _read_chunks(self) -> Iterator[bytes]:
-        with closing(self._open()) as rows:
-            while chunk := rows.batch(LATER_BATCHES):
+        with closing(self._open()) as stream:
+            while chunk := stream.batch(LATER_BATCHES):
                 yield chunk
 
     def _stored_table(self) -> "Table | None":
@@ -194,7 +194,7 @@ class Cursor(BatchReader):
         """Start again. The next read sees the collection as it is then."""
         self.close()
         self._buffer.clear()
-        self._rows, self._is_closed, self.retrieved = None, False, 0
+        self._stream, self._is_closed, self.retrieved = None, False, 0
         return self
 
     def clone(self) -> "Cursor":

@@ -184,8 +184,8 @@ class Database(Configured):
     ) -> CommandCursor:
         """Send a command that answers with a cursor, such as `listIndexes`."""
         request = self._request(command, value, codec_options, session, kwargs)
-        rows = commands.open_cursor(self._store, self._name, request)
-        return CommandCursor(rows, codec_options or self.codec_options, session)
+        stream = commands.open_cursor(self._store, self._name, request)
+        return CommandCursor(stream, codec_options or self.codec_options, session)
 
     def aggregate(self, pipeline: Sequence[Fields], session: Session = None, **kwargs: Any) -> CommandCursor:
         """For a pipeline that needs no collection, such as one that starts with `$documents`."""

@@ -15,7 +15,7 @@ from docstore.api.batches import CommandCursor
 from docstore.api.collection_base import CollectionBase
 from docstore.api.session import Session
 from docstore.api.translate import Keys, given
-from docstore.commands import Rows
+from docstore.commands import ResultStream
 from docstore.errors import Code, unsupported
 
 
@@ -49,10 +49,10 @@ class IndexMethods(CollectionBase):
 
     def list_indexes(self, session: Session = None, comment: Any = None) -> CommandCursor:
         """A cursor with a document for each index."""
-        rows = Rows(self._namespace, ())
+        stream = ResultStream(self._namespace, ())
         with _no_collection_is_fine():
-            rows = self._open_cursor("listIndexes", session)
-        return CommandCursor(rows, CodecOptions(SON), session)
+            stream = self._open_cursor("listIndexes", session)
+        return CommandCursor(stream, CodecOptions(SON), session)
 
     def index_information(self, session: Session = None, comment: Any = None) -> dict[str, Any]:
         """The keys and options of each index, by its name."""

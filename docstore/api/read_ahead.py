@@ -6,15 +6,15 @@ from collections import deque
 from collections.abc import Iterator
 from tempfile import SpooledTemporaryFile
 
-from docstore.commands import Rows
+from docstore.commands import ResultStream
 from docstore.formats.output import SPOOL_BYTES
 
 
 class ReadAhead:
-    """Stands in for a cursor's `Rows`. Batches that were looked at wait for it, on disk if they are many."""
+    """Stands in for a cursor's `ResultStream`. Batches that were looked at wait for it, on disk if they are many."""
 
-    def __init__(self, rows: Rows) -> None:
-        self._rows = rows
+    def __init__(self, stream: ResultStream) -> None:
+        self._stream = stream
         self._spool = SpooledTemporaryFile(SPOOL_BYTES)  # noqa: SIM115
         self._waiting: deque[tuple[int, int]] = deque()  # Where each batch starts, and its length.
         self._error: BaseException | None = None  # The cursor meets it too, in place of an early end.
@@ -33,10 +33,10 @@ class ReadAhead:
 
     @property
     def is_done(self) -> bool:
-        return self._rows.is_done and not self._waiting and self._error is None
+        return self._stream.is_done and not self._waiting and self._error is None
 
     def close(self) -> None:
-        self._rows.close()
+        self._stream.close()
         self._waiting.clear()
         self._spool.close()
 
@@ -44,7 +44,7 @@ class ReadAhead:
         if self._error:
             raise self._error
         try:
-            return self._rows.batch(size)
+            return self._stream.batch(size)
         except BaseException as error:
             self._error = error
             raise

@@ -14,7 +14,7 @@ from docstore.commands.arguments import (
     parse,
     require_admin,
 )
-from docstore.commands.cursors import Rows, first_reply
+from docstore.commands.cursors import ResultStream, first_reply
 from docstore.errors import Code, failure
 from docstore.runtime import deadline
 from docstore.storage import Namespace, Store
@@ -51,7 +51,7 @@ def bulk_write(store: Store, db: str, command: Document) -> Document:
             if not result["ok"] and options.get("ordered", True):
                 break
     size = options.get("cursor", {}).get("batchSize")
-    return {**first_reply(store, Rows.of(_RESULTS, results), size), **totals}
+    return {**first_reply(store, ResultStream.of(_RESULTS, results), size), **totals}
 
 
 def _as_command(operation: Document, namespaces: list[Namespace], options: Document) -> tuple[str, Document]:

@@ -20,7 +20,7 @@ from docstore.commands.arguments import (
     require_admin,
     text,
 )
-from docstore.commands.cursors import Rows
+from docstore.commands.cursors import ResultStream
 from docstore.crud import capped, catalog
 from docstore.crud.index import ID_INDEX
 from docstore.crud.index_rules import check_expiry, checked_spec, is_on_id
@@ -262,14 +262,14 @@ def compact(store: Store, db: str, command: Document) -> Document:
     return {"bytesFreed": store.compact() if is_worthwhile else 0}
 
 
-def list_collections(store: Store, db: str, command: Document) -> Rows:
+def list_collections(store: Store, db: str, command: Document) -> ResultStream:
     options = parse(command, _LIST)
     matches = compile_filter(options.get("filter", {}))
     with store.read() as transaction:
         entries = [
             _describe(table, options.get("nameOnly", False)) for table in catalog.tables_of(transaction, db)
         ]
-    return Rows.of(Namespace(db, "$cmd.listCollections"), filter(matches, entries))
+    return ResultStream.of(Namespace(db, "$cmd.listCollections"), filter(matches, entries))
 
 
 def _describe(table: Table, name_only: bool) -> Document:

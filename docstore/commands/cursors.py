@@ -25,8 +25,8 @@ MOST_LEFT_BEHIND = 64
 _ELEMENT_BYTES = 9  # What a body's type and position add to it in a reply's array.
 
 
-class Rows:
-    """What a handler gives for a reply with a cursor."""
+class ResultStream:
+    """The documents that a command has still to give, such as a find's. A cursor reads them in batches."""
 
     def __init__(self, namespace: Namespace, bodies: Iterable[bytes], single_batch: bool = False) -> None:
         self.namespace = namespace
@@ -39,7 +39,7 @@ class Rows:
         self._single_batch = single_batch
 
     @classmethod
-    def of(cls, namespace: Namespace, documents: Iterable[Document]) -> "Rows":
+    def of(cls, namespace: Namespace, documents: Iterable[Document]) -> "ResultStream":
         return cls(namespace, map(_result_body, documents))
 
     def batch(self, size: int | None) -> bytes:
@@ -89,7 +89,7 @@ def _result_body(document: Document) -> bytes:
 @dataclass(eq=False)
 class _Waiting:
     store: Store
-    rows: Rows
+    stream: ResultStream
     since: float
     thread: int | None  # The thread that last read the cursor, or None once its connection has closed.
 
@@ -98,21 +98,21 @@ _waiting: WeakValueDictionary[int, _Waiting] = WeakValueDictionary()  # Each sto
 _lock = threading.Lock()
 
 
-def first_reply(store: Store, rows: Rows, size: int | None) -> Document:
-    return _reply(store, rows, secrets.randbits(62) + 1, "firstBatch", size)
+def first_reply(store: Store, stream: ResultStream, size: int | None) -> Document:
+    return _reply(store, stream, secrets.randbits(62) + 1, "firstBatch", size)
 
 
-def _reply(store: Store, rows: Rows, cursor_id: int, field: str, size: int | None) -> Document:
-    batch = codec.decode_all(rows.batch(size))
+def _reply(store: Store, stream: ResultStream, cursor_id: int, field: str, size: int | None) -> Document:
+    batch = codec.decode_all(stream.batch(size))
     expire_idle()
-    if not rows.is_done:
+    if not stream.is_done:
         with _lock:
             waiting = _waiting[cursor_id] = _Waiting(
-                store, rows, clock.real_monotonic(), threading.get_ident()
+                store, stream, clock.real_monotonic(), threading.get_ident()
             )
             store.cursors.add(waiting)
     return {
-        "cursor": {field: batch, "id": Int64(0 if rows.is_done else cursor_id), "ns": str(rows.namespace)}
+        "cursor": {field: batch, "id": Int64(0 if stream.is_done else cursor_id), "ns": str(stream.namespace)}
     }
 
 
@@ -120,7 +120,7 @@ def expire_idle(seconds: float = IDLE_SECONDS) -> None:
     """Forget the cursors that have waited this long."""
     with _lock:
         for cursor_id, waiting in list(_waiting.items()):
-            if waiting.rows.expires and clock.real_monotonic() - waiting.since > seconds:
+            if waiting.stream.expires and clock.real_monotonic() - waiting.since > seconds:
                 _forget(cursor_id, waiting)
 
 
@@ -144,14 +144,14 @@ def _forget(cursor_id: int, waiting: _Waiting) -> None:
     waiting.store.cursors.discard(waiting)
 
 
-def find(store: Store, cursor_id: object) -> Rows | None:
+def find(store: Store, cursor_id: object) -> ResultStream | None:
     """The cursor that waits under this id, if there is one."""
     with _lock:
         waiting = _waiting.get(cursor_id) if type(cursor_id) is Int64 else None
-        return waiting.rows if waiting and waiting.store == store else None
+        return waiting.stream if waiting and waiting.store == store else None
 
 
-def _claim(store: Store, namespace: Namespace, cursor_id: object) -> Rows | None:
+def _claim(store: Store, namespace: Namespace, cursor_id: object) -> ResultStream | None:
     """Take a cursor off the list, so that only one thread has it."""
     if type(cursor_id) is not Int64:
         raise wrong_type("a cursor's id", cursor_id, "a 64-bit integer")
@@ -159,19 +159,19 @@ def _claim(store: Store, namespace: Namespace, cursor_id: object) -> Rows | None
         waiting = _waiting.get(cursor_id)
         if waiting is None or waiting.store != store:
             return None
-        if waiting.rows.namespace != namespace:
+        if waiting.stream.namespace != namespace:
             raise failure(Code.Unauthorized, f"cursor {cursor_id} does not belong to {namespace}")
         _forget(cursor_id, waiting)
-        return waiting.rows
+        return waiting.stream
 
 
 def get_more(store: Store, db: str, command: Document) -> Document:
     options = parse(command, {"collection": text, "batchSize": natural}, ["collection"])
     cursor_id = command["getMore"]
-    rows = _claim(store, Namespace(db, options["collection"]), cursor_id)
-    if rows is None:
+    stream = _claim(store, Namespace(db, options["collection"]), cursor_id)
+    if stream is None:
         raise failure(Code.CursorNotFound, f"cursor {cursor_id} is finished, killed or expired")
-    return _reply(store, rows, cursor_id, "nextBatch", options.get("batchSize") or None)
+    return _reply(store, stream, cursor_id, "nextBatch", options.get("batchSize") or None)
 
 
 def kill_cursors(store: Store, db: str, command: Document) -> Document:

@@ -13,7 +13,7 @@ from docstore.commands.arguments import (
     one_of,
     parse_fields,
 )
-from docstore.commands.cursors import FIRST_BATCH, Rows, first_reply
+from docstore.commands.cursors import FIRST_BATCH, ResultStream, first_reply
 from docstore.commands.profiler import profiled
 from docstore.commands.table import COMMANDS, UNSUPPORTED
 from docstore.crud.names import check_database_name
@@ -57,21 +57,21 @@ def run(store: Store, db: str, command: Document) -> Document:
 
 def _reply(store: Store, db: str, command: Document) -> Document:
     reply = _handle(store, db, command)
-    if isinstance(reply, Rows):
+    if isinstance(reply, ResultStream):
         size = (command.get("cursor") or command).get("batchSize")
         reply = first_reply(store, reply, FIRST_BATCH if size is None else natural("batchSize", size))
     return {**reply, "ok": 1.0}
 
 
-def open_cursor(store: Store, db: str, command: Document) -> Rows:
+def open_cursor(store: Store, db: str, command: Document) -> ResultStream:
     """The results of a command such as `find`, for a caller that takes the batches itself."""
-    rows = profiled(store, db, command, lambda: _handle(store, db, command))
-    if not isinstance(rows, Rows):
+    stream = profiled(store, db, command, lambda: _handle(store, db, command))
+    if not isinstance(stream, ResultStream):
         raise failure(Code.BadValue, f"the command {next(iter(command))} gives no cursor")
-    return rows
+    return stream
 
 
-def _handle(store: Store, db: str, command: Document) -> Document | Rows:
+def _handle(store: Store, db: str, command: Document) -> Document | ResultStream:
     name = next(iter(command), "")
     if name in UNSUPPORTED:
         raise unsupported(UNSUPPORTED[name])
@@ -90,7 +90,7 @@ def _handle(store: Store, db: str, command: Document) -> Document | Rows:
         raise codec.too_deep() from None
 
 
-def _handle_generic(store: Store, db: str, name: str, command: Document) -> Document | Rows:
+def _handle_generic(store: Store, db: str, name: str, command: Document) -> Document | ResultStream:
     stable_api.check(command)
     generic = {field: value for field, value in command.items() if field in _GENERIC}
     own = {field: value for field, value in command.items() if field not in _GENERIC}
@@ -103,6 +103,6 @@ def _handle_generic(store: Store, db: str, name: str, command: Document) -> Docu
         raise unsupported("snapshot sessions, or the read concern 'snapshot' outside a transaction")
     with deadline.time_limit(milliseconds):
         reply = handler(store.honouring(options.get("writeConcern")), db, own)
-    if isinstance(reply, Rows):
+    if isinstance(reply, ResultStream):
         reply.time_left = milliseconds
     return reply

@@ -12,7 +12,7 @@ from docstore.commands.arguments import (
     text,
     wrong_type,
 )
-from docstore.commands.cursors import Rows
+from docstore.commands.cursors import ResultStream
 from docstore.crud import catalog
 from docstore.crud.index_rules import checked_spec
 from docstore.crud.settings import settings_of
@@ -48,12 +48,12 @@ def create_indexes(store: Store, db: str, command: Document) -> Document:
     return {**reply, "createdCollectionAutomatically": is_new}
 
 
-def list_indexes(store: Store, db: str, command: Document) -> Rows:
+def list_indexes(store: Store, db: str, command: Document) -> ResultStream:
     namespace = namespace_of(db, command)
     parse(command, {"cursor": cursor_options})
     with store.read() as transaction:
         indexes = settings_of(catalog.existing(transaction, namespace)).listed_indexes
-    return Rows.of(namespace, [index.spec for index in indexes])
+    return ResultStream.of(namespace, [index.spec for index in indexes])
 
 
 def drop_indexes(store: Store, db: str, command: Document) -> Document:

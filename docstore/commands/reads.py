@@ -15,7 +15,7 @@ from docstore.commands.arguments import (
     parse,
     text,
 )
-from docstore.commands.cursors import Rows
+from docstore.commands.cursors import ResultStream
 from docstore.crud.query import Query
 from docstore.errors import Code, failure
 from docstore.expressions import evaluate_let
@@ -100,12 +100,12 @@ def distinct_query(command: Document) -> Query:
     return Query(options.get("query", {}), hint=options.get("hint"), collation=options.get("collation"))
 
 
-def find(store: Store, db: str, command: Document) -> Rows:
+def find(store: Store, db: str, command: Document) -> ResultStream:
     namespace = namespace_of(db, command)
     bodies = reads.find(store, namespace, find_query(command))
-    rows = Rows(namespace, bodies, single_batch=bool(command.get("singleBatch")))
-    rows.expires = not command.get("noCursorTimeout")
-    return rows
+    stream = ResultStream(namespace, bodies, single_batch=bool(command.get("singleBatch")))
+    stream.expires = not command.get("noCursorTimeout")
+    return stream
 
 
 def count(store: Store, db: str, command: Document) -> Document:

@@ -22,7 +22,7 @@ from docstore.commands.map_reduce import map_reduce
 from docstore.storage import Store
 from docstore.values.codec import Document
 
-Handler = Callable[[Store, str, Document], Document | cursors.Rows]
+Handler = Callable[[Store, str, Document], Document | cursors.ResultStream]
 
 COMMANDS: dict[str, Handler] = {
     "find": reads.find,

@@ -11,7 +11,7 @@ from typing import NoReturn
 from pymongo.errors import DuplicateKeyError, OperationFailure
 
 from docstore.commands.arguments import array, integer, namespace_of, require_admin
-from docstore.commands.cursors import MOST_LEFT_BEHIND, Rows
+from docstore.commands.cursors import MOST_LEFT_BEHIND, ResultStream
 from docstore.commands.info import SESSION_MINUTES
 from docstore.commands.parameters import parameters_of
 from docstore.commands.roles import Permit
@@ -36,7 +36,7 @@ _OF_CURSORS = {"getMore", "killCursors"}
 _BARRED_STAGES = {"$out", "$merge", "$unionWith", "$collStats", "$indexStats"}
 _ENDINGS = {"commitTransaction", "abortTransaction"}
 
-Reply = Document | Rows
+Reply = Document | ResultStream
 ReplyHandler = Callable[[Store, str, Document], Reply]
 
 
@@ -162,7 +162,7 @@ def _run_inside(
     name, logged = next(iter(command)), len(workspace.log)
     _check_command(workspace, db, command)
     reply = handler(workspace, db, {**command, "ordered": True} if name in _BATCHES else command)
-    if isinstance(reply, Rows):
+    if isinstance(reply, ResultStream):
         return reply
     if reply.get("writeErrors") or reply.get("nErrors"):
         current.end()

@@ -73,8 +73,8 @@ def run_as(user: Document, store: Store, db: str, command: Document) -> Document
     sweep_if_due(store)
     reply = commands.run(store, db, command)
     transactions.permit_of(store, command).rights |= permit.rights
-    if name != "getMore" and (rows := cursors.find(store, reply.get("cursor", {}).get("id"))):
-        rows.permit = permit
+    if name != "getMore" and (stream := cursors.find(store, reply.get("cursor", {}).get("id"))):
+        stream.permit = permit
     return reply
 
 
@@ -86,7 +86,7 @@ def _require(rights: Rights, permit: Permit, name: str) -> None:
 
 def _permits_of_cursors(store: Store, name: str, command: Document) -> list[Permit]:
     ids = [command[name]] if name == "getMore" else _entries(command.get("cursors"))
-    return [rows.permit for id in ids if (rows := cursors.find(store, id))]
+    return [stream.permit for id in ids if (stream := cursors.find(store, id))]
 
 
 def _in_own_sessions(user: str | None, command: Document) -> Document:
