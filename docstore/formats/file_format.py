@@ -12,8 +12,8 @@ from docstore.values.codec import Document
 
 if TYPE_CHECKING:
     from docstore.formats.input_file import InputFile, LineBlock, Reading
-    from docstore.formats.parquet.schema import TypedTable
     from docstore.formats.records import RecordBatch
+    from docstore.formats.typed_table import TypedTable
 
 
 @dataclass(frozen=True)

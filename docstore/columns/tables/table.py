@@ -13,7 +13,7 @@ from docstore.columns.stored.shredding import descend, field_of, shred
 from docstore.columns.tables.typed import as_type, fields_type
 from docstore.errors import FileError
 from docstore.formats.flat import flatten, is_job_row
-from docstore.formats.parquet.schema import TypedTable, ValueType, common_type
+from docstore.formats.typed_table import TypedTable, ValueType, common_type
 from docstore.values.codec import Document
 
 PAGE_DOCUMENTS = 10_000

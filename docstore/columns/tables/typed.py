@@ -15,7 +15,7 @@ from docstore.columns.stored.shredding import (
     spread,
     unshred,
 )
-from docstore.formats.parquet.schema import MIXED, ValueType, common_type
+from docstore.formats.typed_table import MIXED, ValueType, common_type
 from docstore.values import codec, extended_json
 from docstore.values.types import MISSING
 

@@ -11,8 +11,8 @@ from docstore.errors import FileError
 from docstore.formats.file_format import FileFormat
 from docstore.formats.input_file import Reading
 from docstore.formats.parquet.partitions import with_partitions
-from docstore.formats.parquet.schema import METADATA_KEY, TypedTable
 from docstore.formats.records import RecordBatch
+from docstore.formats.typed_table import METADATA_KEY, TypedTable
 from docstore.runtime.polars import why_unusable
 
 

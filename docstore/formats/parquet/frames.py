@@ -17,8 +17,8 @@ from docstore.formats.frames.typed_columns import DTYPES, Typed, fits
 from docstore.formats.input_file import InputFile, Reading
 from docstore.formats.parquet.pages import Page, ParquetFile, opened
 from docstore.formats.parquet.reader import batch_of
-from docstore.formats.parquet.schema import ValueType, needs_restoring
 from docstore.formats.records import RecordBatch
+from docstore.formats.typed_table import ValueType, needs_restoring
 from docstore.formats.wanted import Wanted
 
 _MOST_COLUMNS = 200

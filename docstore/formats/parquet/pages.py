@@ -13,7 +13,7 @@ import polars as pl
 from docstore.errors import FileError
 from docstore.formats.frames.arrow_values import any_time_zone, with_leaves, without_zones
 from docstore.formats.input_file import Reading
-from docstore.formats.parquet.schema import METADATA_KEY, ValueType
+from docstore.formats.typed_table import METADATA_KEY, ValueType
 
 PAGE_ROWS = 2**15
 _PAGES_AT_A_TIME = (

@@ -7,8 +7,8 @@ import polars as pl
 from docstore.formats.frames.arrow_values import raw_rows, row_converter
 from docstore.formats.input_file import InputFile, Reading
 from docstore.formats.parquet.pages import opened
-from docstore.formats.parquet.schema import ValueType, needs_restoring, restored
 from docstore.formats.records import RECORD_ERRORS, RecordBatch, as_stored, reject
+from docstore.formats.typed_table import ValueType, needs_restoring, restored
 
 BATCH_ROWS = 2**13
 
