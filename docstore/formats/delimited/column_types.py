@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 from bson import ObjectId
 
-from docstore.formats.delimited import cells
-from docstore.formats.delimited.cells import INTEGERS, NUMBERS
+from docstore.formats import cells
+from docstore.formats.cells import INTEGERS, NUMBERS
 from docstore.formats.delimited.nesting import to_array
 from docstore.formats.input_file import InputFile
 

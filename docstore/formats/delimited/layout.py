@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import dropwhile, islice
 from typing import Any, NamedTuple
 
-from docstore.formats.delimited.cells import family_of, is_missing, unguard_formula
+from docstore.formats.cells import family_of, is_missing, unguard_formula
 from docstore.formats.input_file import InputFile, Reading
 from docstore.formats.records import explain
 from docstore.values.codec import MAX_BYTES

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
+from docstore.formats.cells import is_missing
 from docstore.formats.delimited import column_types, writer
-from docstore.formats.delimited.cells import is_missing
 from docstore.formats.delimited.column_types import ColumnProfile, ColumnType, Converter
 from docstore.formats.delimited.layout import QuotingError, TableLayout, TableRow, find_layout, rows
 from docstore.formats.delimited.nesting import nested

@@ -12,7 +12,7 @@ from typing import IO, Any
 from bson import Decimal128, ObjectId
 
 from docstore.errors import FileError
-from docstore.formats.delimited.cells import guard_formula
+from docstore.formats.cells import guard_formula
 from docstore.formats.flat import flatten
 from docstore.formats.options import WriteOptions
 from docstore.formats.output import SPOOL_BYTES, converted

@@ -5,7 +5,7 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Any
 
-from docstore.formats.delimited import cells
+from docstore.formats import cells
 from docstore.formats.json.plain import stored_integer
 from docstore.formats.options import ReadOptions
 from docstore.values.codec import Document
