@@ -61,7 +61,7 @@ def _survey(reading: Reading) -> tuple[TableSurvey, list[ColumnProfile]]:
     layout, warnings = find_layout(reading)
     plain = None
     if is_worth_polars(reading.file.text_size):
-        from docstore.formats.delimited.frames import profile
+        from docstore.formats.delimited.plain import profile
 
         plain = profile(reading, layout)
     try:
