@@ -13,7 +13,7 @@ from bson import CodecOptions
 from docstore.api.display import Displayed
 from docstore.api.read_ahead import ReadAhead
 from docstore.api.session import Session
-from docstore.columns.tables.sources import Found
+from docstore.columns.table_sources import Found
 from docstore.commands import ResultStream
 from docstore.commands.cursors import FIRST_BATCH
 from docstore.values import codec

@@ -13,7 +13,7 @@ from pymongo.write_concern import validate_boolean
 from docstore.api.batches import LATER_BATCHES, BatchReader, checked_count
 from docstore.api.session import Session
 from docstore.api.translate import Fields, Keys, given, key_document
-from docstore.columns.tables.sources import Found, stored_table
+from docstore.columns.table_sources import Found, stored_table
 from docstore.commands import ResultStream
 from docstore.commands.reads import find_query
 from docstore.errors import unsupported

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from pymongo.errors import InvalidOperation
 
 from docstore import display
-from docstore.columns.tables.sources import Found, table_of
+from docstore.columns.table_sources import Found, table_of
 from docstore.runtime.polars import why_unusable
 from docstore.values.codec import Document
 

@@ -11,7 +11,7 @@ from bson import CodecOptions, Decimal128, Int64, ObjectId
 from bson.codec_options import TypeRegistry
 from bson.tz_util import utc
 
-from docstore.columns.tables.sources import TABLE_COST, Found, table_of
+from docstore.columns.table_sources import TABLE_COST, Found, table_of
 from docstore.columns.threshold import is_worthwhile
 from docstore.display.extras import import_extra
 from docstore.formats import flatten

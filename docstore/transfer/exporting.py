@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
-from docstore.columns.tables.sources import table_of
+from docstore.columns.table_sources import table_of
 from docstore.errors import FileError
 from docstore.formats.file_format import FileFormat
 from docstore.formats.options import WriteOptions
