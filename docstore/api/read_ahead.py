@@ -11,13 +11,13 @@ from docstore.formats.output import SPOOL_BYTES
 
 
 class ReadAhead:
-    """Stands in for a cursor's `ResultStream`. Batches that were looked at wait for it, on disk if they are many."""
+    """A `ResultStream` that keeps the batches which were looked at until the cursor asks for them."""
 
     def __init__(self, stream: ResultStream) -> None:
         self._stream = stream
         self._spool = SpooledTemporaryFile(SPOOL_BYTES)  # noqa: SIM115
         self._waiting: deque[tuple[int, int]] = deque()  # Where each batch starts, and its length.
-        self._error: BaseException | None = None  # The cursor meets it too, in place of an early end.
+        self._error: BaseException | None = None  # Raised again for the cursor, which must not end early.
         weakref.finalize(self, self._spool.close)
 
     def look_ahead(self, size: int) -> Iterator[bytes]:

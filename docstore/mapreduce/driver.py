@@ -1,4 +1,4 @@
-"""Carrying out a job's strategy, on any input: a collection, files, documents in memory or a report's slices."""
+"""Running a job by its strategy, on a collection, files, documents in memory or a report's slices."""
 
 from collections.abc import Callable
 from typing import TypeVar
