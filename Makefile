@@ -3,8 +3,10 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet
 PYTHONS ?= $(addprefix python,3.10 3.11 3.12 3.13 3.14 3.15)
+OLDEST_PYTHON ?= $(firstword $(PYTHONS))
+FLOORS = $(VENV)-floors
 
-.PHONY: demo test test-pythons bench notebook
+.PHONY: demo test test-pythons test-floors bench notebook
 
 demo: $(VENV)/installed
 	$(BIN)/python examples/demo.py $(if $(LOG),"$(LOG)")
@@ -24,6 +26,10 @@ test-pythons:
 		$$venv/bin/pytest --numprocesses auto --dist loadfile; \
 	done
 
+# The oldest Python, with the oldest release that pyproject.toml allows of each dependency and extra.
+test-floors: $(FLOORS)/installed
+	$(FLOORS)/bin/pytest --numprocesses auto --dist loadfile
+
 # An install compiles the package, so whole-process times must not include that.
 bench: $(VENV)/installed-bench
 	$(BIN)/python -m compileall -q docstore
@@ -38,6 +44,15 @@ $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
 	$(INSTALL) "pip>=25.1"
 	$(INSTALL) --editable .
+	touch $@
+
+# A requirement such as "dask[distributed]>=2024.1" becomes the constraint dask==2024.1.
+$(FLOORS)/installed: pyproject.toml
+	$(OLDEST_PYTHON) -m venv --clear $(FLOORS)
+	sed 's/#.*//' $< | grep -oE '"[a-z][^" ]*>=[0-9.]+' | sed -E 's/"|\[.*\]//g; s/>=/==/' > $(FLOORS)/floors.txt
+	$(FLOORS)/bin/python -m pip install --quiet "pip>=25.1"
+	$(FLOORS)/bin/python -m pip install --quiet --constraint $(FLOORS)/floors.txt \
+		--editable ".[collation,dask,notebook]" --group test
 	touch $@
 
 $(VENV)/installed-%: $(VENV)/installed
