@@ -2,6 +2,7 @@
 
 import pytest
 
+from docstore import MapReduceError
 from docstore.columns.stored.shredding import shred, unshred
 
 DOCUMENTS = [
@@ -37,3 +38,19 @@ def test_operations_on_stored_containers(memory_db, value):
 def test_subdocuments_of_many_shapes():
     values = [{f"n{bit}": n for bit in range(7) if n >> bit & 1} for n in range(100)]
     assert repr(unshred(shred(values)).to_list()) == repr(values)
+
+
+def test_a_test_for_a_name_reads_only_that_field(memory_db):
+    def map(this, emit):
+        emit(this._id, this.sub.n if "n" in this.sub else "none")
+
+    def reduce(key, values):
+        return values[0]
+
+    memory_db.things.insert_many([{"_id": 0, "sub": {"n": None}}, {"_id": 1, "sub": {"other": 1}}])
+    result = memory_db.things.mapReduce(map, reduce, engine="columns")
+    assert [row["value"] for row in result] == [None, "none"]
+    assert "exists(this.sub.n?)" in result.plan.reason
+    memory_db.things.insert_one({"_id": 2, "sub": ["n"]})  # Here `in` is true, but of an item.
+    with pytest.raises(MapReduceError, match="leads through an array"):
+        memory_db.things.mapReduce(map, reduce, engine="columns")

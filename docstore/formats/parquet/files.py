@@ -27,11 +27,11 @@ def read(reading: Reading, skip: int) -> Iterator[RecordBatch]:
     return batches(reading, skip)
 
 
-def raw_records(reading: Reading) -> Iterator[list[bytes]]:
+def _raw_records(reading: Reading) -> Iterator[list[bytes]]:
     _require_polars()
-    from docstore.formats.parquet.raw_rows import raw_rows
+    from docstore.formats.parquet.raw_records import raw_records
 
-    return raw_rows(reading)
+    return raw_records(reading)
 
 
 def write_table(table: TypedTable, stream: IO[bytes]) -> int:
@@ -67,7 +67,7 @@ PARQUET = FileFormat(
     starts=starts,
     reconcile=with_partitions,
     read=read,
-    raw_records=raw_records,
+    raw_records=_raw_records,
     frame_reader="docstore.formats.parquet.frames",
     write_table=write_table,
 )

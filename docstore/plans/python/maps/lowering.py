@@ -5,6 +5,7 @@ from typing import Any
 
 from docstore.plans.plan import Declined, Emit, Step, all_steps
 from docstore.plans.python.maps.interpreter import MapInterpreter
+from docstore.plans.python.maps.membership import with_field_tests
 from docstore.plans.python.maps.steps import steps_of
 from docstore.plans.python.set_order import why_order_shows
 from docstore.plans.python.symbolic.paths import MOST_PATHS, TooManyPaths, TooMuchEffort
@@ -19,7 +20,7 @@ def lower(function: Callable[[Any], Any], emit: object, increment_counter: objec
     # Columns copy a set, and a copy may have another order.
     if reason := why_order_shows({"map": function}, {}):
         raise Declined(reason)
-    return steps
+    return with_field_tests(steps)
 
 
 def _lower(interpreter: MapInterpreter) -> tuple[Step, ...]:

@@ -21,7 +21,7 @@ _NEEDS_ESCAPES = r"[^ -&(-\[\]-~]"  # All but printable ASCII, and a quote or a 
 _BEYOND_PYTHON = (ValueError, OverflowError, KeyError, pl.exceptions.PanicException)
 
 
-def raw_rows(reading: Reading) -> Iterator[list[bytes]]:
+def raw_records(reading: Reading) -> Iterator[list[bytes]]:
     with opened(reading) as parquet:
         names = parquet.schema.names()
         # The same rows in two partitions are different records.
