@@ -11,6 +11,7 @@ from typing import NamedTuple
 SEGMENT_ROWS = 2**16
 
 _PACKED = struct.Struct(">qiqq8s")
+_PAIR = struct.Struct(">qq")
 
 
 class Segment(NamedTuple):
@@ -41,12 +42,36 @@ class SomeSegments:
         return sum(segment.documents for segment in self.segments)
 
 
-def unpack(packed: bytes) -> list[Segment]:
-    return list(map(Segment._make, _PACKED.iter_unpack(packed)))
+class Segments:
+    """A collection's segments, in the two fields that the catalog has for them."""
 
+    def __init__(self, packed: bytes = b"", steady_since: bytes = b"") -> None:
+        self.packed = packed
+        # Pairs of a segment whose last writes were updates, and the version since which it has had its rows.
+        self.steady_since = steady_since
 
-def version_of(packed: bytes, number: int) -> int:
-    return int(_PACKED.unpack_from(packed, _place(packed, number))[2])
+    def listed(self) -> list[Segment]:
+        return list(map(Segment._make, _PACKED.iter_unpack(self.packed)))
+
+    def has_same_rows(self, segment: Segment, version: int) -> bool:
+        """Whether it is known that no row has come or gone since the segment had that version."""
+        if version == segment.version:
+            return True
+        return dict(_PAIR.iter_unpack(self.steady_since)).get(segment.number, segment.version) <= version
+
+    def note_write(
+        self, number: int, version: int, growth: int | None, is_rewritten: bool, has_derived: bool
+    ) -> None:
+        """`growth` is None if the write only updated rows. That is recorded only if it keeps data in use."""
+        if has_derived or self.steady_since:
+            since = dict(_PAIR.iter_unpack(self.steady_since))
+            if has_derived and growth is None:
+                before = Segment._make(_PACKED.unpack_from(self.packed, _place(self.packed, number)))
+                since.setdefault(number, before.version)
+            else:
+                since.pop(number, None)
+            self.steady_since = b"".join(_PAIR.pack(*pair) for pair in since.items())
+        self.packed = with_write(self.packed, number, growth or 0, version, is_rewritten)
 
 
 def _place(packed: bytes, number: int) -> int:

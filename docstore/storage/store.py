@@ -15,11 +15,12 @@ from docstore.errors import StoreError
 from docstore.runtime import deadline
 from docstore.storage import forks, upkeep
 from docstore.storage.access import Access, FileRead, InnerWrite, Write, holds, refuse_change
+from docstore.storage.catalog import Namespace
 from docstore.storage.connection import LOG_BYTES, store_error
 from docstore.storage.connections import Connections
 from docstore.storage.in_memory import MEMORY_LOCK
 from docstore.storage.snapshot import Snapshot
-from docstore.storage.table import Namespace, Table
+from docstore.storage.table import Table
 from docstore.storage.transaction import Transaction
 from docstore.storage.view import Chosen, View
 

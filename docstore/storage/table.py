@@ -1,15 +1,15 @@
 """One collection inside a transaction. Every read or write of its rows and keys goes through here."""
 
-import struct
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import chain, groupby, islice, repeat
-from typing import Any, NamedTuple
+from typing import Any
 
 from apsw import Connection
 
-from docstore.storage import departures, schema, seals, segments, shelves
+from docstore.storage import departures, schema, seals, shelves
 from docstore.storage.anchors import Anchors
+from docstore.storage.catalog import CatalogRecord, Namespace
 from docstore.storage.connection import damaged
 from docstore.storage.derived import WHOLE_DOCUMENT, DerivedData, FieldPath
 from docstore.storage.keys import EVERY_KEY, OWN_KEYS, Entry, KeyRange, Keys
@@ -17,18 +17,9 @@ from docstore.storage.keys.collection import LONGEST_IN_PLACE
 from docstore.storage.notes import Notes
 from docstore.storage.packing import PACKING
 from docstore.storage.rows import Chunk, Numbers, Revised, Rows, is_span
-from docstore.storage.segments import SEGMENT_ROWS, Segment
+from docstore.storage.segments import SEGMENT_ROWS, Segment, Segments
 
 _ROWS_PER_PAGE = 400
-_PAIR = struct.Struct(">qq")
-
-
-class Namespace(NamedTuple):
-    db: str
-    name: str
-
-    def __str__(self) -> str:
-        return f"{self.db}.{self.name}"
 
 
 class KeyConflict(Exception):
@@ -36,29 +27,6 @@ class KeyConflict(Exception):
 
     def __init__(self, position: int) -> None:
         self.position = position
-
-
-class CatalogRecord(NamedTuple):
-    """A record of the table `collections`. The fields with defaults are new in format 3."""
-
-    id: int
-    db: str
-    name: str
-    shelf: int
-    settings: bytes
-    version: int
-    documents: int
-    largest: int
-    segments: bytes
-    next_row: int
-    steady_since: bytes = b""
-    departures: bytes = b""
-    packed_start: int = 0
-    packed_stop: int = 0
-    seal: int = 2
-
-    def insert(self, connection: Connection) -> None:
-        connection.execute(f"INSERT INTO collections VALUES ({'?, ' * (len(self) - 1)}?)", self)
 
 
 class Table:
@@ -77,10 +45,8 @@ class Table:
         self.settings = record.settings  # BSON: the collection's options and indexes.
         self.version = record.version  # Grows with every transaction that changes the table.
         self.count = record.documents
-        self._segments = record.segments
+        self._segments = Segments(record.segments, record.steady_since)
         self._next_row = record.next_row if record.next_row and record.seal else damaged()
-        # For a segment whose last writes were updates, the version since which it has had the same rows.
-        self._steady_since = record.steady_since
         self._departures = record.departures
         self._open(record.largest, range(record.packed_start, record.packed_stop))
         self._is_changed = False
@@ -104,7 +70,7 @@ class Table:
             version=self.version,
             documents=self.count,
             largest=self.largest,
-            segments=self._segments,
+            segments=self._segments.packed,
             next_row=self._next_row,
         )
 
@@ -288,7 +254,7 @@ class Table:
     def segments(self) -> list[Segment]:
         """The segments in order, as they are after the changes so far."""
         self.flush()
-        return segments.unpack(self._segments)
+        return self._segments.listed()
 
     def anchors(self) -> Anchors:
         return Anchors(self.connection, self.id)
@@ -304,10 +270,7 @@ class Table:
     def current(self, name: str, segment: Segment) -> bytes | None:
         """A derived blob, if it is true of all the rows that one of the `segments` has."""
         blob = self.derived.get(name, segment.number)
-        if blob is None or blob.version == segment.version:
-            return blob.data if blob else None
-        since = dict(_PAIR.iter_unpack(self._steady_since)).get(segment.number, segment.version)
-        return blob.data if since <= blob.version else None
+        return blob.data if blob and self._segments.has_same_rows(segment, blob.version) else None
 
     # Writing
 
@@ -385,7 +348,7 @@ class Table:
         if self._keys.runs:
             schema.drop_packed(self.connection, self.id)
         self._open(0, range(0))
-        self._segments, self._steady_since, self._growth, self._rewritten = b"", b"", {}, {}
+        self._segments, self._growth, self._rewritten = Segments(), {}, {}
         self.count = 0
 
     def forget(self) -> None:
@@ -460,31 +423,31 @@ class Table:
         if self._keys.runs:
             self._rows.packed.flush()
         for segment in self._growth | self._rewritten:
-            self._note_write(segment, self._growth.get(segment), self._rewritten.get(segment))
+            changed = self._rewritten.get(segment)
+            is_rewritten = changed is not None
+            keeps_blobs = (
+                is_rewritten and self._may_have_derived and self.derived.outdate(segment, changed or ())
+            )
+            self._segments.note_write(
+                segment, self.version, self._growth.get(segment), is_rewritten, keeps_blobs
+            )
         self._growth.clear()
         self._rewritten.clear()
         packed = self._rows.span
-        figures = (self.settings, self.version, self.count, self.largest, self._segments, self._next_row)
+        figures = (
+            self.settings,
+            self.version,
+            self.count,
+            self.largest,
+            self._segments.packed,
+            self._next_row,
+        )
         self.connection.execute(
             "UPDATE collections SET (settings, version, count, largest, segments, next_row, steady_since,"
             " departures, packed_start, packed_stop) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE id = ?",
-            (*figures, self._steady_since, self._departures, packed.start, packed.stop, self.id),
+            (*figures, self._segments.steady_since, self._departures, packed.start, packed.stop, self.id),
         )
         self._is_changed = False
-
-    def _note_write(self, segment: int, growth: int | None, changed: set[FieldPath] | None) -> None:
-        """Give a segment its new version, and keep what derived data the write has left true."""
-        has_blobs = changed is not None and self._may_have_derived and self.derived.outdate(segment, changed)
-        if has_blobs or self._steady_since:
-            since = dict(_PAIR.iter_unpack(self._steady_since))
-            if has_blobs and growth is None:
-                since.setdefault(segment, segments.version_of(self._segments, segment))
-            else:
-                since.pop(segment, None)
-            self._steady_since = b"".join(_PAIR.pack(*pair) for pair in since.items())
-        self._segments = segments.with_write(
-            self._segments, segment, growth or 0, self.version, changed is not None
-        )
 
     def reload(self) -> bool:
         """Read the catalog again after a partial rollback. Returns whether the table still exists."""

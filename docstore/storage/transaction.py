@@ -6,9 +6,10 @@ from typing import Any
 import apsw
 
 from docstore.storage import schema, shelves
+from docstore.storage.catalog import CatalogRecord, Namespace
 from docstore.storage.connection import fetch
 from docstore.storage.notes import Notes
-from docstore.storage.table import CatalogRecord, Namespace, Table
+from docstore.storage.table import Table
 
 _NO_SETTINGS = b"\x05\x00\x00\x00\x00"
 _NO_COLLECTION = 0

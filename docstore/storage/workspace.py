@@ -12,13 +12,14 @@ from pymongo.errors import OperationFailure
 
 from docstore.errors import Code, failure
 from docstore.storage.access import Access, refuse_change
+from docstore.storage.catalog import Namespace
 from docstore.storage.connections import Connections
 from docstore.storage.derived import WHOLE_DOCUMENT, FieldPath
 from docstore.storage.keys import EVERY_KEY, OWN_KEYS, Entry, KeyRange, Keys
 from docstore.storage.rows import Numbers, Rows
 from docstore.storage.segments import Segment
 from docstore.storage.store import Store
-from docstore.storage.table import Namespace, Table
+from docstore.storage.table import Table
 from docstore.storage.transaction import Transaction
 from docstore.storage.view import View
 from docstore.values import codec

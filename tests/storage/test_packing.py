@@ -149,6 +149,10 @@ def test_any_history_gives_what_loose_rows_give(client, packed, in_pieces, seed)
             expected = outcome(operation, loose)
         assert outcome(operation, ours) == expected
 
+    if seed % 3 == 1:  # Rows that an older format has left loose, until they are compacted below.
+        older = History(seed).documents() + [{"_id": id_of(n), "n": n} for n in range(1000, 1012)]
+        with never_packing():
+            compare(lambda c, s: c.insert_many(older).inserted_ids)
     if seed % 3 == 2:
         compare(lambda c, s: c.create_index("n"))
     for step in range(60):
@@ -160,6 +164,8 @@ def test_any_history_gives_what_loose_rows_give(client, packed, in_pieces, seed)
         else:
             compare(history.write())
         assert list(map(encode, [*seen, *(cursor if before else ())])) == before
+        if step == 30:
+            client.test.command("compact", "c")
         compare(history.read())
         if step % 6 == 5:
             filter = history.filter() if step % 12 == 11 else {"geo.city": {"$ne": "none"}}
