@@ -27,10 +27,19 @@ class _Matches(IntEnum):
     ALL = 2
 
 
-def put_extremes(table: Table, segment: Segment, path: FieldPath, pairs: Iterable[tuple[Any, Any]]) -> None:
-    """Each row's value must lie within a pair, and not be an array. A missing one counts as None."""
-    keys = [[sort_key(least), sort_key(greatest)] for least, greatest in pairs]
-    table.derived.put(field_blob(_KIND, path), segment, codec.encode({"keys": keys}))
+def extremes_blob(path: FieldPath) -> str:
+    return field_blob(_KIND, path)
+
+
+def put_extremes(
+    table: Table, segment: Segment, path: FieldPath, pairs: Iterable[tuple[Any, Any]] | None
+) -> None:
+    """Each row's value must lie within a pair, and not be an array. A missing one counts as None.
+
+    Without pairs, it records that the values have no such bounds.
+    """
+    keys = None if pairs is None else [[sort_key(least), sort_key(greatest)] for least, greatest in pairs]
+    table.derived.put(extremes_blob(path), segment, codec.encode({"keys": keys}))
 
 
 def possible_segments(table: Table, filter: Filter) -> SomeSegments | None:
@@ -66,14 +75,13 @@ def _one(table: Table, segments: Sequence[Segment], clause: Clause) -> list[_Mat
     operands = clause.operand if clause.operator == "$in" else [clause.operand]
     if not (all(type(operand) in _EXACTLY_BOUNDED for operand in operands) and (bounds := bounds_of(clause))):
         return [_Matches.SOME] * len(segments)
-    name = field_blob(_KIND, tuple(clause.path.split(".")))
+    name = extremes_blob(tuple(clause.path.split(".")))
     return [_against(bounds, table.current(name, segment)) for segment in segments]
 
 
 def _against(bounds: Bounds, blob: bytes | None) -> _Matches:
-    if blob is None:
+    if not (held := blob and codec.decode(blob)["keys"]):
         return _Matches.SOME
-    held = codec.decode(blob)["keys"]
     if not any(low <= greatest and least < high for least, greatest in held for low, high in bounds.ranges):
         return _Matches.NONE
     is_within = (

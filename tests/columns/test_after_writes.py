@@ -104,3 +104,16 @@ def test_deleting_by_date_takes_whole_segments_and_their_index_entries(hits):
     assert hits.delete_many(older).deleted_count == 16
     assert hits.distinct("_id") == list(range(24, 32))
     assert hits.database.validate_collection("hits")["valid"]
+
+
+def test_columns_that_came_without_extremes_gain_them(tmp_path, packed, in_pieces):
+    in_pieces()
+    with docstore.connect(tmp_path / "s.db") as db:
+        db.hits.insert_many({"geo": {"city": f"c{n // 8}"}, "pad": "x" * 3000} for n in range(16))
+        cities(db.hits)
+        with db._store.write() as transaction:
+            transaction.connection.execute("DELETE FROM notes_0 WHERE name LIKE 'extremes %'")
+    with docstore.connect(tmp_path / "s.db") as db:
+        assert read_for(db.hits, {"geo.city": "c0"}) == 16
+        assert "newly extracted" not in cities(db.hits).plan.reason
+        assert read_for(db.hits, {"geo.city": "c0"}) == 8

@@ -22,7 +22,8 @@ from docstore.columns.stored.shredding import (
     shred_chunks,
     unshred,
 )
-from docstore.columns.stored.writer import StoredColumn, blob_name, offer_columns
+from docstore.columns.stored.writer import StoredColumn, blob_name, offer_columns, offer_extremes
+from docstore.crud.extremes import extremes_blob
 from docstore.plans.plan import WHOLE_DOCUMENT, Declined, Path
 from docstore.runtime import deadline
 from docstore.runtime.pool import lease_pool, worker_count
@@ -149,7 +150,15 @@ class ColumnReader:
         for path in paths:
             deadline.check()
             parts = [read() if (read := found.pop((it, path))) else extracted.pop((it, path)) for it in run]
+            self._add_extremes(path, dict(zip(run, parts, strict=True)))
             yield path, join_shreds(parts)
+
+    def _add_extremes(self, path: Path, shreds: dict[Segment, pl.DataFrame]) -> None:
+        snapshot, name = self._snapshot, extremes_blob(path)
+        if path and snapshot.is_whole and snapshot.namespace:
+            lacking = {segment: own for segment, own in shreds.items() if not snapshot.derived(name, segment)}
+            if lacking:
+                offer_extremes(self._store, snapshot.namespace, path, lacking)
 
     def row_numbers(self, run: Sequence[Segment]) -> pl.Series:
         """The store's number for each of the run's rows."""

@@ -47,7 +47,7 @@ def put_columns(
     The segment's other columns make way for them, largest first. Extremes are stored in any case."""
     blobs = {path: column.blob for path, column in columns.items()}
     for path, (_, extremes) in columns.items():
-        if extremes and path != NAMES and path[-1] != OUTLINE:
+        if path != NAMES and path[-1] != OUTLINE:
             put_extremes(table, segment, path, extremes)
     room, derived = _SHARE * (size + _BYTES_BESIDE_BODY * segment.documents), table.derived
     kept: dict[str, Path] = {}
@@ -74,6 +74,19 @@ def offer_columns(
             kept.extend(put_columns(table, segment, columns, size))
 
     return kept if store.try_write(put) else []
+
+
+def offer_extremes(
+    store: Store, namespace: Namespace, path: Path, shreds: Mapping[Segment, pl.DataFrame]
+) -> None:
+    """For stored columns that came without extremes, as those of format 2 did."""
+
+    def put(transaction: Transaction) -> None:
+        if table := transaction.table(namespace):
+            for segment in shreds.keys() & table.segments():
+                put_extremes(table, segment, path, extremes_of(shreds[segment]))
+
+    store.try_write(put)
 
 
 class ColumnWriter:
