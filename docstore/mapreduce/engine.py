@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 
 from docstore.errors import Code, MapReduceError, failure
 from docstore.mapreduce.driver import run_in_full
@@ -14,6 +15,7 @@ from docstore.mapreduce.sources import CollectionSource, Source
 from docstore.mapreduce.spec import Spec
 from docstore.runtime import deadline
 from docstore.runtime.garbage import patient_collector
+from docstore.storage import Transaction
 from docstore.values.records import Record
 
 
@@ -32,6 +34,7 @@ def map_reduce(
         ):
             # Interrupted during its commit, a job would report a failure and yet have changed its target.
             publisher = Publisher(spec, destination, monitor or Monitor(), before_commit=stop_interrupting)
+            publisher.check_target = partial(_protect_totals, spec, source, destination)
             if spec.incremental:
                 from docstore.mapreduce.incremental import run_incrementally
 
@@ -65,13 +68,9 @@ class _Explaining(Monitor):
 def check_input(spec: Spec, source: Source, destination: Destination) -> None:
     """Refuse an input or a target that the job cannot have."""
     spec.out.check(destination.db)
-    # Each of these two is one word away from a job that keeps totals.
-    if isinstance(source, CollectionSource) and spec.out.mode == (
-        "replace" if spec.incremental else "reduce"
-    ):
-        from docstore.mapreduce.incremental.totals.refusals import protect_totals
-
-        protect_totals(spec, source.store, source.namespace, spec.out.namespace(destination.db))
+    if spec.out.mode != "inline":
+        with destination.store.read() as transaction:
+            _protect_totals(spec, source, destination, transaction)
     if not spec.incremental:
         return
     if not isinstance(source, CollectionSource):
@@ -82,3 +81,12 @@ def check_input(spec: Spec, source: Source, destination: Destination) -> None:
         raise failure(Code.InvalidOptions, message)
     if source.namespace == spec.out.namespace(destination.db):
         raise failure(Code.InvalidOptions, "with incremental=True, a job cannot write to its own input")
+
+
+def _protect_totals(spec: Spec, source: Source, destination: Destination, transaction: Transaction) -> None:
+    """Checked as a job starts, and again as it writes: meanwhile, its target may have come to hold totals."""
+    ruinous_mode = "replace" if spec.incremental else "reduce"
+    if isinstance(source, CollectionSource) and spec.out.mode == ruinous_mode:
+        from docstore.mapreduce.incremental.totals.refusals import protect_totals
+
+        protect_totals(spec, source.namespace, spec.out.namespace(destination.db), transaction)

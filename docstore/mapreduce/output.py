@@ -5,7 +5,8 @@ Every function has run, and every row is encoded, before the write lock is taken
 
 import struct
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple, Protocol
@@ -27,7 +28,7 @@ from docstore.mapreduce.rows.spool import Spool
 from docstore.mapreduce.spec import Spec
 from docstore.mapreduce.target import EncodedRow, TargetRows
 from docstore.runtime import deadline
-from docstore.storage import Store, Table
+from docstore.storage import Store, Table, Transaction
 from docstore.values import codec, order
 from docstore.values.codec import Document
 from docstore.values.collation import SIMPLE, Collation
@@ -71,6 +72,7 @@ class Publisher:
         self.store = destination.store
         self.preface = ""  # What an incremental job read, and why. It opens the reason of its report.
         self.bookkeeper: Bookkeeper | None = None
+        self.check_target: Callable[[Transaction], None] = lambda _: None  # Raises to refuse the write.
         self._before_commit = before_commit
         self._spec = spec
         self._destination = destination
@@ -101,14 +103,20 @@ class Publisher:
             if spec.out.mode == "reduce":
                 return self._reduce_onto_target(pages, finisher, spool, report)
             encoded = spool.write(encode_rows(rows, spec) for rows in pages)
-            with self.store.write() as transaction:
-                writer = Writer(transaction, self.target, spec.validate)
+            with self.writing() as writer:
                 if spec.out.mode == "replace":
                     writer.begin_replacing()
                 else:
                     writer.begin_merging()
                 written = sum(self._rows.write(writer, rows, spec.out.mode == "merge") for rows in encoded)
                 return self.complete(None, written, report)
+
+    @contextmanager
+    def writing(self) -> Iterator[Writer]:
+        """The transaction in which the job writes to its target."""
+        with self.store.write() as transaction:
+            self.check_target(transaction)
+            yield Writer(transaction, self.target, self._spec.validate)
 
     def _target_has(self, collation: Collation) -> bool:
         with self.store.read() as transaction:
@@ -134,8 +142,7 @@ class Publisher:
         )
         give_up = time.monotonic() + CONFLICT_SECONDS
         while True:
-            with self.store.write() as transaction:
-                writer = Writer(transaction, self.target, self._spec.validate)
+            with self.writing() as writer:
                 if self.bookkeeper:
                     self.bookkeeper.check(writer)
                 if all(self._stored(writer.table, page) == [it.stored for it in page] for page in updates):

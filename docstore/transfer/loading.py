@@ -20,7 +20,7 @@ from docstore.runtime.progress import progress_bar
 from docstore.storage import Namespace, Store
 from docstore.transfer.encoder import Encoder
 from docstore.transfer.history import LoadHistory, RepeatOptions, ScannedFile
-from docstore.transfer.history.matching import ORIGIN_ADVICE
+from docstore.transfer.history.options import ORIGIN_ADVICE
 from docstore.transfer.new_records import completed_document
 from docstore.transfer.rows import EncodedRows
 from docstore.transfer.table_types import keep_column_types

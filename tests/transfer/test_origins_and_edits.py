@@ -95,11 +95,59 @@ def test_an_edited_log_is_refused_until_it_is_resumed(c, write, case, name):
     assert sizes(c) == loaded + Counter([*new, 7777])
 
 
-@pytest.mark.parametrize("way_on", [{"again": True}, {"origin": "web2"}])
-def test_the_other_ways_on_load_all_of_it(c, write, way_on):
+def test_an_edited_log_loads_whole_with_again(c, write):
     c.load(write("a.log", hits(r(9))))
-    assert c.load(write("a.log", hits(r(4), r(5, 9))), **way_on).inserted == 8
-    assert c.load(write("a.log", hits(r(4), r(5, 9), [4])), origin=way_on.get("origin")).inserted == 1
+    assert c.load(write("a.log", hits(r(4), r(5, 9))), again=True).inserted == 8
+    assert c.load(write("a.log", hits(r(4), r(5, 9), [4]))).inserted == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "second"), [("a.log", hits(r(4), r(5, 9))), ("web/a.log", hits(r(8)))], ids=["edited", "moved"]
+)
+def test_a_first_origin_says_so_if_it_may_double_a_log(c, write, name, second):
+    c.load(write("a.log", hits(r(9))))
+    with pytest.warns(LoadWarning, match="only one of the two was given an origin"):
+        assert c.load(write(name, second), origin="web2").inserted == 8
+    assert c.load(write(name, second + hits([4])), origin="web2").inserted == 1
+
+
+@pytest.mark.parametrize(("before", "after"), [(None, "web1"), ("web1", None)])
+def test_an_edited_log_is_resumed_though_its_origin_came_or_went(c, write, before, after):
+    c.load(write("a.log", hits(r(9))), origin=before)
+    path = write("a.log", hits(r(4), r(5, 12)))
+    if before:
+        with pytest.raises(FileError, match="looks edited"):
+            c.load(path)
+    c.load(path, origin=after, resume="last_run")
+    assert sizes(c) == Counter(r(12))
+
+
+def test_a_log_from_before_the_origin_is_known_in_its_archive(c, write):
+    c.load(write("a.log", hits(r(60))))
+    c.load(write("a.log", hits(r(70, 80))), origin="web1")
+    with pytest.warns(LoadWarning, match="shares 60 records"):
+        c.load(write("old/a.log.1.gz", hits(r(70))), origin="web1")
+    assert sizes(c) == Counter(r(80))
+
+
+def column(*spans):
+    return "n\n" + "".join(f"{n}\n" for span in spans for n in span)
+
+
+def test_resume_says_so_if_it_passes_new_records(c, write):
+    c.load(write("a.csv", column(r(9, 0, -1))))
+    with pytest.warns(LoadWarning) as caught:
+        c.load(write("a.csv", column(r(12, 5, -1), [55], r(4, 0, -1))), resume="last_run")
+    assert any("has 3 records more than" in str(it.message) for it in caught)
+
+
+def test_a_table_says_so_if_an_origin_cannot_bring_back_its_first_rows(c, write):
+    c.load(write("a.csv", column(r(60))))
+    with pytest.warns(LoadWarning, match="shares 60 records"):
+        c.load(path := write("b.csv", column(r(70))))
+    with pytest.warns(LoadWarning) as caught:
+        c.load(path, origin="shop2")
+    assert any("has 60 records before its loaded ones" in str(it.message) for it in caught)
 
 
 def test_an_edit_under_another_name_warns_unless_both_came_together(c, write):

@@ -133,8 +133,7 @@ def _refresh(
             return publisher.complete(None, 0, report)
         covered = snapshot.table_id, snapshot.segments(), changes.slices
         coverage = Coverage(identity, *covered, combiner.is_on, combiner.first_checked)
-        with publisher.store.write() as transaction:
-            writer = Writer(transaction, publisher.target, spec.validate)
+        with publisher.writing() as writer:
             ledger.check(writer.table, with_rows=bool(last))
             written = (_write_changed if last else _write_all)(writer, TargetRows(spec.collation), pages)
             writer.ensure().derived.put_all(slice_entries)

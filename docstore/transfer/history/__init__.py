@@ -8,13 +8,14 @@
 | `overlap.py` | where a file and an earlier one overlap end to end |
 | `matching.py`, `names.py` | whether such an overlap counts, which depends on the two files' names |
 | `edits.py` | files that look like an edited form of an earlier one |
+| `options.py` | `again`, `origin` and `resume` |
 | `bookmarks.py` | how far each file was read, so that only the new end of a grown log is scanned |
 | `half_lines.py` | the documents made from log lines that were still being written |
 | `format_1.py` | the loads of release 0.1.0, which kept no fingerprints |
 """
 
 from docstore.transfer.history.load_history import LoadHistory
-from docstore.transfer.history.matching import RepeatOptions
+from docstore.transfer.history.options import RepeatOptions
 from docstore.transfer.history.scanned_file import ScannedFile
 
 __all__ = ["LoadHistory", "RepeatOptions", "ScannedFile"]

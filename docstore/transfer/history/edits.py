@@ -1,14 +1,62 @@
-"""Files that look like an edited, sorted or filtered form of a loaded one, and where to go on in them."""
+"""The second rule of a load: a file that looks like an edited form of a loaded one does not just load whole.
+
+It is refused under a related name, and warned of under another. With `resume="last_run"`, the load goes on
+after the last record that was loaded.
+"""
 
 from bisect import bisect_left
 from itertools import compress
 
+from docstore.errors import FileError
 from docstore.transfer.history.fingerprints import BLANK, positions
+from docstore.transfer.history.options import (
+    AGAIN_ADVICE,
+    ORIGIN_ADVICE,
+    RESUME_ADVICE,
+    RepeatOptions,
+    records,
+)
 from docstore.transfer.history.overlap import LoadedFile
 from docstore.transfer.history.scanned_file import ScannedFile
 
+_WAYS_ON = f"{RESUME_ADVICE}. {ORIGIN_ADVICE}. {AGAIN_ADVICE}"
 
-def would_repeat(file: ScannedFile, loaded: LoadedFile) -> bool:
+
+def check_edited(file: ScannedFile, loaded: LoadedFile, options: RepeatOptions) -> None:
+    """If the file looks like an edit of a loaded one that it does not overlap: resume, refuse or warn."""
+    if _is_another_log(file, loaded) or not (_would_repeat(file, loaded) and _looks_edited(file, loaded)):
+        return
+    # Just after a rotation, a log may hold nothing but the rest of a burst. The old log is still whole.
+    if loaded.is_in_this_load and _meet_in_a_burst(file, loaded):
+        return
+    has_same_origin = loaded.lineage.origin == options.origin
+    shares = f"{file.file.name} shares many records with {loaded.lineage.name}"
+    problem = f"{shares} as it was loaded, but not as one run from end to end, so it looks edited"
+    if options.resume and (has_same_origin or loaded.is_related):
+        _resume(file, loaded)
+    elif loaded.is_related and (has_same_origin or not options.origin):
+        raise FileError(f"{problem}. Nothing was loaded. {_WAYS_ON}")
+    elif file.warnings:
+        return
+    elif has_same_origin:
+        outcome = "They were loaded again, and so may now be there twice"
+        file.warnings.append(f"{problem}. {outcome}. Another time, say which it is. {_WAYS_ON}")
+    else:
+        file.warnings.append(
+            f"{shares}, and only one of the two was given an origin. They were loaded as another server's. "
+            "If both files are one server's, those records are now there twice"
+        )
+
+
+def _is_another_log(file: ScannedFile, loaded: LoadedFile) -> bool:
+    """Two servers' logs look alike too. They are known to be two if they came together, or each goes on."""
+    if file.continues:
+        lineage, _ = file.continues
+        return not loaded.is_related or file.bookmark is not None or lineage.name == file.file.name
+    return not (loaded.is_related or loaded.is_from_earlier_load)
+
+
+def _would_repeat(file: ScannedFile, loaded: LoadedFile) -> bool:
     """Whether the file would insert a record of the loaded one that no overlap accounts for."""
     new: set[int] = set()
     for start, end in file.new_runs(0, len(file.prints)):
@@ -18,7 +66,7 @@ def would_repeat(file: ScannedFile, loaded: LoadedFile) -> bool:
     return not all(map(loaded.was_skipped, shared))
 
 
-def looks_edited(file: ScannedFile, loaded: LoadedFile) -> bool:
+def _looks_edited(file: ScannedFile, loaded: LoadedFile) -> bool:
     """Whether most of the distinct records of either file are in the other."""
     ours = set(file.prints) - {BLANK}
     if 2 * len(ours.intersection(loaded.prints)) > len(ours):
@@ -27,13 +75,45 @@ def looks_edited(file: ScannedFile, loaded: LoadedFile) -> bool:
     return 2 * len(ours & theirs) > len(theirs)
 
 
-def meet_in_a_burst(file: ScannedFile, loaded: LoadedFile) -> bool:
+def _meet_in_a_burst(file: ScannedFile, loaded: LoadedFile) -> bool:
     """Whether all that they share is one record, which ends one of them and starts the other."""
     ours, theirs = file.prints, loaded.prints
     return (ours[0] == theirs[-1] or ours[-1] == theirs[0]) and len(set(ours).intersection(theirs)) == 1
 
 
-def after_last_loaded(file: ScannedFile, loaded: LoadedFile) -> tuple[int, int]:
+def _resume(file: ScannedFile, loaded: LoadedFile) -> None:
+    """Leave out everything up to the last record that was loaded."""
+    name, key = file.file.name, loaded.lineage.unfinished_key
+    end, loaded_end = _after_last_loaded(file, loaded)
+    file.leave_out(0, end, loaded.unrelated_name)
+    if _would_repeat(file, loaded):
+        raise FileError(
+            f"{name} has loaded records after the last one that was loaded from {loaded.lineage.name}, as if "
+            "it was sorted, so resume='last_run' cannot tell what is new. Load a file of just the new "
+            f"records. {AGAIN_ADVICE}"
+        )
+    missing = [it for it in loaded.prints[loaded_end:] if not loaded.was_skipped(it)]
+    if key and end < len(file.prints) and missing and loaded.is_completed_by(file, end):
+        file.completed[end] = key
+    elif key:
+        file.ended_halves.add(key)
+    if missing and end not in file.completed and 0 in file.is_loaded:
+        file.warnings.append(
+            f"{name} lacks the last {records(len(missing))} of {loaded.lineage.name} as it was loaded, so "
+            "the load went on after the last one that it has. If they were changed rather than removed, they "
+            "are now there twice"
+        )
+    # An edit may change or remove records. More of them than before are new, as in a newest-first export.
+    added = end - file.prints[:end].count(BLANK) - loaded_end + loaded.prints[:loaded_end].count(BLANK)
+    if added > 0:
+        file.warnings.append(
+            f"{name} has {records(added)} more than {loaded.lineage.name} had before the last one that was "
+            "loaded, and resume='last_run' left them out. To insert them, load a file of just those records"
+        )
+    file.column_types = file.column_types or loaded.lineage.column_types
+
+
+def _after_last_loaded(file: ScannedFile, loaded: LoadedFile) -> tuple[int, int]:
     """Find the last loaded record that the file still has. Gives the index after it, in each of the two.
 
     If the file has that record several times, it is the one with the most loaded records just before it.

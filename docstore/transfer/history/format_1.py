@@ -40,7 +40,7 @@ class Format1History:
             scanned.unfinished_key = key
         elif key:
             scanned.completed[count] = key
-        scanned.mark_loaded(0, min(count, total))
+        scanned.leave_out(0, min(count, total))
 
     def _loaded_start(self, file: InputFile, records: int) -> LoadedStart:
         """How many of the file's `records` were loaded."""

@@ -9,12 +9,14 @@ from docstore.formats.input_file import InputFile
 from docstore.runtime import deadline
 from docstore.storage import Table
 from docstore.transfer.history.bookmarks import Bookmark, Bookmarks
+from docstore.transfer.history.edits import check_edited
 from docstore.transfer.history.fingerprints import BLANK, LONG_RUN
 from docstore.transfer.history.format_1 import Format1History
 from docstore.transfer.history.half_lines import HalfLines
 from docstore.transfer.history.lineages import PAGE, Lineage, Lineages
-from docstore.transfer.history.matching import Candidate, Matcher, RepeatOptions
+from docstore.transfer.history.matching import finish_marking, mark_overlap
 from docstore.transfer.history.names import family_of
+from docstore.transfer.history.options import RepeatOptions
 from docstore.transfer.history.overlap import LoadedFile
 from docstore.transfer.history.scanned_file import ScannedFile
 
@@ -67,14 +69,13 @@ class LoadHistory:
         if not scanned.prints:
             self._note_unchanged(scanned)
             return
-        matcher, maybe_edited = Matcher(scanned, self._options), []
         if bookmark := scanned.bookmark:
-            if scanned.omitted and not self._has_only_grown(scanned, bookmark):
-                start = bookmark.position - bookmark.lines
-                scanned.prepend(self._lineages.read(bookmark.lineage, start, start + scanned.omitted))
-            matcher.mark_bookmarked(bookmark.lines, self._lineages.get(bookmark.lineage))
+            self._mark_bookmarked(scanned, bookmark)
+        maybe_edited = []
         for lineage, shares_anchors in self._likely_lineages(scanned):
-            if matcher.match(self._candidate(scanned, lineage)):
+            if self._has_same_origin(lineage) and mark_overlap(
+                scanned, self._loaded_file(scanned, lineage), self._options.origin
+            ):
                 self._holders[lineage.number].add(scanned)
             # Two long files that share most of their records share anchors too, in whatever order.
             elif shares_anchors or min(lineage.length, len(scanned.prints)) <= PAGE:
@@ -85,18 +86,27 @@ class LoadHistory:
             self._format_1.mark_loaded(scanned)
         for lineage in maybe_edited:
             if 0 in scanned.is_loaded:
-                matcher.check_edited(self._candidate(scanned, lineage))
-        matcher.finish()
+                check_edited(scanned, self._loaded_file(scanned, lineage), self._options)
+        finish_marking(scanned)
         for key in scanned.ended_halves:
             self.half_lines.note_whole(key)
         self.half_lines.note_unchanged(scanned.unfinished_key)
 
-    def _has_only_grown(self, scanned: ScannedFile, bookmark: Bookmark) -> bool:
+    def _mark_bookmarked(self, scanned: ScannedFile, bookmark: Bookmark) -> None:
+        """Mark the lines before the file's bookmark."""
+        lineage = self._lineages.get(bookmark.lineage)
+        if scanned.omitted and not self._has_only_grown(scanned, bookmark, lineage):
+            start = bookmark.position - bookmark.lines
+            scanned.prepend(self._lineages.read(lineage.number, start, start + scanned.omitted))
+        scanned.leave_out(0, bookmark.lines - scanned.omitted)
+        if bookmark.lines and scanned.family not in lineage.families:  # It was moved to an unrelated name.
+            scanned.lenders[lineage.name] += bookmark.lines
+
+    def _has_only_grown(self, scanned: ScannedFile, bookmark: Bookmark, lineage: Lineage) -> bool:
         """Whether a file's new end can overlap nothing but the end of its own lineage.
 
         That is the usual nightly load, and comparing just those two ends keeps it quick for any size of log.
         """
-        lineage = self._lineages.get(bookmark.lineage)
         is_at_end = bookmark.position == lineage.length - bool(lineage.unfinished_length)
         others = self._sharing_anchors(scanned, scanned.first_read) - {lineage.number}
         has_others = any(map(self._has_same_origin, map(self._lineages.get, others)))
@@ -127,27 +137,39 @@ class LoadHistory:
             signs = scanned.family in lineage.families, lineage.first == scanned.prints[0]
             return *signs, lineage.length, lineage.number
 
-        found = filter(self._has_same_origin, map(self._lineages.get, (sharing | by_name) - own))
-        for lineage in sorted(found, key=precedence, reverse=True):
-            yield lineage, lineage.number in sharing
+        origin = self._options.origin
+        for lineage in sorted(
+            map(self._lineages.get, (sharing | by_name) - own), key=precedence, reverse=True
+        ):
+            if not origin or lineage.origin in (None, origin):
+                yield lineage, lineage.number in sharing
 
     def _has_same_origin(self, lineage: Lineage) -> bool:
-        """A script may start or stop giving its files an origin, which must not load them all again."""
-        origins = {lineage.origin, self._options.origin}
-        return len(origins) == 1 or (
-            None in origins and not self._families.isdisjoint(lineage.families or [None])
-        )
+        """Whether the lineage counts as this load's server's, so that their records may overlap.
 
-    def _candidate(self, scanned: ScannedFile, lineage: Lineage) -> Candidate:
+        A script may start or stop giving its files an origin, which must not load them all again. So if just
+        one of the two has an origin, the lineage counts if its name is related to one of this server's files.
+        """
+        origin = self._options.origin
+        if lineage.origin == origin or (lineage.origin and origin):
+            return lineage.origin == origin
+        if not self._families.isdisjoint(lineage.families or [None]):
+            return True
+        relatives = map(self._lineages.get, self._lineages.find(lineage.families))
+        return origin is not None and any(it.origin == origin for it in relatives)
+
+    def _loaded_file(self, scanned: ScannedFile, lineage: Lineage) -> LoadedFile:
         deadline.check()
         start = scanned.bookmark.position - scanned.first_read if scanned.bookmark and scanned.omitted else 0
-        prints = self._lineages.read(lineage.number, start, lineage.length)
         is_own = scanned.bookmark is not None and scanned.bookmark.lineage == lineage.number
         holders = self._holders[lineage.number].union(
             *(self._holders[family, lineage.first] for family in lineage.families)
         )
-        return Candidate(
-            LoadedFile(lineage, prints, self._lineages.was_skipped, start),
+        return LoadedFile(
+            lineage,
+            self._lineages.read(lineage.number, start, lineage.length),
+            self._lineages.was_skipped,
+            omitted=start,
             is_related=is_own or scanned.family in lineage.families,
             is_in_this_load=bool(holders - {scanned}),
             is_from_earlier_load=lineage.number <= self._lineages.earlier,

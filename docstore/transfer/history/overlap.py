@@ -31,12 +31,19 @@ _MOST_PLACES = 200
 
 
 class LoadedFile(NamedTuple):
-    """A lineage with its fingerprints."""
+    """A lineage with its fingerprints, and how it stands to the file that is being loaded."""
 
     lineage: Lineage
     prints: Fingerprints
     was_skipped: Callable[[int], bool]  # Takes a fingerprint.
-    omitted: int = 0  # The records before `prints`, which the new file is known to have too.
+    omitted: int  # The records before `prints`, which the new file is known to have too.
+    is_related: bool  # Whether it has the same path or a related name, or is the same file, renamed.
+    is_in_this_load: bool  # Whether another file of this load holds its records.
+    is_from_earlier_load: bool
+
+    @property
+    def unrelated_name(self) -> str | None:
+        return None if self.is_related else self.lineage.name
 
     @property
     def starts(self) -> list[int]:
@@ -129,9 +136,7 @@ def _follow(file: ScannedFile, loaded: LoadedFile, at: int, loaded_at: int) -> O
     """Step through both files from these records until one ends. Gives None if they differ before that."""
     ours, theirs, lineage = file.prints, loaded.prints, loaded.lineage
     overlap, is_log = Overlap(), file.file.format.is_log
-    mendable = (
-        0  # The skipped lines just passed in the loaded file. As many records may stand in their place.
-    )
+    mendable = 0  # How many skipped lines the loaded file has just had. Each may since have been mended.
     while at < len(ours) and loaded_at < len(theirs):
         is_our_half = file.unfinished_length > 0 and at == len(ours) - 1
         is_their_half = lineage.unfinished_length > 0 and loaded_at == len(theirs) - 1

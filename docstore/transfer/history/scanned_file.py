@@ -1,6 +1,7 @@
 """A file as its records' fingerprints, with what a load has found out about each record."""
 
 from array import array
+from collections import Counter
 from collections.abc import Generator, Iterator
 from dataclasses import replace
 from itertools import chain, islice
@@ -45,9 +46,10 @@ class ScannedFile:
         if not (bookmark and bookmark.size == file.size):
             self._scan()
 
-        # What `matching.py` finds out.
+        # What `matching.py` and `edits.py` find out.
         self.is_loaded = bytearray(len(self.prints))  # 1 for each record that is to be left out.
         self.borrowed: list[tuple[int, int]] = []  # The runs left out because an unrelated file has them.
+        self.lenders: Counter[str] = Counter()  # Those files' names, with how many records each has.
         self.completed: dict[int, bytes] = {}  # By record: the key of the document made of its first half.
         self.ended_halves: set[bytes] = set()  # The documents of half lines that have only gained an end.
         self.ends_in_cut_line = False  # Whether its last line is the first half of one that is loaded.
@@ -83,7 +85,12 @@ class ScannedFile:
         """Whether any of the file has been loaded before."""
         return self.bookmark is not None or 1 in self.is_loaded
 
-    def mark_loaded(self, start: int, end: int) -> None:
+    def leave_out(self, start: int, end: int, unrelated_name: str | None = None) -> None:
+        """Mark these records as loaded. Give the name of the file that has them, if it is unrelated."""
+        if unrelated_name:
+            for run in self.new_runs(start, end):
+                self.borrowed.append(run)
+                self.lenders[unrelated_name] += run[1] - run[0]
         self.is_loaded[start:end] = b"\1" * (end - start)
 
     def new_runs(self, start: int, end: int) -> Iterator[tuple[int, int]]:

@@ -13,6 +13,7 @@ from pymongo.errors import OperationFailure
 import docstore
 from docstore import MapReduceError, TotalsWarning, emit
 from docstore.mapreduce.incremental.totals.job_digest import map_digest
+from docstore.mapreduce.output import Publisher
 from tests.transfer.test_overlaps import hits
 
 pytestmark = pytest.mark.filterwarnings("error", "default::ResourceWarning", "ignore::docstore.LoadWarning")
@@ -242,10 +243,20 @@ def test_only_a_javascript_maps_own_code_tells_it_apart(text, is_same):
 
 
 def test_another_python_is_no_change(db, monkeypatch):
-    with monkeypatch.context() as patched:
-        patched.setattr(sys.implementation, "cache_tag", "cpython-399")
-        assert run(db.hits, lambda this: emit("all", len("1"))) == {"all": 15}
-    assert run(db.hits) == {"all": 15}
+    def respelt(this):
+        """Why."""
+        emit("all", 1)
+
+    monkeypatch.setattr(sys.implementation, "cache_tag", "cpython-399")
+    assert run(db.hits, respelt) == {"all": 15}
+
+
+def test_an_edit_is_noticed_under_another_python(db, monkeypatch):
+    monkeypatch.setattr(sys.implementation, "cache_tag", "cpython-399")
+    assert ways_on(db.hits, lambda this: emit("all", 2), lambda key, values: sum(values)) == {
+        "last_run",
+        "now",
+    }
 
 
 @pytest.fixture
@@ -288,6 +299,30 @@ def test_jobs_that_would_wipe_or_double_totals_are_refused(db, options):
     with pytest.raises(MapReduceError, match="holds kept totals"):
         db.hits.mapReduce(count, add, **options)
     assert run(db.hits) == {"all": 15}
+
+
+@pytest.mark.parametrize("options", [{"out": "totals", "incremental": True}, {"out": OUT}])
+@pytest.mark.parametrize("is_pure", [True, False])
+def test_totals_that_begin_during_such_a_job_are_protected(memory_db, monkeypatch, options, is_pure):
+    insert(memory_db.hits, 10)
+    writing = Publisher.writing
+
+    def overtaken(publisher):
+        monkeypatch.setattr(Publisher, "writing", writing)
+        run(memory_db.hits)
+        return writing(publisher)
+
+    monkeypatch.setattr(Publisher, "writing", overtaken)
+    with pytest.raises(MapReduceError, match="holds kept totals"):
+        memory_db.hits.mapReduce(count if is_pure else lambda _: emit(id(_), 1), add, **options)
+    assert rows(memory_db) == {"all": 10}
+
+
+def test_a_mark_of_format_2_protects_totals_from_a_source_that_was_made_again(format_2):
+    format_2.hits.drop()
+    insert(format_2.hits, 2)
+    with pytest.raises(MapReduceError, match="holds kept totals"):
+        format_2.hits.mapReduce(count, add, OUT)
 
 
 def test_another_source_may_be_reduced_onto_totals(db):

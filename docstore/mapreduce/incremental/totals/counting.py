@@ -10,14 +10,14 @@ from docstore.errors import TotalsWarning, warn
 from docstore.mapreduce.driver import run_in_full
 from docstore.mapreduce.incremental.overlap import Overtaken
 from docstore.mapreduce.incremental.totals.job_digest import is_same_map, map_digest, query_digest
-from docstore.mapreduce.incremental.totals.marks import Mark, Marks, read_marks, write_marks
+from docstore.mapreduce.incremental.totals.marks import Mark, Marks, marks_of_dropped, read_marks, write_marks
 from docstore.mapreduce.incremental.totals.refusals import find_doubts, refuse_unsettled, require_fold
 from docstore.mapreduce.languages.program import Program
 from docstore.mapreduce.outcome import Outcome
 from docstore.mapreduce.output import Publisher
 from docstore.mapreduce.sources import CollectionSource
 from docstore.mapreduce.spec import Spec
-from docstore.storage import Namespace, Segment, Snapshot, Table, Transaction
+from docstore.storage import Segment, Snapshot, Table
 from docstore.transfer.history.half_lines import waiting_keys
 
 
@@ -56,7 +56,7 @@ def count_new_documents(
     with publisher.store.read() as transaction:
         marks = read_marks(transaction.table(publisher.target))
         state = _SourceState.of(transaction.table(source.namespace))
-        dropped = _marks_of_dropped(transaction, marks, source.namespace)
+        dropped = marks_of_dropped(transaction, marks, source.namespace)
     own = marks.by_source.get(str(state.id))
     last = own or marks.named(name) or next(iter(dropped.values()), None)
     mark = Mark(
@@ -86,16 +86,6 @@ def count_new_documents(
         outcome = run_in_full(spec, program, replace(source, snapshot=unread.to_count), publisher)
     _warn_of_uncounted(unread, name)
     return outcome
-
-
-def _marks_of_dropped(transaction: Transaction, marks: Marks, name: Namespace) -> dict[str, Mark]:
-    """The marks of dropped collections that had this name, or may have: format 2 recorded no names."""
-    source = transaction.table(name)
-    found = {id: it for id, it in marks.by_source.items() if it.source == str(name) or it.query is None}
-    found.pop(str(source and source.id), None)
-    for table in map(transaction.table, transaction.namespaces() if found else ()):
-        found.pop(str(table and table.id), None)
-    return found
 
 
 def _unread(snapshot: Snapshot, state: _SourceState, last: Mark | None) -> _Unread:

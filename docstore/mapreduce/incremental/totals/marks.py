@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 
 from docstore.crud.rewrites import rewrites_of
-from docstore.storage import Table
+from docstore.storage import Namespace, Table, Transaction
 
 _TOPIC = _NAME = "folded"
 
@@ -50,6 +50,16 @@ def read_marks(target: Table | None) -> Marks:
     has_inserts = bool(target.numbers(range(record["nextRow"], target.next_row())))
     has_outputs = rewrites_of(target).outputs != record.get("outputs", 0)
     return Marks(marks, record.get("isTakenOver", False), has_inserts or has_outputs)
+
+
+def marks_of_dropped(transaction: Transaction, marks: Marks, name: Namespace) -> dict[str, Mark]:
+    """The marks of dropped collections that had this name, or may have: format 2 recorded no names."""
+    source = transaction.table(name)
+    found = {id: it for id, it in marks.by_source.items() if it.source == str(name) or it.query is None}
+    found.pop(str(source and source.id), None)
+    for table in map(transaction.table, transaction.namespaces() if found else ()):
+        found.pop(str(table and table.id), None)
+    return found
 
 
 def write_marks(target: Table, marks: Marks) -> None:

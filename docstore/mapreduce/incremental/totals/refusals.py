@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 from docstore.errors import Code, MapReduceError, failure
 from docstore.mapreduce.incremental.totals.job_digest import is_same_map
-from docstore.mapreduce.incremental.totals.marks import Mark, Marks, read_marks
+from docstore.mapreduce.incremental.totals.marks import Mark, Marks, marks_of_dropped, read_marks
 from docstore.mapreduce.languages.program import Program
 from docstore.mapreduce.spec import Spec
-from docstore.storage import Namespace, Store
+from docstore.storage import Namespace, Transaction
 
 _PROMISES = {
     "last_run": "if the rows are right as of the last run",
@@ -82,19 +82,17 @@ def require_fold(spec: Spec, program: Program) -> None:
     raise failure(Code.BadValue, message, MapReduceError)
 
 
-def protect_totals(spec: Spec, store: Store, source: Namespace, target: Namespace) -> None:
+def protect_totals(spec: Spec, source: Namespace, target: Namespace, transaction: Transaction) -> None:
     """Refuse the two other kinds of job that are one word away from keeping totals, and would ruin them."""
-    with store.read() as transaction:
-        marks, table = read_marks(transaction.table(target)), transaction.table(source)
+    marks, table = read_marks(transaction.table(target)), transaction.table(source)
     advice = f"To add the new documents, pass out={{'reduce': {target.name!r}}} with incremental=True"
     if spec.out.mode == "replace" and marks.by_source:
         raise _refusal(
             f"{target} holds kept totals, and this job would replace them with those of the documents that "
             f"are left. Nothing was written. {advice}. For a report of its own, give out another name"
         )
-    if spec.out.mode == "reduce" and (
-        (table and str(table.id) in marks.by_source) or marks.named(str(source))
-    ):
+    has_mark = (table and str(table.id) in marks.by_source) or marks.named(str(source))
+    if spec.out.mode == "reduce" and (has_mark or marks_of_dropped(transaction, marks, source)):
         raise _refusal(
             f"{target} holds kept totals of {source}, and this job would count its documents again. "
             f"Nothing was written. {advice}"
