@@ -115,6 +115,7 @@ class Dictionary:
     values: list[Any]
     is_sorted: bool = False
     whole: "Dictionary | None" = None
+    known_contents: Survey | None = None  # What `contents` would find, if that is known without a look.
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -138,7 +139,9 @@ class Dictionary:
     def _compacted(self) -> "Dictionary":
         codes, used = renumber(Codes(self.codes, len(self.values)))
         values = self.values if len(used) == len(self.values) else pick(self.values, used)
-        return Dictionary(codes, values, self.is_sorted)
+        whole = self.whole or self
+        known = (it := whole.known_contents) and it._replace(size=it.size * len(values) // len(whole.values))
+        return Dictionary(codes, values, self.is_sorted, known_contents=known)
 
     @property
     def distinct(self) -> "Dictionary":
@@ -196,6 +199,8 @@ class Dictionary:
         """What `values` hold, those that no row has included."""
         if self.whole is not None:
             return self.whole.contents
+        if self.known_contents is not None:
+            return self.known_contents
         is_flat = float not in self.kinds and self.kinds <= SCALARS
         return Survey(self.kinds, False, len(self.values)) if is_flat else survey(self.values)
 

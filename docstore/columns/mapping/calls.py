@@ -1,10 +1,13 @@
 """Calling Python once for each distinct combination of a call's arguments."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice, repeat
 from time import thread_time
+from types import NoneType
 from typing import Any
+from urllib.parse import parse_qs, parse_qsl
 
 import polars as pl
 
@@ -18,11 +21,25 @@ from docstore.plans.javascript.operations import Operation
 from docstore.plans.operations import ONLY_LOOKING, python_function
 from docstore.plans.plan import Call, Constant, Declined
 from docstore.plans.python.maps.plan_calls import ErrorOf
+from docstore.plans.sharing import Survey, survey
 from docstore.runtime import deadline
 
 __all__ = ["Budget", "call_python"]
 
 _FIRST_CALLS, CALLS_AT_ONCE = 64, 10_000  # The time and memory of a call are checked between lots.
+_TEXT = frozenset({str, int, NoneType, slice, re.Pattern})
+# Given text, or containers of text, these give nothing else.
+_GIVING_TEXT = (
+    ".split",
+    ".rsplit",
+    ".splitlines",
+    ".findall",
+    "item",
+    re.findall,
+    re.split,
+    parse_qs,
+    parse_qsl,
+)
 
 
 def call_python(expression: Call, arguments: list[Dictionary], rows: int, budget: Budget) -> Column:
@@ -33,7 +50,7 @@ def call_python(expression: Call, arguments: list[Dictionary], rows: int, budget
     results = _results(expression, values, count, rows, budget)
     if _are_same(results):
         return constant(results[0], len(codes))
-    column = Dictionary(codes, results)
+    column = Dictionary(codes, results, known_contents=_known_contents(expression, arguments, results))
     if any(issubclass(kind, Iterator) for kind in column.contents.kinds):
         raise Declined(f"{expression} gives an iterator, which documents cannot share: have it give a list")
     if not column.contents.has_nan or count == rows:
@@ -46,6 +63,16 @@ def call_python(expression: Call, arguments: list[Dictionary], rows: int, budget
         return _results(expression, own, len(chosen), rows, budget)
 
     return remade_at_nans(column, call_again)
+
+
+def _known_contents(expression: Call, arguments: list[Dictionary], results: list[Any]) -> Survey | None:
+    """Looking through many new lists is slow, and is not needed where they can hold only text."""
+    if expression.function not in _GIVING_TEXT or type(results[0]) not in (list, dict):
+        return None
+    if not all(it.kinds <= _TEXT or it.known_contents for it in arguments):
+        return None
+    sample = results[:: 1 + len(results) // _FIRST_CALLS]
+    return Survey(_TEXT | {list, tuple, dict}, False, survey(sample).size * len(results) // len(sample))
 
 
 def _check_sharing(expression: Call, arguments: list[Dictionary]) -> None:

@@ -123,8 +123,7 @@ class Reach:
         elif kind is FunctionType or isinstance(value, type):
             self._admit_library_call(name, value)
         elif kind is not ModuleType:
-            advice = f" ({library.promise_advice('the helper that uses it')})" * library.could_be_pure(value)
-            self.note_effect(f"uses {name}, of type {library.public_name(kind)}{advice}")
+            self.note_effect(f"uses {name}, of type {library.public_name(kind)}{_suggestion(value)}")
 
     def _admit_items(self, name: str, container: Any) -> None:
         """Any use of a container may hand out its items."""
@@ -331,4 +330,8 @@ class ChangeFinder(Reach):
 def _calls(name: str, function: Any) -> str:
     if function is pure:
         return f"calls {name}, which has to be called once, outside the job's functions"
-    return f"calls {name}" + f" ({library.promise_advice(name)})" * library.could_be_pure(function)
+    return f"calls {name}{_suggestion(function)}"
+
+
+def _suggestion(value: Any) -> str:
+    return ", which is not known to be pure: see docstore.pure" if library.could_be_pure(value) else ""
