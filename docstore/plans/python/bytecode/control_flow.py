@@ -38,16 +38,19 @@ def is_in_while_loop(code: CodeType, position: int) -> bool:
     return position in seen
 
 
+@lru_cache(maxsize=1024)
 def meeting_point(code: CodeType, branch: int) -> int | None:
-    """The first instruction that all paths from a conditional jump reach, if they go forward to one."""
+    """The first instruction that all paths from a conditional jump reach. It may be a `for` loop's head."""
     instructions = read(code)
     ahead = set(successors(instructions, branch))
-    while len(ahead) > 1 and (position := min(ahead)) > branch:
+    while len(ahead) > 1 and (position := min((it for it in ahead if it > branch), default=None)):
         ahead.remove(position)
-        if not (following := successors(instructions, position)):
+        if not (after := successors(instructions, position)):
             return None
-        ahead.update(it for it in following if not branch < it <= position)  # An inner loop ends by itself.
-    return min(ahead) if len(ahead) == 1 and min(ahead) > branch else None
+        ahead.update(it for it in after if not branch < it <= position)  # An inner loop ends by itself.
+    if len(ahead) != 1:
+        return None
+    return end if (end := ahead.pop()) > branch or instructions[end].name == "for_next" else None
 
 
 @lru_cache(maxsize=256)

@@ -15,6 +15,9 @@ from docstore.plans.python.bytecode.versions import Instruction, read
 
 Possible = frozenset[Any]
 
+UNFORESEEN = (AttributeError, LookupError, TypeError, ValueError)
+"""What an analysis raises on code that it did not foresee. The job can still run in the plain way."""
+
 NOTHING: Possible = frozenset()
 _NULL: Possible = frozenset({"an empty slot"})  # A call has one where it has no `self`.
 

@@ -217,7 +217,9 @@ _EXTRA_SLOTS = 1 if _VERSION == (3, 10) else 2
 _COMPUTED: dict[str, Callable[[Any], list[Operation]]] = {
     "LOAD_GLOBAL": _load_global,
     "GET_ITER": _get_iterator,
-    "LOAD_COMMON_CONSTANT": lambda it: [("constant", _COMMON_CONSTANTS[it.arg])],
+    "LOAD_COMMON_CONSTANT": lambda it: [
+        ("constant", each) for each in _COMMON_CONSTANTS[it.arg : it.arg + 1]
+    ],
     "LOAD_SUPER_ATTR": lambda it: [("refuse", "calls super"), ("get_method", it.argval)],
     "ROT_N": lambda it: [("swap", depth) for depth in range(it.arg, 1, -1)],
     "LOAD_ATTR": _load_attribute,

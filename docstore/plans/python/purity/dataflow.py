@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping
 from types import CodeType, FunctionType
 from typing import Any
 
-from docstore.plans.python.bytecode.dataflow import Dataflow, Possible, Step, parameters_of
+from docstore.plans.python.bytecode.dataflow import UNFORESEEN, Dataflow, Possible, Step, parameters_of
 from docstore.plans.python.bytecode.names import code_objects
 from docstore.plans.python.bytecode.versions import read, why_unreadable
 from docstore.plans.python.holdings import closure_of, defaults_of
@@ -54,6 +54,8 @@ def reaches(
                 _follow(reach, *reach.pending.pop())
         except RecursionError:
             raise Impure(f"{phase} uses data that is nested too deeply to inspect") from None
+        except UNFORESEEN as error:
+            raise Impure(f"{phase} is too unusual to analyse") from error
         reach.check_aliases()
     return [mapping, reducing]
 

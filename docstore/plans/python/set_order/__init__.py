@@ -8,6 +8,7 @@ loop over one. Any other use is taken to see it.
 from collections.abc import Mapping
 from typing import Any
 
+from docstore.plans.python.bytecode.dataflow import UNFORESEEN
 from docstore.plans.python.purity.library import homes_of
 
 
@@ -27,4 +28,6 @@ def why_order_shows(
         return f"{tracer.place()} uses the order of a set, which differs between processes: sort it"
     except RecursionError:
         return f"{tracer.place()} uses data that is nested too deeply to inspect"
+    except UNFORESEEN:
+        return f"{tracer.place()} is too unusual to analyse"
     return None

@@ -25,7 +25,14 @@ from docstore.plans.python.set_order.nodes import (
 from docstore.plans.python.set_order.uses import Arguments, Effect, Uses
 
 _BUILT_IN_TYPES: dict[str, type] = {"set": set, "list": list, "dict": dict, "tuple": tuple}
-_CALLED_BY_NAME = ("__init__", "__post_init__", "__new__", "__call__", "__init_subclass__")
+_CALLED_BY_NAME = (
+    "__init__",
+    "__post_init__",
+    "__new__",
+    "__call__",
+    "__init_subclass__",
+    "__annotate_func__",
+)
 
 
 class Calls(Uses):

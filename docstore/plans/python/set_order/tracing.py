@@ -31,7 +31,7 @@ from docstore.plans.python.set_order.nodes import (
 from docstore.plans.python.set_order.uses import Arguments, Effect
 
 _DEFAULTS, _KEYWORD_DEFAULTS = 1, 2
-_BLIND = ("jump", "jump_if_true", "jump_if_false", "rethrow", "push_unknown", "refuse", "delete_attribute")
+_BLIND = ("jump", "jump_if_true", "jump_if_false", "rethrow", "push_unknown", "delete_attribute")
 
 
 class Tracer(Calls):
@@ -198,6 +198,8 @@ class Tracer(Calls):
             case "return":
                 if not is_generator(step.code):
                     self._return(operands[0])
+            case "refuse":  # The rest of its code is not followed.
+                self._return(self.lose(union(step.variables.values())))
             case "set_item":
                 self.set_item(operands[1], operands[2], operands[0])
             case "map_add":

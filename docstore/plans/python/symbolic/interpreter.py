@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 from docstore.plans.plan import Declined
 from docstore.plans.python.bytecode import control_flow, versions
+from docstore.plans.python.bytecode.dataflow import UNFORESEEN
 from docstore.plans.python.symbolic import prelude
 from docstore.plans.python.symbolic.instructions import Instructions
 from docstore.plans.python.symbolic.paths import Tree
@@ -65,8 +66,7 @@ class Interpreter(Semantics):
                 raise Declined(f"{self.phase} {why}{self._place}: {why.advice or self.advice}") from why
             except RecursionError:
                 raise Declined(f"{self.phase} uses a value that is nested too deeply: flatten it") from None
-            except (AttributeError, LookupError, TypeError, ValueError) as error:
-                # Code that the analysis did not foresee must not fail a job that could run as it is.
+            except UNFORESEEN as error:
                 raise Declined(f"{self.phase} is too unusual to analyse{self._place}: simplify it") from error
 
     def execute(self, activation: Activation) -> Symbol:
