@@ -94,8 +94,9 @@ def stable_sort(data: pl.Series) -> pl.Series:
     if (high - low + 1) * shift > _MOST_COMBINATIONS:
         return data.to_frame("key").select(pl.arg_sort_by("key", maintain_order=True)).to_series()
     # One sort of both as a single number is much quicker.
-    both: pl.Series = (data - low).cast(pl.Int64) * shift + row_numbers(len(data))
-    return (both.sort() & (shift - 1)).cast(pl.UInt32)
+    both = (data - low).cast(pl.Int64) * shift + row_numbers(len(data))
+    rows: pl.Series = both.sort() & (shift - 1)
+    return rows.cast(pl.UInt32)
 
 
 def changes(data: pl.Series) -> pl.Series:

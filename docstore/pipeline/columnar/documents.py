@@ -5,14 +5,14 @@ argument, and its field `ip` is the stored column. Only a stage that needs it wh
 """
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from docstore.expressions.fields import follow
 from docstore.pipeline.columnar.steps import ROW_NUMBER, Reached, field
 from docstore.plans.aggregation import ABSENT_VALUE, NULL, PATH, Operator, literal
 from docstore.plans.plan import Call, Constant, Declined, Expression, Field, Path, call, walk
-from docstore.storage import Snapshot
+from docstore.storage import Snapshot, Store
 from docstore.values.types import MISSING, as_document
 
 
@@ -20,7 +20,9 @@ from docstore.values.types import MISSING, as_document
 class Stored:
     """Stands for the documents of some row numbers. They are fetched together, so it is never called."""
 
+    store: Store
     snapshot: Snapshot
+    needed: frozenset[str] | None = None  # If given, the other fields may be left out.
     __name__ = "stored"
 
     def __call__(self, row: int) -> Any:
@@ -60,8 +62,8 @@ class Only:
         return {name: value for name, value in fields.items() if name in self.names}
 
 
-def stored(name: str, snapshot: Snapshot) -> Expression:
-    return call(Stored(snapshot), field(name, ROW_NUMBER))
+def stored(name: str, store: Store, snapshot: Snapshot) -> Expression:
+    return call(Stored(store, snapshot), field(name, ROW_NUMBER))
 
 
 def new_document(fields: Mapping[str, Expression]) -> Expression:
@@ -88,7 +90,18 @@ def only(base: Expression, names: Collection[str], arrays: Collection[Path]) -> 
         return new_document({name: value for name, value in fields if name in names})
     if len(names) <= 1 and is_document(base):  # There is no order to keep.
         return new_document({name: value_at(base, (name,), arrays) for name in names})
-    return call(Only(frozenset(names)), base)
+    return call(Only(frozenset(names)), _needing(base, frozenset(names)))
+
+
+def _needing(document: Expression, names: frozenset[str]) -> Expression:
+    match document:
+        case Call(Stored() as whole, arguments):
+            return call(
+                replace(whole, needed=names if whole.needed is None else names & whole.needed), *arguments
+            )
+        case Call(Edit() | Only() as function, (base, *values)):
+            return call(function, _needing(base, names), *values)
+    return document
 
 
 def is_document(value: Expression) -> bool:
@@ -101,9 +114,10 @@ def is_document(value: Expression) -> bool:
     return False
 
 
-def reads_stored(document: Expression) -> bool:
-    """Whether making it takes the stored documents, and not only their columns."""
-    return any(isinstance(node, Call) and isinstance(node.function, Stored) for node in walk(document))
+def reads_whole(document: Expression) -> bool:
+    """Whether making it takes all the fields of stored documents."""
+    functions = (node.function for node in walk(document) if isinstance(node, Call))
+    return any(isinstance(it, Stored) and it.needed is None for it in functions)
 
 
 def or_null(value: Expression) -> Expression:

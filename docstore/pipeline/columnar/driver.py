@@ -20,24 +20,18 @@ from docstore.crud.read import candidates
 from docstore.expressions.compiler import Slot
 from docstore.expressions.references import References
 from docstore.expressions.reshaping import read_stage
-from docstore.pipeline.columnar.documents import reads_stored
 from docstore.pipeline.columnar.lowering.builder import Surroundings
 from docstore.pipeline.columnar.lowering.stages import Lowered, lower
 from docstore.pipeline.columnar.steps import (
-    Bind,
     Group,
-    Match,
     Relation,
-    Sample,
-    Slice,
-    Sort,
     StageDeclined,
     ThroughArray,
-    Window,
     chain_of,
     paths_in,
     stored_paths,
 )
+from docstore.pipeline.columnar.worth import READ_ALL, deciding_step, naming, why_rows
 from docstore.pipeline.source import leading_query, read_snapshot, view_definition
 from docstore.pipeline.stage import CompileRows, Context, Documents, Spec
 from docstore.plans.plan import Declined
@@ -46,7 +40,6 @@ from docstore.runtime import deadline
 from docstore.storage import Snapshot
 from docstore.values.codec import Document
 
-_READ_ALL = (Group, Sort, Sample, Window)  # These take all their input before they give anything.
 _FEW_FOR_FACETS = 5000
 
 
@@ -74,7 +67,9 @@ class ColumnarRun:
         self._open, self._others = ExitStack(), dict[str, Snapshot]()
         # A pipeline inside `$lookup` runs once for each binding of its variables.
         variables = {name: it.value if isinstance(it, Slot) else it for name, it in context.variables.items()}
-        self._surroundings = Surroundings(variables, self._other, self._has_index, random.getrandbits(64))
+        self._surroundings = Surroundings(
+            context.store, variables, self._other, self._has_index, random.getrandbits(64)
+        )
         self._snapshot = self._open.enter_context(candidates(context.store, context.namespace, query.parsed))
         try:
             self._end = self._begin()
@@ -181,57 +176,20 @@ class ColumnarRun:
         return replace(query, variables=self._context.variables, collation=self._context.collation), done
 
     def _why_rows(self, specs: Sequence[Spec], lowered: Lowered) -> str:
-        """Empty if the stages that have a plan are sooner done by it."""
-        (query, done), (step, document, _) = self._leading_query(specs), lowered.relation
-        if lowered.end < max(done, 1):
-            return naming(specs, lowered.end, lowered.reason) if specs else "it has no stages"
-        steps = chain_of(step)[1:]
-        limit = next(
-            (it for it in steps if isinstance(it, _READ_ALL) or (isinstance(it, Slice) and it.limit)), None
-        )
-        if isinstance(limit, Slice) and not is_worthwhile(limit.limit or 0):
-            is_sifted = any(isinstance(it, Match) and it.stage >= done for it in steps[: steps.index(limit)])
-            if not (is_sifted and self._is_extracted(lowered.relation)):
-                return "it stops at a $limit, before it has read many documents"
-        is_find = not query.parsed.runs_code and not (query.sort and not query.end)
-        only_reshapes = all(isinstance(it, Bind | Slice) for it in steps if it.stage >= done)
-        is_forced = is_worthwhile(0)
-        if (
-            only_reshapes
-            and is_find
-            and not is_forced
-            and (lowered.end == done or (reads_stored(document) and not query.sort))
-        ):
-            following = f", and {naming(specs, lowered.end, lowered.reason)}" if lowered.reason else ""
-            return f"it needs each document whole{following}"
-        return ""
-
-    def _is_extracted(self, relation: Relation) -> bool:
-        try:
-            require_polars()
-        except Declined:
-            return False
-        from docstore.columns.stored.reader import ColumnReader
-
-        return not ColumnReader(self._context.store, self._snapshot, stored_paths(relation)).unextracted()
+        return why_rows(specs, lowered, self._context.store, self._snapshot)
 
     def _has_facet(self, specs: Sequence[Spec], lowered: Lowered) -> bool:
         """Whether a `$facet` comes next whose pipelines can each start from the collection instead."""
         if lowered.end == len(specs) or specs[lowered.end][0] != "$facet":
             return False
         before, facets = specs[: lowered.end], specs[lowered.end][1]
-        if References([dict([spec]) for spec in before]).is_volatile or any(
-            name == "$limit" for name, _ in before
-        ):
+        if References([dict([spec]) for spec in before]).is_volatile or "$limit" in dict(before):
             return False
         # One has to read all its input, so that no error in the stages before the facets goes unseen.
-        for own in _branches(before, facets).values():
-            branch = lower(own, self._snapshot, self._surroundings)
-            steps = [it for it in chain_of(branch.relation.step) if it.stage >= len(before)]
-            decisive = next((it for it in steps if isinstance(it, (*_READ_ALL, Slice))), None)
-            if isinstance(decisive, _READ_ALL):
-                return True
-        return False
+        branches = (
+            lower(own, self._snapshot, self._surroundings) for own in _branches(before, facets).values()
+        )
+        return any(isinstance(deciding_step(it.relation.step, len(before)), READ_ALL) for it in branches)
 
     def _facet(self, specs: Sequence[Spec], lowered: Lowered) -> Documents:
         *before, (_, facets) = specs
@@ -263,7 +221,3 @@ class ColumnarRun:
 
 def _branches(before: Sequence[Spec], facets: Document) -> dict[str, list[Spec]]:
     return {name: [*before, *map(read_stage, stages)] for name, stages in facets.items()}
-
-
-def naming(specs: Sequence[Spec], stage: int, reason: str) -> str:
-    return f"stage {stage + 1} ({specs[stage][0]}) leaves columns: {reason}"

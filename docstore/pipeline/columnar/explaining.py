@@ -6,8 +6,8 @@ from docstore.columns import reads
 from docstore.crud.query import Query
 from docstore.crud.read import candidates
 from docstore.pipeline.columnar import start
-from docstore.pipeline.columnar.driver import naming
 from docstore.pipeline.columnar.steps import describe
+from docstore.pipeline.columnar.worth import naming
 from docstore.pipeline.stage import CompileRows, Context, Spec
 from docstore.plans.plan import Declined
 from docstore.values.records import Record

@@ -8,6 +8,7 @@ from pymongo.errors import ExecutionTimeout
 
 from docstore.columns import threshold
 from docstore.columns.stored.reader import ColumnReader
+from docstore.columns.stored.shredding import NAMES
 from docstore.expressions import EXPRESSIONS
 from docstore.expressions.define import operator
 from docstore.storage import Snapshot
@@ -76,6 +77,12 @@ def test_only_the_documents_that_come_out_are_fetched(hits, monkeypatch):
     ]
     assert [it["hit"]["_id"] for it in hits.aggregate(pipeline)] == [59, 58]
     assert len(fetched) == 2
+
+
+def test_a_projection_is_made_from_columns_in_each_documents_own_order(hits, on_both, paths_read):
+    hits.insert_many([{"n": 1, "other": 2, "k": "z"}, {"other": 3}])
+    on_both(hits, [{"$set": {"n": {"$add": ["$n", 1]}}}, {"$project": {"_id": 0, "k": 1, "n": 1}}])
+    assert paths_read == {NAMES, ("k",), ("n",)}
 
 
 def test_an_unused_field_still_fails(hits, on_both):

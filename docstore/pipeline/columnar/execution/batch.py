@@ -2,25 +2,23 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import polars as pl
 
-from docstore.columns.forms.codes import count_of, rank, row_numbers
-from docstore.columns.forms.column import Column, Containers, Dictionary, as_vector, holds
-from docstore.columns.forms.tidying import appended, shared_values
+from docstore.columns.forms.building import interleave
+from docstore.columns.forms.codes import count_of, row_numbers
+from docstore.columns.forms.column import Column, Containers, Dictionary, Mixed, holds
+from docstore.columns.forms.tidying import appended, pieces, shared_values
 from docstore.columns.kernels.aggregation.documents import document_of, field_of
 from docstore.columns.mapping.calls import Budget
 from docstore.columns.mapping.selection import Selection
 from docstore.columns.ordering import Order
 from docstore.pipeline.columnar.documents import Edit, Only, Stored
+from docstore.pipeline.columnar.execution.fetching import fetch
 from docstore.pipeline.columnar.steps import Key, Step, ThroughArray
 from docstore.plans.plan import Call, Declined, Expression, Field, Path
 from docstore.runtime import deadline
-from docstore.storage import Snapshot
-from docstore.values import codec
-
-_CHUNK = 500
+from docstore.values.types import Missing
 
 
 @dataclass(frozen=True)
@@ -79,20 +77,28 @@ class Batch:
     def _documents(self, call: Call) -> Column:
         function, (base, *values) = call.function, list(map(self.evaluate, call.arguments))
         if isinstance(function, Stored):
-            numbers = as_vector(base)
-            assert numbers
-            codes, rows = rank(numbers.data)
-            return Dictionary(codes, _fetch(function.snapshot, rows.to_list()))
-        if isinstance(base, Containers) and base.function == "{}":
-            fields = dict(zip(base.keywords, base.arguments, strict=True))
-            if isinstance(function, Only):
-                fields = {name: column for name, column in fields.items() if name in function.names}
-            elif isinstance(function, Edit):
-                fields |= zip(function.names, values, strict=True)
-            if fields:
-                return document_of(list(fields), list(fields.values()))
-        assert callable(function)
-        return Dictionary(row_numbers(self.size), list(map(function, *map(shared_values, (base, *values)))))
+            return fetch(function, base)
+        assert isinstance(function, Edit | Only)
+        if not isinstance(base, Mixed):
+            return _reshaped(function, base, values)
+        return interleave(
+            [
+                (rows, _reshaped(function, part, [it.take(rows) for it in values]))
+                for rows, part in pieces(base)
+            ]
+        )
+
+
+def _reshaped(function: Edit | Only, base: Column, values: list[Column]) -> Column:
+    if isinstance(base, Containers) and base.function == "{}":
+        fields = dict(zip(base.keywords, base.arguments, strict=True))
+        if isinstance(function, Only):
+            fields = {name: column for name, column in fields.items() if name in function.names}
+        else:
+            fields |= zip(function.names, values, strict=True)
+        if fields := {name: column for name, column in fields.items() if column.kinds != {Missing}}:
+            return document_of(list(fields), list(fields.values()))
+    return Dictionary(row_numbers(len(base)), list(map(function, *map(shared_values, (base, *values)))))
 
 
 Run = Callable[[Step, Collection[Path]], Iterator[Batch]]
@@ -107,14 +113,6 @@ def _inputs(expression: Expression) -> Iterator[Field | Call]:
         case Call(_, arguments):
             for argument in arguments:
                 yield from _inputs(argument)
-
-
-def _fetch(snapshot: Snapshot, rows: list[int]) -> list[Any]:
-    documents: list[Any] = []
-    for chunk in snapshot.narrowed(rows).chunks(_CHUNK):
-        deadline.check()
-        documents += codec.decode_all(chunk.data)
-    return documents
 
 
 def joined(batches: Sequence[Batch]) -> Batch:

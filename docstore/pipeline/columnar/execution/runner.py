@@ -3,9 +3,11 @@
 from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
-from docstore.columns.forms.column import Vector
+from docstore.columns.forms.codes import row_numbers
+from docstore.columns.forms.column import Column, Vector
 from docstore.columns.forms.tidying import shared_values
 from docstore.pipeline.columnar import steps
+from docstore.pipeline.columnar.documents import reads_whole
 from docstore.pipeline.columnar.execution import groups, joins, streaming, windows
 from docstore.pipeline.columnar.execution.batch import Batch, Run
 from docstore.pipeline.columnar.execution.scanning import scan
@@ -51,9 +53,16 @@ def documents(store: Store, relation: Relation) -> Iterator[Document]:
     """They are made some at a time, as they are asked for."""
     found = batches(store, relation.step, paths_in(relation.document))
     while batch := _next_batch(found):
-        size = _DOCUMENTS_AT_ONCE if _reads_in_order(batch) else batch.size
+        # Whole documents take much memory, so they are fetched some at a time if that reads each block once.
+        is_paged = reads_whole(relation.document) and _reads_in_order(batch)
+        size = _DOCUMENTS_AT_ONCE if is_paged else batch.size
         for start in range(0, batch.size, size):
-            yield from _made(batch.slice(start, size), relation)
+            column = _evaluated(batch.slice(start, size), relation)
+            rows = row_numbers(len(column))
+            for first in range(0, len(column), _DOCUMENTS_AT_ONCE):
+                with patient_collector():
+                    page = shared_values(column.take(rows.slice(first, _DOCUMENTS_AT_ONCE)))
+                yield from page
 
 
 @patient_collector()
@@ -62,14 +71,13 @@ def _next_batch(found: Iterator[Batch]) -> Batch | None:
 
 
 @patient_collector()
-def _made(batch: Batch, relation: Relation) -> list[Document]:
+def _evaluated(batch: Batch, relation: Relation) -> Column:
     try:
-        return shared_values(batch.evaluate(relation.document))
+        return batch.evaluate(relation.document)
     except Declined as declined:
         raise StageDeclined(relation.step.stage, str(declined)) from None
 
 
 def _reads_in_order(batch: Batch) -> bool:
-    """If not, each page of stored documents would read most of the collection again."""
     numbers = (column for path, column in batch.columns.items() if path[-1] == ROW_NUMBER)
     return all(isinstance(column, Vector) and column.data.is_sorted() for column in numbers)

@@ -11,7 +11,7 @@ from docstore.pipeline.columnar.documents import Edit, Only, Stored, reach, stor
 from docstore.pipeline.columnar.lowering.expressions import Scope
 from docstore.pipeline.columnar.steps import Bind, Key, Reached, Relation, Scan, Step, Transform
 from docstore.plans.plan import Call, Constant, Declined, Expression, Path
-from docstore.storage import Snapshot
+from docstore.storage import Snapshot, Store
 from docstore.values.codec import Document
 from docstore.values.numbers import is_number, to_float
 
@@ -20,6 +20,7 @@ from docstore.values.numbers import is_number, to_float
 class Surroundings:
     """What all the plans of one run of a pipeline share."""
 
+    store: Store
     variables: Variables
     snapshot_of: Callable[[str], Snapshot]  # Given the name of another collection.
     has_index: Callable[[str, str], bool]  # Given the name of a collection, and a path.
@@ -33,7 +34,7 @@ class Builder:
     ) -> None:
         self.surroundings, self.stage = surroundings, stage
         self.step: Step = Scan(stage, name, snapshot)
-        self.document = stored(name, snapshot)
+        self.document = stored(name, surroundings.store, snapshot)
         self.counted: set[Path] = set()
         self._name, self._numbers = name, count(1)
 
