@@ -174,9 +174,10 @@ class ColumnReader:
         return pl.concat(parts)
 
     def _cache(self, run: Sequence[Segment], path: Path, column: Column) -> None:
-        """Later row groups wait for their second reading, so that one pass takes flat memory."""
+        """Past the first million documents it waits for a second reading, so one pass takes flat memory."""
         name, seen = _name(run, path), (_name(run, path), "seen")
-        if run[0] == self.runs[0][0] or CACHE.find(self._store, seen, _stamp(run)):
+        so_far = sum(it.documents for own in self.runs for it in own if it.number <= run[-1].number)
+        if so_far <= ROW_GROUP_DOCUMENTS or CACHE.find(self._store, seen, _stamp(run)):
             CACHE.keep(self._store, name, _stamp(run), column, column.size())
         else:
             CACHE.keep(self._store, seen, _stamp(run), True, 0)
