@@ -7,10 +7,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from docstore import formats
-from docstore.mapreduce.groups import Batch, Tally
+from docstore.mapreduce.groups import CHUNK_DOCUMENTS, Batch, Tally
 from docstore.mapreduce.monitor import Monitor
 from docstore.mapreduce.sources import (
-    CHUNK_DOCUMENTS,
     DecodedBatch,
     EncodedBatch,
     Input,

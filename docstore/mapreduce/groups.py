@@ -15,6 +15,9 @@ from bson import CodecOptions
 from docstore.values import codec
 from docstore.values.codec import Document
 
+CHUNK_DOCUMENTS = 500
+"""How many documents are decoded at a time: few enough to stay in the processor's cache."""
+
 Group = tuple[bytes, list[Any]]
 """A key, and its values in input order."""
 

@@ -14,7 +14,7 @@ from docstore.crud.query import Query, prepared
 from docstore.crud.read import candidates
 from docstore.crud.saved_functions import saved_functions
 from docstore.mapreduce import storable
-from docstore.mapreduce.groups import Batch, Tally
+from docstore.mapreduce.groups import CHUNK_DOCUMENTS, Batch, Tally
 from docstore.mapreduce.monitor import Monitor
 from docstore.mapreduce.spec import Spec
 from docstore.plans.plan import Declined, Path
@@ -28,9 +28,6 @@ if TYPE_CHECKING:
 
 LARGE_INPUT = 100_000
 """For fewer documents than this, starting workers costs more than it saves."""
-
-CHUNK_DOCUMENTS = 500
-"""How many documents are decoded at a time: few enough to stay in the processor's cache."""
 
 _BATCH_BYTES = 16 * 2**20
 

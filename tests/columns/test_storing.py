@@ -143,7 +143,7 @@ def test_a_frame_with_some_other_documents():
 
 def test_work_that_is_too_large_for_memory_is_halved(memory_db, decline_reason, monkeypatch):
     monkeypatch.setenv("DOCSTORE_COLUMNS_MB", "1")
-    monkeypatch.setattr("docstore.mapreduce.columnar.mapper.FEWEST_DOCUMENTS", 10)
+    monkeypatch.setattr("docstore.mapreduce.runners.column_mapper.FEWEST_DOCUMENTS", 10)
     memory_db.things.insert_many({"n": n, "text": "ab" * 400} for n in range(100))
 
     def letters(this, emit):

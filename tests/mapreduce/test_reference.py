@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 import docstore
 from docstore import emit
+from docstore.mapreduce.footprint import weigh
 from docstore.mapreduce.rows import shuffle
-from docstore.mapreduce.rows.footprint import weigh
 
 scalars = st.sampled_from([None, True, False, 0, 1, 1.0, Int64(1), 2.5, float("nan"), "", "1", "é", b"1"])
 keys = scalars | st.lists(scalars, max_size=2) | st.dictionaries(st.sampled_from("ab"), scalars, max_size=2)

@@ -1,1 +1,1 @@
-"""A job's map on columns. `stored` and `on_files` cut its input into `parts`, which `mapper` maps."""
+"""A job's input as columns: `stored` cuts a collection into `parts`, and `on_files` cuts files."""

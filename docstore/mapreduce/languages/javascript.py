@@ -170,7 +170,7 @@ class JavaScript:
             if phase == "finalize":
                 return self.finalize(encoded, arguments, tally)
             return self.reduce(list(zip(encoded, arguments, strict=True)), tally)
-        from docstore.mapreduce.columnar.for_javascript import pack_lists
+        from docstore.mapreduce.languages.javascript_columns import pack_lists
 
         lists, proof = pack_lists(arguments, self.from_python), self._analysis.fold
         checks = proof.checks if self._may_combine and not isinstance(proof, str) else None

@@ -7,10 +7,10 @@ from operator import itemgetter
 
 from docstore.errors import Code
 from docstore.mapreduce.failures import TOO_MANY_VALUES, describe_key, phase_failure
+from docstore.mapreduce.footprint import KEY_BYTES, weigh
 from docstore.mapreduce.groups import Entry, Groups, Tally
 from docstore.mapreduce.languages.program import Program
 from docstore.mapreduce.languages.protocol import Combiner
-from docstore.mapreduce.rows.footprint import KEY_BYTES, weigh
 from docstore.mapreduce.rows.spool import Spool
 from docstore.runtime import deadline
 from docstore.runtime.memory import available_memory

@@ -6,7 +6,6 @@ from dataclasses import replace
 from itertools import count, repeat
 
 from docstore.columns.run import KeyedValues
-from docstore.mapreduce.columnar.mapper import ColumnMapper
 from docstore.mapreduce.columnar.parts import ColumnPart, sorted_part
 from docstore.mapreduce.finish import Finisher
 from docstore.mapreduce.groups import Groups, Page
@@ -15,6 +14,7 @@ from docstore.mapreduce.reports import RAN, report_columns
 from docstore.mapreduce.rows.shuffle import Shuffle
 from docstore.mapreduce.rows.spool import Spool
 from docstore.mapreduce.runners import runner_class
+from docstore.mapreduce.runners.column_mapper import ColumnMapper
 from docstore.mapreduce.runners.protocol import Runner
 from docstore.mapreduce.sources import CutInput, Parts
 from docstore.values.records import Record

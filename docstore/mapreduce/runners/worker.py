@@ -82,8 +82,8 @@ class Worker:
             tally.declined = self._why_rows
             yield from self._mapper.map(part, number, tally, combiner)
             return
-        from docstore.mapreduce.columnar.mapper import ColumnMapper
         from docstore.mapreduce.columnar.on_files import file_parts
+        from docstore.mapreduce.runners.column_mapper import ColumnMapper
 
         def on_rows(declined: Parts, why: str) -> Iterator[Groups]:
             mapper = Mapper(self.spec, self.program, declined.selection)

@@ -13,8 +13,9 @@ from docstore.columns import threshold
 from docstore.columns.stored import reader
 from docstore.formats import readers
 from docstore.formats.frames import record_frames
-from docstore.mapreduce.columnar import mapper, on_files
+from docstore.mapreduce.columnar import on_files
 from docstore.mapreduce.incremental import slices
+from docstore.mapreduce.runners import column_mapper
 from docstore.storage import segments, table
 
 COUNT = 640
@@ -26,7 +27,7 @@ QUERY = {"tags.name": {"$ne": "y"}}
 def small_pieces(monkeypatch):
     monkeypatch.setattr(threshold, "WORTH_AN_IMPORT", 1)
     monkeypatch.setattr(threshold, "WORTH_LOWERING", 1)
-    monkeypatch.setattr(mapper, "FEWEST_DOCUMENTS", 10)
+    monkeypatch.setattr(column_mapper, "FEWEST_DOCUMENTS", 10)
     monkeypatch.setattr(readers, "WORTH_A_FRAME", 0)
     monkeypatch.setattr(record_frames, "FRAME_BLOCK_LENGTH", 2000)
 

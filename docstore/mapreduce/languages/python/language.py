@@ -14,7 +14,8 @@ from docstore.mapreduce.failures import (
     describe_decoded_key,
     describe_document,
 )
-from docstore.mapreduce.groups import Batch, Group, Groups, Tally, decode_keys
+from docstore.mapreduce.footprint import KEY_BYTES, weigh
+from docstore.mapreduce.groups import CHUNK_DOCUMENTS, Batch, Group, Groups, Tally, decode_keys
 from docstore.mapreduce.languages.protocol import Combiner
 from docstore.mapreduce.languages.python.copying import all_as_this, copy_value
 from docstore.mapreduce.languages.python.emitting import (
@@ -28,8 +29,6 @@ from docstore.mapreduce.languages.python.field_access import FieldAccess, with_f
 from docstore.mapreduce.languages.python.scope import Scoped
 from docstore.mapreduce.languages.python.this import This
 from docstore.mapreduce.languages.python.tracebacks import as_cause, function_failure
-from docstore.mapreduce.rows.footprint import KEY_BYTES, weigh
-from docstore.mapreduce.sources import CHUNK_DOCUMENTS
 from docstore.mapreduce.spec import Spec
 from docstore.plans.plan import Declined, Emit, Field, Step, call
 from docstore.plans.python.purity import fingerprint, why_impure
