@@ -120,7 +120,7 @@ def failure(
 
 
 def warn(message: str, category: type[Warning]) -> None:
-    """Point at the user's line, however deep inside docstore the cause was found."""
+    """Warn, and name the user's line as the source, however deep inside docstore the cause was found."""
     level, frame = 1, sys._getframe()
     while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] == "docstore":
         level, frame = level + 1, frame.f_back
@@ -128,4 +128,5 @@ def warn(message: str, category: type[Warning]) -> None:
 
 
 def unsupported(feature: str) -> OperationFailure:
+    """The error for a feature of MongoDB that docstore lacks."""
     return failure(Code.CommandNotSupported, f"docstore does not support {feature}")

@@ -51,7 +51,7 @@ class Statement(NamedTuple):
 
 
 class Bulk:
-    """PyMongo's request classes, such as `UpdateOne`, describe themselves by calling the `add_` methods."""
+    """The statements of one `bulk_write`. Requests such as `UpdateOne` call the `add_` methods."""
 
     def __init__(self, requests: Sequence[Any]) -> None:
         self.statements: list[Statement] = []
@@ -79,7 +79,7 @@ class Bulk:
         self.statements.append(Statement(len(self.statements), verb, body))
 
     def send(self, collection: CollectionBase, session: Session, ordered: bool, **options: Any) -> Document:
-        """The totals, as `BulkWriteResult` takes them."""
+        """Run the statements, and give their totals in the form that `BulkWriteResult` takes."""
         totals = empty_totals()
         for run in self._runs(ordered):
             verb = run[0].verb
@@ -94,7 +94,7 @@ class Bulk:
         return totals
 
     def _runs(self, ordered: bool) -> Iterator[list[Statement]]:
-        """Statements of one kind. Unordered, PyMongo sends inserts, then updates, then deletes."""
+        """The statements in lists of one kind. If unordered, inserts go first, then updates, then deletes."""
         verbs = list(_FIELDS)
         statements = (
             self.statements if ordered else sorted(self.statements, key=lambda each: verbs.index(each.verb))

@@ -14,7 +14,7 @@ from pymongo.results import ClientBulkWriteResult
 
 from docstore.api.batches import CommandCursor
 from docstore.api.client_bulk import write_across
-from docstore.api.client_options import Host, parse_host, parse_options
+from docstore.api.client_options import DEFAULT_PORT, Host, parse_host, parse_options
 from docstore.api.configured import Configured
 from docstore.api.database import Database
 from docstore.api.session import ClientSession, Session, SessionOptions
@@ -48,7 +48,7 @@ class MongoClient(Configured):
     """
 
     HOST = "localhost"
-    PORT = 27017
+    PORT = DEFAULT_PORT
     is_primary = True
     is_mongos = False
     primary = None
@@ -88,7 +88,7 @@ class MongoClient(Configured):
         return self._open_store
 
     def _store_for(self, concern: WriteConcern) -> Store:
-        """Whatever a database or a collection writes goes through this, and so meets its write concern."""
+        """The store, with commits that wait for the disk if the write concern asks for that."""
         return self._store if concern.is_server_default else self._store.honouring(concern.document)
 
     @staticmethod

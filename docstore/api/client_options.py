@@ -18,7 +18,7 @@ _FILE_ENDINGS = (
     *(".db", ".db3", ".sqlite", ".sqlite3", ".docstore", ".store", ".dat"),
     *(".bson", ".json", ".jsonl", ".csv", ".tsv", ".log", ".txt", ".gz"),
 )
-_PORT = 27017
+DEFAULT_PORT = 27017
 _SCHEMES = ("mongodb://", "mongodb+srv://")
 # Only these options change answers or show on a collection. Building the others could read certificate files.
 _KEPT = {
@@ -43,16 +43,16 @@ def parse_host(host: Host, port: int | None) -> HostSetting:
         raise TypeError(f"port must be an integer, not {port!r}")
     first = host[0] if host and isinstance(host, list | tuple) else host
     if not first:
-        return HostSetting(("localhost", port or _PORT), None, {})
+        return HostSetting(("localhost", port or DEFAULT_PORT), None, {})
     if isinstance(first, os.PathLike) or (isinstance(first, str) and _looks_like_file(first)):
         message = f"the host {str(first)!r} looks like a file: use MongoClient(path={str(first)!r})"
         raise ConfigurationError(message)
     if not isinstance(first, str):
         raise TypeError(f"host must be a string or a list of them, not {host!r}")
     first, database, query = _split_uri(first) if "://" in first else (first, "", "")
-    name, number = uri_parser.parse_host(first.partition(",")[0], port or _PORT)
+    name, number = uri_parser.parse_host(first.partition(",")[0], port or DEFAULT_PORT)
     options = {name: value for name, value in parse_qsl(query.replace(";", "&")) if name.lower() in _KEPT}
-    return HostSetting((name, number or _PORT), unquote(database).partition(".")[0] or None, options)
+    return HostSetting((name, number or DEFAULT_PORT), unquote(database).partition(".")[0] or None, options)
 
 
 def _split_uri(uri: str) -> tuple[str, str, str]:

@@ -253,9 +253,7 @@ class Collection(ShellSpellings, WriteMethods, IndexMethods, JobInput, PyMongo3M
 
     def __getitem__(self, name: str) -> "Collection":
         """The collection whose name is this one's, a dot and `name`."""
-        return Collection(
-            self._database, f"{self.name}.{name}", False, *self._overridden(None, None, None, None)
-        )
+        return Collection(self._database, f"{self.name}.{name}", False, *self._settings)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         owner, _, method = self.name.rpartition(".")

@@ -17,10 +17,15 @@ class Configured(BaseObject):
         """Annotations such as `Collection[Movie]` work as they do with PyMongo."""
         return GenericAlias(cls, document_type)
 
+    @property
+    def _settings(self) -> tuple[Any, ...]:
+        return self.codec_options, self.read_preference, self.write_concern, self.read_concern
+
     def _overridden(self, *settings: Any) -> list[Any]:
         """The four settings in the order above, with this object's for those that are None."""
-        own = (self.codec_options, self.read_preference, self.write_concern, self.read_concern)
-        return [mine if given is None else given for given, mine in zip(settings, own, strict=True)]
+        return [
+            mine if given is None else given for given, mine in zip(settings, self._settings, strict=True)
+        ]
 
     def _refuse_private(self, name: str) -> None:
         if name.startswith("_"):

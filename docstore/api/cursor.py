@@ -114,6 +114,7 @@ class Cursor(BatchReader):
                 yield chunk
 
     def _stored_table(self) -> "Table | None":
+        """The cursor's documents as a table made from stored columns, or None if they cannot give it."""
         is_plain = self.session is None and self._fields.keys() <= {"filter", "projection", "limit"}
         if self._is_empty or not is_plain:
             return None
@@ -226,6 +227,7 @@ class Cursor(BatchReader):
         return self
 
     def _chosen(self, *names: str) -> Document:
+        """The cursor's options that `count` and `distinct` also take, and those in `names`."""
         return given(
             **{name: self._fields.get(name) or None for name in ("hint", "collation", "maxTimeMS", *names)}
         )

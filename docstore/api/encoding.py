@@ -16,7 +16,8 @@ from docstore.errors import Code, failure
 from docstore.values import codec, order
 
 _CHUNK = 1_000
-_EMPTY_TIMESTAMP = re.compile(rb"\x11[^\x00\x11]*\x00{9}")  # Its type, a name and a zero value.
+# An insert replaces `Timestamp(0, 0)` with the time. This is its BSON: a type byte, a name and zeros.
+_EMPTY_TIMESTAMP = re.compile(rb"\x11[^\x00\x11]*\x00{9}")
 
 
 class TooLarge(WriteError, DocumentTooLarge):
@@ -24,7 +25,9 @@ class TooLarge(WriteError, DocumentTooLarge):
 
 
 def give_ids(documents: Sequence[Any]) -> list[Any]:
-    """As in PyMongo, an `_id` is added to the caller's own document. A raw one gets it when it is stored."""
+    """Add an `_id` to each of the caller's documents that lacks one, as PyMongo does, and give the ids.
+
+    A `RawBSONDocument` is left out, and gets its `_id` when it is stored."""
     if set(map(type, documents)) != {dict}:
         for document in documents:
             validate_is_document_type("document", document)
@@ -53,7 +56,7 @@ def encode_ordinary(document: Any, options: CodecOptions[Any]) -> tuple[bytes, b
 
 
 def encode_new(documents: Sequence[Any], options: CodecOptions[Any]) -> tuple[Insertion, list[Any]]:
-    """Raises, with nothing stored, if any document is beyond BSON or its limits."""
+    """Encode documents for an insert, and give their ids. Raises if BSON or its limits cannot hold one."""
     insertion = Insertion()
     inserted_ids = []
     for start in range(0, len(documents), _CHUNK):

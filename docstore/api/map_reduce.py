@@ -88,6 +88,7 @@ class JobInput:
         return _start_job(self, map, reduce, given, given.pop("priority", priority))
 
     def _options(self, out: OutOrOptions, options: Mapping[str, Any]) -> Document:
+        """One document of the job's options, from `out` and the keywords, with plain BSON values."""
         is_options = isinstance(out, Mapping) and any(name in OPTIONS for name in out)
         given: Document = dict(out) if is_options else {} if out is None else {"out": out}  # type: ignore[arg-type]
         for name in given.keys() & options.keys():
@@ -310,6 +311,7 @@ class Job:
         self._order(priority=_checked_priority(priority))
 
     def _order(self, **fields: Any) -> bool:
+        """Change the job's record, which its thread obeys. Returns False if the job had ended."""
         was_active = self.status()["state"] in records.ACTIVE and records.update(
             self._store, self.id, **fields
         )
@@ -346,7 +348,7 @@ def _start_job(
     priority: int,
     after: str | None = None,
 ) -> Job:
-    """`after` is the job that this one recovers."""
+    """Record a background job and start its thread. `after` is the id of the job that it recovers."""
     spec, destination = input._spec(map, reduce, options), input._destination(options.get("writeConcern"))
     spec = replace(spec, progress=spec.progress or False)  # A bar would scribble over the prompt.
     check_input(spec, input._source(), destination)

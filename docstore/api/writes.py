@@ -172,7 +172,7 @@ class WriteMethods(CollectionBase):
         return BulkWriteResult(totals, True)
 
     def _insert_ordinary(self, document: Any) -> bool:
-        """Insert without a command. After False, `_insert` must store the document, or say why not."""
+        """Try to insert an everyday document without a command, which is quicker. Returns whether it did."""
         encoded = encode_ordinary(document, self.codec_options)
         store = self._store
         if encoded is None or is_on(store, self._namespace.db):

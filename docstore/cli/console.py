@@ -151,7 +151,7 @@ class Console:
 
 
 def _print_pretty_calls(module: ast.Module) -> None:
-    """A statement that ends in `.pretty()` is there to be seen, in a script or a loop too."""
+    """Make each statement that ends in `.pretty()` print its value, in a script or a loop too."""
     for node in ast.walk(module):
         match node:
             case ast.Expr(ast.Call(ast.Attribute(attr="pretty")) as call):
@@ -177,7 +177,7 @@ def _translated(line: str) -> str:
 
 
 def _parse(source: str, file: str) -> ast.Module:
-    """Only a line that Python rejects is taken for a command, so the same words in a string stay."""
+    """Parse the text as Python, in which a line such as `show dbs` is taken for the shell's command."""
     lines = source.split("\n")
     while True:
         try:

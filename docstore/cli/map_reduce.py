@@ -176,7 +176,9 @@ def _sink(output: str | None, writing: dict[str, Any]) -> Sink:
 
 
 class _Rehearsal(Exception):
-    """Rows that stop an export at its first read, so that a bad target shows before a long job, not after."""
+    """Stands in for the rows in a trial export, and stops it at its first read.
+
+    The trial finds a bad target before a long job, and not after it."""
 
     def __iter__(self) -> Iterator[Document]:
         raise self
@@ -184,7 +186,7 @@ class _Rehearsal(Exception):
 
 @contextmanager
 def _prints_as_messages() -> Iterator[None]:
-    """What a job prints, here or in a worker, must not land among the rows."""
+    """Send what the job and its workers print to standard error, so that it stays out of the rows."""
     original = os.dup(1)
     os.dup2(2, 1)
     try:
@@ -204,7 +206,7 @@ class _Recorder(Monitor):
 
 @contextmanager
 def _recording(path: str | None) -> Iterator[Monitor]:
-    """The file is emptied first, so that it never holds an earlier run's success."""
+    """Write the job's status to a file at its end. The file is emptied first, so no old success stays."""
     recorder, started = _Recorder(), time.perf_counter()
     with click.open_file(os.path.expanduser(path or os.devnull), "w", "utf-8") as file:
         state, errors = "completed", []

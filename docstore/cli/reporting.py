@@ -82,7 +82,7 @@ def describe(error: BaseException) -> str:
 
 
 def with_flags(message: str) -> str:
-    """Advice is worded for Python, as in "pass skip_rows=2". Here that option is `--skip-rows 2`."""
+    """Reword advice for the command line: "pass skip_rows=2" becomes "pass --skip-rows 2"."""
     for pattern, flag in _FLAGS.items():
         message = re.sub(pattern, flag, message)
     return message

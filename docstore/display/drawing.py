@@ -21,7 +21,7 @@ _AXES_KEYWORDS = ("xlabel", "ylabel", "xlim", "ylim", "xscale", "yscale")
 
 
 def draw(chart: Chart, title: str | None = None, ax: Any = None, **style: Any) -> Any:
-    """Keywords that are not the figure's or the axes' go to each line or set of bars."""
+    """Draw the chart, and give its Axes. Keywords that the figure and axes do not take style the data."""
     pyplot = import_extra("matplotlib.pyplot", "notebook", "plot()")
     of_figure, of_axes = (
         {name: style.pop(name) for name in names if name in style}

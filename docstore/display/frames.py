@@ -50,7 +50,7 @@ def data_frame(documents: Iterable[Mapping[str, Any]]) -> Any:
 
 
 def _from_rows(pandas: Any, documents: Iterable[Mapping[str, Any]]) -> Any:
-    """For few documents, and for values that only Python can hold."""
+    """Build the frame in Python: for few documents, and for values that columns cannot hold."""
     rows = [flatten(document) for document in documents]
     names = dict.fromkeys(name for row in rows for name in row)
     columns = {name: _column(pandas, [row.get(name) for row in rows]) for name in names}
@@ -82,7 +82,7 @@ def _is_decoded_alike(column: "Column") -> bool:
 
 
 def _series(pandas: Any, column: "Column") -> Any:
-    """Its type is the one that `_column` finds for the distinct values, or for the two extremes."""
+    """A column as a pandas Series, of the type that `_column` would choose for the same values."""
     from docstore.columns.forms.column import Vector
 
     if isinstance(column, Vector) and column.kind is ObjectId:

@@ -69,7 +69,10 @@ def step_numbers(grid: Sequence[Any]) -> list[int]:
 
 
 def _steps(counts: Sequence[int], units: Sequence[int]) -> list[int]:
-    """A step is the largest unit that fits, or a multiple, such as a week, that the counts show twice."""
+    """How many steps each count is from the first.
+
+    The step is the counts' common distance, such as a week, if it occurs twice. Otherwise it is the largest
+    of `units` that divides every distance."""
     distances = [later - earlier for earlier, later in pairwise(counts)]
     step = gcd(*distances)
     if not step or distances.count(step) < 2:
@@ -83,7 +86,7 @@ def _unit(name: str) -> str:
 
 
 def _converted(keys: Sequence[Key], name: str, convert: Any) -> list[Any]:
-    """One part of every key, or nothing unless all that are there convert."""
+    """The part `name` of every key, converted. The list is empty if any part fails to convert."""
     values = []
     for key in keys:
         part = key.get(name)
@@ -105,7 +108,7 @@ def _as_date(part: Any) -> datetime | None:
 
 
 def _januaries(keys: Sequence[Key], month: str, map_text: str | None) -> tuple[int, int]:
-    """The likelier number for January first. The other is for keys that make no dates with it."""
+    """The two numbers that may stand for January, 0 and 1, with the likelier first."""
     if map_text is None:
         # Stored rows do not say what made them, but only JavaScript gives a month as a float.
         from_zero = any(isinstance(key.get(month), float) for key in keys)

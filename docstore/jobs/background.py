@@ -79,7 +79,7 @@ class BackgroundJob(Monitor):
         self._is_enlisted.wait()
 
     def _enlist(self) -> None:
-        """On the job's own thread, where Ctrl-C cannot leave others waiting for a job that never runs."""
+        """Join the queue for turns. The job's own thread does it, since Ctrl-C cannot interrupt that one."""
         store = self._store
         with _lock:
             self._turns = Turns() if self._is_nested else _turns.setdefault(store.path or store, Turns())
@@ -138,6 +138,7 @@ class BackgroundJob(Monitor):
                     self._record_end("cancelled")
 
     def figures(self) -> Document:
+        """The job's progress so far, as fields of its record."""
         tally = self.tally
         return {
             "batches": {"done": self.done, "total": self.total},
@@ -147,6 +148,7 @@ class BackgroundJob(Monitor):
         }
 
     def read_orders(self) -> None:
+        """Take the priority, and any cancellation, from the record, which any process may change."""
         self._next_read = time.monotonic() + _SYNC_SECONDS
         record = records.read(self._store, self.id)
         self.priority = record["priority"]
@@ -167,7 +169,7 @@ class BackgroundJob(Monitor):
             self._next_write = time.monotonic() + _SYNC_SECONDS
 
     def completed(self, outcome: Outcome) -> None:
-        """This runs in the output's own transaction, so the record never disagrees with the target."""
+        """Record the job's success, in the output's own transaction, so that the two never disagree."""
         self._frozen.check()
         store = self._store
         fields = self.figures() | {

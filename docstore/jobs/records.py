@@ -48,7 +48,7 @@ def create(store: Store, options: Mapping[str, Any], **fields: Any) -> str:
 
 
 def _check_not_recovered(store: Store, id: str) -> None:
-    """A second recovery would reduce the same input onto the target twice."""
+    """Refuse a second recovery of a job, which would reduce the same input onto the target twice."""
     for record in read_all(store):
         if record["recovers"] == id and record["state"] not in UNSUCCESSFUL:
             raise failure(Code.IllegalOperation, f"job {id} was already recovered, as job {record['id']}")
@@ -96,9 +96,9 @@ def _delete(transaction: Transaction, record: Document) -> None:
 
 
 def forget(store: Store, db: str, collection: str | None = None) -> None:
-    """For a dropped collection or database: its jobs' records hold its text, in rows, options and errors.
+    """Delete the records of a dropped collection's or database's jobs, since they hold some of its data.
 
-    A job that is still active goes on from its snapshot, but saves none of that."""
+    A job that is still active goes on from its snapshot, but saves neither its options nor its rows."""
     with store.write() as transaction:
         for record in read_all(store):
             origin = _origin(record)
@@ -172,7 +172,7 @@ def _survives_bson(value: Any) -> bool:
 
 
 def _process(pid: int) -> Document | None:
-    """A process number can be used again, so its start time goes with it."""
+    """What identifies a living process, or None: its number, which can be used again, and its start time."""
     import psutil
 
     try:
@@ -186,6 +186,7 @@ def _process(pid: int) -> Document | None:
 
 
 def _noticing_death(store: Store, record: Document) -> Document:
+    """The record, shown as failed if its job is active but its process has died."""
     if record["state"] not in ACTIVE:
         return record
     owner = record["owner"]

@@ -56,6 +56,6 @@ def drive(
         try:
             return run(strategy)
         except Declined as why:
-            why_rows = str(why)
+            why_rows = str(why)  # Its traceback holds columns, so the row engine starts outside this block.
         strategy = strategy_for_rows(spec, program, input.parts, why_rows).with_combining(strategy.combining)
     return run(strategy)

@@ -17,6 +17,7 @@ from docstore.mapreduce.sources import (
     Source,
     check_no_limit,
     decoded_parts,
+    in_chunks,
 )
 from docstore.mapreduce.spec import Spec
 from docstore.plans.plan import Declined, Path
@@ -43,8 +44,7 @@ class FilePart:
         from docstore.mapreduce.columnar.on_files import encoded_blocks
 
         for bodies in encoded_blocks(self.split, tally.skipped):
-            starts = range(0, len(bodies), CHUNK_DOCUMENTS)
-            yield EncodedBatch([b"".join(bodies[start : start + CHUNK_DOCUMENTS]) for start in starts])
+            yield EncodedBatch([chunk.data for chunk in in_chunks(bodies, CHUNK_DOCUMENTS)])
 
     def _decoded(self, tally: Tally) -> Iterator[Batch]:
         for batch in self.split.read():

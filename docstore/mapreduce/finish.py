@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 
 
 class Finisher:
-    """Where `spec.reduces_onto_stored`, only `reduce_onto` finalizes, since that needs the stored value."""
+    """Turns each key's values into its output row, by calling reduce and then finalize.
+
+    If `spec.reduces_onto_stored`, finalize needs the target's value too, and waits for `reduce_onto`."""
 
     def __init__(self, spec: Spec, program: Program) -> None:
         self._spec, self._program = spec, program
@@ -69,9 +71,10 @@ class Finisher:
         return language.to_python(values) if language else values
 
     def reduce_onto(self, stored: Mapping[bytes, Any], rows: list[Row], tally: Tally) -> list[Row]:
-        """The rows for `out={"reduce": ...}`. `stored` has the target's values, by sort key. `rows` stay.
+        """Reduce each of the job's `rows` with the target's value for its key, and finalize the result.
 
-        An all-JavaScript job's rows are finalized already, and finalize runs again, as in MongoDB 8.0."""
+        `stored` has the target's values by sort key, and `rows` are not changed. An all-JavaScript job's rows
+        have been finalized once already, and finalize runs again, as in MongoDB 8.0."""
         program, convert = self._program, self._program.reducer.from_python
         due = [row for row in rows if self._spec.reduces_onto_stored or row[0] in stored]
         keys = {order: key for order, key, _ in due}

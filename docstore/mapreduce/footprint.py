@@ -9,10 +9,12 @@ from docstore.mapreduce.groups import Groups
 
 KEY_BYTES = 250  # A group's tuple, list and place in a dict.
 _SAMPLED_ITEMS = 4
-_SHARES = [n * 0.618034 % 1 for n in range(48)]  # The golden ratio keeps samples off any regular pattern.
+# Where values are sampled, from 0 to 1. Steps of the golden ratio follow no pattern that the data may have.
+_SHARES = [n * 0.618034 % 1 for n in range(48)]
 
 
 def footprint(value: Any, depth: int = 0) -> int:
+    """About how many bytes the value takes, judged from the first few items of each container."""
     if value is None or (type(value) in (int, bool) and 0 <= value <= 256):
         return 0  # Python shares these objects.
     size = sys.getsizeof(value)
@@ -24,7 +26,7 @@ def footprint(value: Any, depth: int = 0) -> int:
 
 
 def weigh(groups: Groups) -> tuple[int, int]:
-    """The number of values, and their mean size. Sampling by value, not by key, finds a hot key."""
+    """The number of values, and their mean size in bytes, from a sample of all the values."""
     lists = [values for _, values in groups.values()]
     ends = list(accumulate(map(len, lists)))
     if not ends:

@@ -31,7 +31,9 @@ _VALUES_PER_KEY = 4
 
 
 def regroupings(places: list[int]) -> Iterator[tuple[str, Regrouping]]:
-    """Calls that must equal one call on all the values, each with its law's name. The plainest come first."""
+    """Ways to split one call of reduce into several, each with its law's name. The plainest come first.
+
+    For `[0, 1, 2]`, one of them is `[[0, 1], 2]`, which stands for `reduce([reduce([a, b]), c])`."""
     yield "re-reducing", [[*places]]
     if (count := len(places)) == 1:
         return
@@ -62,7 +64,7 @@ class Laws:
 
     @cached_property
     def apply(self) -> bool:
-        """Only pure functions are tried, because a trial must leave no trace."""
+        """Whether this job's functions are tried. Only pure ones are, because a trial must leave no trace."""
         spec = self._spec
         if not spec.reduces_onto_stored or (spec.finalize is None and self._is_fold):
             return False

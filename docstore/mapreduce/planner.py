@@ -47,7 +47,7 @@ class Strategy:
     fold: "Fold | None" = None  # What columns run in place of reduce.
 
     def with_combining(self, combining: Combining) -> "Strategy":
-        """For documents whose values join others', and so have to be treated as those were."""
+        """The same strategy with another choice of combining, to match values that were mapped earlier."""
         return replace(self, combining=combining, fold=self.fold if combining.is_on else None)
 
 
@@ -78,12 +78,14 @@ def strategy_for_rows(spec: Spec, program: Program, parts: Parts, why_rows: str)
 
 
 def check_rows_allowed(spec: Spec, why_rows: str) -> None:
+    """Fail a job that is about to run on rows, if it asked for `engine="columns"`."""
     if spec.engine == "columns":
         message = f"engine='columns' cannot run this job: {why_rows}"
         raise failure(Code.InvalidOptions, message, MapReduceError) from None
 
 
 def choose_combining(spec: Spec, program: Program) -> Combining:
+    """Combine as the `combine` option says, or else if reduce is proven a fold."""
     if spec.combine is not None:
         return Combining(spec.combine, f"combine={spec.combine} was asked for")
     if obstacle := program.why_not_fold:
@@ -127,6 +129,7 @@ def column_paths(spec: Spec, map_plan: Plan) -> set[Path]:
 
 
 def _place(spec: Spec, program: Program, parts: Parts) -> Placement:
+    """Choose where the row engine runs: in this process, on other cores or on a cluster."""
     if spec.workers == 1:
         return _in_process("workers=1 was asked for")
     is_asked = spec.workers is not None or spec.executor is not None
@@ -156,6 +159,7 @@ def _in_process(reason: str) -> Placement:
 
 
 def _why_not_sent(spec: Spec) -> str | None:
+    """Why the functions should not be sent to workers that nobody asked for, or None."""
     from docstore.mapreduce.languages.python.pickling import PickledCode
 
     try:

@@ -9,6 +9,7 @@ RAN, WOULD_RUN = "ran", "would run"
 
 
 def report_rows(strategy: Strategy, is_combined: bool, ran: str) -> Record:
+    """The report of a job on the row engine. `ran` is `RAN` or `WOULD_RUN`."""
     if is_combined:
         reducing = f"reduce {ran} as a combiner, since {strategy.combining.reason}"
     elif strategy.combining.is_on:
@@ -22,7 +23,9 @@ def report_rows(strategy: Strategy, is_combined: bool, ran: str) -> Record:
 def report_columns(
     strategy: Strategy, columns: str, workers: int, is_combined: bool, tally: Tally, ran: str
 ) -> Record:
-    """`columns` says where they came from. `engine` names the one that mapped most of the documents."""
+    """The report of a job that started on columns. `columns` is a phrase such as "stored columns".
+
+    Its `engine` is the one that mapped most of the documents."""
     if strategy.fold:
         reducing = f"reduce to {strategy.fold}"
     else:

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from math import ceil
 from typing import TYPE_CHECKING, Any, Protocol
@@ -56,7 +56,7 @@ class Input(ABC):
 
     @cached_property
     def parts(self) -> Parts:
-        """With a sort or a limit, this reads the documents."""
+        """The documents, cut up for the row engine. With a sort or a limit, asking for this reads them."""
         return self._cut()
 
     @abstractmethod
@@ -111,12 +111,8 @@ class DecodedBatch:
 
     def chunks(self) -> Iterator[bytes]:
         for start in range(0, len(self.documents), CHUNK_DOCUMENTS):
-            yield b"".join(
-                [
-                    storable.encode(it, "an input row")
-                    for it in self.documents[start : start + CHUNK_DOCUMENTS]
-                ]
-            )
+            documents = self.documents[start : start + CHUNK_DOCUMENTS]
+            yield b"".join([storable.encode(it, "an input row") for it in documents])
 
     def decoded(self) -> list[Document]:
         return self.documents
@@ -126,6 +122,7 @@ class DecodedBatch:
 
 
 def compile_selection(query: Query) -> Callable[[Batch], Batch]:
+    """A function that applies the query's filter and projection to a batch."""
     if not query.filter and not query.projection:
         return lambda batch: batch
     matches = query.parsed.matches
@@ -141,7 +138,7 @@ def compile_selection(query: Query) -> Callable[[Batch], Batch]:
 
 
 def batch_size(spec: Spec, documents: int) -> int:
-    """Makes enough batches to share out, and few enough to merge cheaply, whatever the number of workers."""
+    """The documents in a batch: `batchSize`, or else an eighth of the input, from 1,000 to 25,000."""
     return spec.batch_size or CHUNK_DOCUMENTS * max(2, min(50, ceil(documents / 8 / CHUNK_DOCUMENTS)))
 
 
@@ -168,7 +165,7 @@ class CollectionSource:
         return nullcontext(self.snapshot) if self.snapshot else self._new_snapshot(spec)
 
     def _new_snapshot(self, spec: Spec) -> Snapshot:
-        """An incremental job narrows it by what is new, where an index would list every match."""
+        """A snapshot of the rows that may match. An incremental job takes all, and picks the new ones."""
         filter = EVERYTHING if spec.incremental else spec.query.parsed
         return candidates(self.store, self.namespace, filter)
 
@@ -180,7 +177,7 @@ class CollectionSource:
 
 class CollectionInput(Input):
     def __init__(self, spec: Spec, store: Store, snapshot: Snapshot, is_pinned: bool) -> None:
-        """Unless it `is_pinned`, a later moment than the snapshot's may be read."""
+        """Unless it `is_pinned`, the job may use a newer snapshot, if that one's columns are cheaper."""
         self._spec, self._store, self._snapshot, self._is_pinned = spec, store, snapshot, is_pinned
         self._documents = snapshot.count
 
@@ -189,7 +186,7 @@ class CollectionInput(Input):
         if not (query.sort or query.limit):
             return encoded_parts(spec, snapshot.count, snapshot.chunks, query)
         bodies = list(read.select(snapshot, query))
-        return encoded_parts(spec, len(bodies), lambda size: _joined(bodies, size), Query())
+        return encoded_parts(spec, len(bodies), partial(in_chunks, bodies), Query())
 
     def documents_for_columns(self) -> int:
         if self._spec.executor is not None:
@@ -198,11 +195,8 @@ class CollectionInput(Input):
             check_no_limit(self._spec)
         return self._documents
 
-    def columns(self, paths: Collection[Path], monitor: Monitor) -> AbstractContextManager["ColumnParts"]:
-        return self._cheapest_columns(paths, monitor)
-
     @contextmanager
-    def _cheapest_columns(self, paths: Collection[Path], monitor: Monitor) -> Iterator["ColumnParts"]:
+    def columns(self, paths: Collection[Path], monitor: Monitor) -> Iterator["ColumnParts"]:
         from docstore.columns.stored.reader import cheapest_input
         from docstore.mapreduce.columnar.stored import collection_parts
 
@@ -212,13 +206,16 @@ class CollectionInput(Input):
 
 
 def check_no_limit(spec: Spec) -> None:
-    """Raises `Declined` if a limit would spare the row engine most of the input, as it cannot with a sort."""
+    """Raises `Declined` if the job has a limit, at which the row engine could stop early and so be faster.
+
+    With a sort it cannot stop early."""
     reads_all = spec.query.sort and spec.sample_rate is None
     if spec.query.limit and spec.engine == "auto" and not reads_all:
         raise Declined("columns are made for every document: use a query in place of the limit")
 
 
-def _joined(bodies: list[bytes], size: int) -> Iterator[Chunk]:
+def in_chunks(bodies: list[bytes], size: int) -> Iterator[Chunk]:
+    """The bodies joined end to end, `size` at a time."""
     for start in range(0, len(bodies), size):
         piece = bodies[start : start + size]
         yield Chunk(b"".join(piece), len(piece))

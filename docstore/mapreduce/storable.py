@@ -35,9 +35,8 @@ def encode_key(
     """The key's sort key, and the BSON of `{"_id": key}`."""
     body = encode({"_id": key}, "this key", options)
     fields = key.values() if type(key) is dict else (key,)
-    return collation.key(
-        key if _AS_DECODED.issuperset(map(type, fields)) else codec.decode(body)["_id"]
-    ), body
+    stored = key if _AS_DECODED.issuperset(map(type, fields)) else codec.decode(body)["_id"]
+    return collation.key(stored), body
 
 
 def as_stored(value: Any, options: CodecOptions[Any]) -> Any:

@@ -11,7 +11,9 @@ EncodedRow = tuple[bytes, bytes]
 
 
 class TargetRows:
-    """A table knows its rows by their simple sort keys. Those of a job with a collation are translated."""
+    """Finds and writes the target's rows by the job's sort keys.
+
+    A table knows each `_id` by its uncollated sort key, so a collated job's keys are translated."""
 
     def __init__(self, collation: Collation) -> None:
         self._collation = collation
@@ -35,9 +37,8 @@ class TargetRows:
         is_simple, new = self._collation.is_simple, rows
         if may_exist:
             new = []
-            for (key, body), found in zip(
-                rows, self.find(writer.table, [row[0] for row in rows]), strict=True
-            ):
+            stored = self.find(writer.table, [key for key, _ in rows])
+            for (key, body), found in zip(rows, stored, strict=True):
                 if found and (is_simple or _own_key(found[1]) == _own_key(body)):
                     writer.replace(*found, body)
                     continue

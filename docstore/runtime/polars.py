@@ -33,7 +33,7 @@ def _examine() -> str | None:
 
 
 def _threads_answer() -> bool:
-    """A fork from before docstore was imported shows only as work that Polars never finishes."""
+    """Whether Polars finishes a tiny query. It does not in a process forked after Polars had started."""
     import polars as pl
 
     def use_each_thread_pool() -> None:

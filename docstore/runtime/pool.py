@@ -178,7 +178,7 @@ def _start_worker(parent: int) -> None:
 
 
 def exit_with_parent(parent: int) -> None:
-    """A parent that is killed cannot stop its workers, so they watch it."""
+    """End this process when its parent has gone, since a parent that is killed cannot stop its workers."""
     import psutil
 
     with suppress(psutil.NoSuchProcess):

@@ -55,7 +55,7 @@ class _TerminalLine:
 
 
 class _NotebookLine:
-    """Jupyter paints standard error red, and keeps the strip after its text is erased. So this is HTML."""
+    """The bar in a notebook. It is HTML, because Jupyter shows standard error as a red strip that stays."""
 
     def __init__(self) -> None:
         self._handle: Any = None

@@ -1,8 +1,13 @@
 """Keeps the real `date` and `datetime` classes in docstore's modules while a test has frozen the clock.
 
-freezegun swaps in subclasses: in every loaded module, and in `datetime` itself for later imports. But stored
-dates decode to the real classes, which docstore looks up by exact type. So docstore's own folders get the
-loader below, which no other import passes through. `values/clock.py` gives the time, which does freeze.
+Stored dates decode to the real classes, which docstore looks up by exact type. freezegun replaces them with
+subclasses in two ways, and the loader below answers both:
+
+- It rebinds the names in every loaded module, which it lists with `dir`. Each module hides them from `dir`.
+- It rebinds them in `datetime` itself, for later imports. A module that loads then gets the real ones.
+
+freezegun's own `ignore` list covers only the first, and any test can replace it. Only docstore's folders get
+this loader. The current time, which should freeze, comes from `values/clock.py`.
 """
 
 import datetime

@@ -22,6 +22,7 @@ _STORE = "_docstore_store"
 
 
 def attach(client: Any, store: Store) -> None:
+    """Give the collections of this patched client docstore's methods, which run on `store`."""
     setattr(client, _STORE, store)
     motor = sys.modules.get("motor.motor_asyncio")
     for kind in (SyncCollection, AsyncCollection, *([motor.AsyncIOMotorCollection] if motor else ())):
@@ -31,7 +32,9 @@ def attach(client: Any, store: Store) -> None:
 
 
 class _AddedMethod:
-    """The method stays on PyMongo's class, because a client may outlive its patch. Others do not see it."""
+    """A method on PyMongo's collection class that only the collections of patched clients can see.
+
+    It is never removed, because a client may outlive its patch."""
 
     def __init__(self, name: str) -> None:
         self._name = name

@@ -15,6 +15,7 @@ import pymongo
 from pymongo.asynchronous import uri_parser as async_uri_parser
 from pymongo.synchronous import uri_parser
 
+from docstore.api.client_options import DEFAULT_PORT
 from docstore.errors import unsupported
 from docstore.storage import Store
 from docstore.testing import added_methods
@@ -23,7 +24,6 @@ Stores = dict[tuple[str, int], Store]
 """The store for each host and port. A store lasts as long as this mapping, or any client of it."""
 
 _THIS_MACHINE = ("127.0.0.1", "::1")
-_PORT = 27017
 _URI = re.compile(r"mongodb(?:\+srv)?://(?:[^?]*@)?([^/?,]*)[^/?]*/?([^?]*)\??(.*)", re.DOTALL)
 # These options ask for a login, encryption or a cluster, and some would read files or call a cloud service.
 _LEFT_OUT = ("username", "password", "auth", "tls", "ssl", "srv", "replicaset", "loadbalanced")
@@ -95,7 +95,7 @@ def _first_host(host: Any) -> Any:
 
 
 def _store_at(stores: Stores, address: tuple[str, int | None]) -> Store:
-    key = ("localhost" if address[0] in _THIS_MACHINE else address[0], address[1] or _PORT)
+    key = ("localhost" if address[0] in _THIS_MACHINE else address[0], address[1] or DEFAULT_PORT)
     with _lock:
         if key not in stores:
             stores[key] = Store()
@@ -109,7 +109,7 @@ class _Resolver:
         self._name = name
 
     def get_hosts(self) -> Any:
-        return [(self._name, _PORT)]
+        return [(self._name, DEFAULT_PORT)]
 
     def get_options(self) -> Any:
         return None

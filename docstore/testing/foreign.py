@@ -23,7 +23,7 @@ class Foreign(Protocol):
     """Another library's collection. Documents go in and come out as plain values."""
 
     def find(self, query: Query) -> tuple[Iterable[Document], Query]:
-        """Documents, and whatever of the query is still to be applied to them."""
+        """Run as much of the query as the library can be trusted with. Gives the documents, and the rest."""
 
     def replace(self, rows: list[Document]) -> None: ...
 

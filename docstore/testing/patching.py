@@ -86,7 +86,7 @@ def _patched(function: Callable[..., Any], stores_for: Callable[[tuple[Any, ...]
 
 
 def _patch_class(cls: type) -> None:
-    """Test runners make an instance for each test, so a test and its set-up find their stores there."""
+    """Patch each test, set-up and tear-down of the class. Those of one instance share their stores."""
     for name in dir(cls):
         if name != "run" and not name.lower().startswith(_TESTS_AND_HOOKS):  # unittest cleans up in `run`.
             continue
@@ -120,7 +120,7 @@ def _around_fixtures(self: object) -> Iterator[None]:
 
 
 def _stores_of(owner: object) -> Stores:
-    """A test starts with only the stores that its class's own set-up opened."""
+    """The stores of a test or of its class. A test starts with those that the class's set-up opened."""
     if _STORES not in vars(owner):
         setattr(owner, _STORES, {} if isinstance(owner, type) else dict(_stores_of(type(owner))))
     return cast(Stores, vars(owner)[_STORES])

@@ -86,7 +86,7 @@ class AsyncPool(async_pool.Pool):
 
 
 def _link_to(store: Store) -> socket.socket:
-    """A command runs on a thread of its own, which keeps the event loop free."""
+    """A socket with the store at its other end. A thread answers there, which keeps the event loop free."""
     ours, theirs = socket.socketpair()
     Connection(store, ours, _PEER, lambda link: True).start()
     return theirs

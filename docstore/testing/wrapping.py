@@ -158,7 +158,7 @@ class _ForeignSource:
 
 
 class _WrappedResult(MapReduceResult):
-    """A job chained to it sends its output to the wrapped collection's database too."""
+    """A wrapped collection's result. A job chained to it writes to that collection's database too."""
 
     def __init__(self, outcome: Outcome, home: Collection, map: Function, wrapped: Any, target: Any) -> None:
         super().__init__(outcome, home, map)

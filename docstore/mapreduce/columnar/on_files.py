@@ -25,10 +25,10 @@ def file_parts(
     threads: int = 1,
     pause: Callable[[], None] = lambda: None,
 ) -> Iterator[ColumnPart]:
-    """Parts of many blocks, since each part makes Python values for every key that it has.
+    """Read the splits as parts with a column for each of `paths`. Their documents may lack other fields.
 
-    Their documents may lack the fields that `paths` do not name. Malformed lines are added to `skipped`, and
-    `pause` is called before each block."""
+    A part has many blocks, since each part makes Python values for all of its keys. Malformed lines are added
+    to `skipped`, and `pause` is called before each block."""
     blocks: list[Shredded] = []
     bodies: list[Bodies] = []
     documents, size, is_first = 0, 0.0, True
@@ -54,9 +54,9 @@ def encoded_blocks(split: Split, skipped: list[Any]) -> Iterator[list[bytes]]:
 
 
 def surveyed(files: list[Split]) -> list[Split]:
-    """The files, with what a look at the largest has found. Raises `Declined` if rows would be faster.
+    """Check on the largest file that Polars can parse these files, and give them with its layout settled.
 
-    They would be where Python has to parse the records, which the row engine does on every core."""
+    Raises `Declined` if Python has to parse them, since the row engine does that on every core."""
     sizes = [whole.file.text_size for whole in files]
     if 2 * sum(size for size in sizes if size >= readers.WORTH_A_FRAME) < sum(sizes):
         raise Declined("the files are too small for columns to be faster")
@@ -107,7 +107,7 @@ def _part(blocks: list[Shredded], bodies: list[Bodies], is_whole_input: bool) ->
 
 
 def _joined(blocks: list[Shredded]) -> Columns:
-    """Empties `blocks`, so that each field's shreds are freed as soon as its column is made."""
+    """Join the blocks into one column for each field. It empties `blocks`, to free their memory early."""
     shreds = {path: join_shreds([block.fields[path] for block in blocks]) for path in blocks[0].fields}
     blocks.clear()
     return {path: unshred(shreds.pop(path)) for path in list(shreds)}

@@ -58,6 +58,7 @@ def range_parts(
 def _cut(
     part: ColumnPart, snapshot: Snapshot, segments: Sequence[Segment], ranges: Sequence[tuple[range, int]]
 ) -> Iterator[ColumnPart]:
+    """Cut `part`, which holds these whole segments, into a part for each range of row numbers."""
     shared, before = ColumnPart(part.documents, cache(part.columns), part.bodies), 0
     for segment in segments:
         has_gaps = segment.documents < len(segment.rows)

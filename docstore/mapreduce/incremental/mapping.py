@@ -1,7 +1,7 @@
 """Mapping a report's changed rows, with each slice's groups kept apart."""
 
 from collections.abc import Collection, Generator, Iterator, Sequence
-from contextlib import AbstractContextManager, closing, nullcontext
+from contextlib import closing, contextmanager
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -58,9 +58,10 @@ class SliceInput(CollectionInput):
 
         return Parts(read, sum(it.count for it in cuts), self._documents >= LARGE_INPUT, spec.query)
 
-    def columns(self, paths: Collection[Path], monitor: Monitor) -> AbstractContextManager["ColumnParts"]:
+    @contextmanager
+    def columns(self, paths: Collection[Path], monitor: Monitor) -> Iterator["ColumnParts"]:
         from docstore.mapreduce.columnar.stored import range_parts
 
         self._slice_of_part = [it.slice for it in self._to_map]
         ranges = [(it.rows, it.documents) for it in self._to_map]
-        return nullcontext(range_parts(self._spec, self._store, self._snapshot, paths, monitor, ranges))
+        yield range_parts(self._spec, self._store, self._snapshot, paths, monitor, ranges)

@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 
 
 class Program:
-    """Between map and finalize, values are in the form of reduce's language."""
+    """Calls a job's functions, and converts values where one language hands them to another.
+
+    Between map and finalize, values are in the form of reduce's language."""
 
     def __init__(self, spec: Spec) -> None:
         self.languages: list[Language] = []

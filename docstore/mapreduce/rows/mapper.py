@@ -19,8 +19,7 @@ from docstore.mapreduce.spec import Spec
 class Mapper:
     def __init__(self, spec: Spec, program: Program, selection: Query) -> None:
         """`selection` is the filter and projection that the parts have not been through yet."""
-        self._spec, self._retries = spec, spec.retries
-        self._program = program
+        self._spec, self._program = spec, program
         self._select = compile_selection(selection)
         self._laws = Laws(spec, program)
 
@@ -28,10 +27,10 @@ class Mapper:
         """What the part emits, in input order, a buffer at a time. It may turn `combiner` off."""
         for position, batch in enumerate(part.batches(tally)):
             emitted = partial(self._map_batch, batch, number == position == 0, combiner)
-            if self._retries:
+            if self._spec.retries:
                 # The groups wait until the whole batch has succeeded, since a retry would repeat them.
                 with Spool(self._spec) as spool:
-                    yield from retrying(partial(_spooled, emitted, spool), self._retries, tally, number)
+                    yield from retrying(partial(_spooled, emitted, spool), self._spec.retries, tally, number)
                 continue
             try:
                 yield from emitted(tally)
@@ -43,7 +42,7 @@ class Mapper:
         if not (is_first and combiner.is_on and self._laws.apply):
             yield from self._program.map(self._select(batch), tally, combiner)
             return
-        # Some breaches of the laws show only on map's own values, which combining hides from later trials.
+        # Try reduce's laws before combining, since some faults show only on the values that map emits.
         for groups in self._program.map(self._select(batch), tally, Combiner(is_on=False)):
             self._laws.enforce(list(groups.values()))
             self._program.combine(groups, tally, combiner)

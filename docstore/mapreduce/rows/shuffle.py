@@ -17,7 +17,7 @@ from docstore.runtime.memory import available_memory
 
 MEMORY_BYTES = 192 * 2**20
 _PAGE_BYTES = 2**20  # Sorted groups are written, read and finished about this much at a time.
-_GROWTH = 3
+_GROWTH = 3  # A buffer combines again once it holds this many times the values that it last kept.
 
 
 class Buffer:

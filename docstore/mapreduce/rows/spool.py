@@ -30,7 +30,7 @@ class Spooled(Generic[Item]):
 
 class Spool(ExitStack):
     def __init__(self, spec: Spec | None = None) -> None:
-        """`spec` is needed for values that its reduce has yet to see."""
+        """With a `spec`, each NaN constant of its map is read back as the same object, as reduce expects."""
         super().__init__()
         self._spec = spec
         self._file: IO[bytes] | None = None

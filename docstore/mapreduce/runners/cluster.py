@@ -48,14 +48,10 @@ _ROWS_PER_PAGE = 2_000
 
 class Cluster(RemoteRunner):
     def groups(self) -> Generator[tuple[int, Groups], None, None]:
-        job, value_codec = self.pickled
-        bundles = ([numbered] for numbered in self.monitor.in_turn(self.input.parts.read()))
-        with closing(_Graph(self.spec.executor, job)) as graph:
-            for number, [output] in self.results(partial(graph.map, 1), bundles):
-                for groups in map(value_codec.loads, _result(output)):
-                    if not self.combines_in_workers:
-                        self.program.combine(groups, self.monitor.tally, self.combiner)
-                    yield number, groups
+        with closing(_Graph(self.spec.executor, self.pickled[0])) as graph:
+            for number, [output] in self.results(partial(graph.map, 1), self.single_parts()):
+                for pickle in _result(output):
+                    yield number, self.received(pickle)
 
     def rows(self, spool: Spool) -> Iterable[list[Row]]:
         job, value_codec = self.pickled
@@ -165,6 +161,7 @@ class _Graph:
 
 
 def _result(future: Any) -> Any:
+    """Wait for a task, within the job's time limit, and give its result or raise its error."""
     if not isinstance(future, Future):  # Its task ran in this process.
         return future
     try:
@@ -188,7 +185,7 @@ def _result(future: Any) -> Any:
 
 
 def _returning_failure(function: Callable[..., Any], *arguments: Any) -> Any:
-    """If a task raised the job's error, Dask would log a long traceback of its own for each."""
+    """Call the function, and return a job's error in place of raising it, which Dask would log at length."""
     try:
         return function(*arguments)
     except MapReduceError as error:

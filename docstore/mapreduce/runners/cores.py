@@ -38,15 +38,14 @@ class Cores(RemoteRunner, InProcess):
                 raise error from None  # The pool gave it the worker's whole stack as a cause.
             deadline.check()
             reason = f"in process from batch {next_part} on, since a worker failed ({cut_short(str(error))})"
-        # Nobody asked for workers, so they must not be why a job fails, as with a value that cannot be
-        # pickled. The functions are pure, and a fault of their own shows here too.
+        # The user did not ask for workers, so a failure that only they have, such as a value that cannot be
+        # pickled, must not fail the job. The functions are pure, so it is safe to go on in this process.
         self.strategy = replace(self.strategy, placement=Placement("process", reason))
         yield from self.groups_from(next_part)
 
     def _on_workers(self) -> Generator[tuple[int, Groups], None, None]:
-        job, value_codec = self.pickled
+        job, _ = self.pickled
         folder = Path(tempfile.gettempdir(), f"docstore-{uuid.uuid4().hex}")  # A worker makes it if needed.
-        bundles = ([numbered] for numbered in self.monitor.in_turn(self.input.parts.read()))
         with ExitStack() as stack:
             stack.callback(shutil.rmtree, folder, ignore_errors=True)
             pool = stack.enter_context(lease_pool(self.strategy.placement.workers))
@@ -54,17 +53,16 @@ class Cores(RemoteRunner, InProcess):
             def run(tasks: Iterable[MapTask]) -> Iterator[MapResult]:
                 return stack.enter_context(closing(pool.map(partial(_map, job, folder), tasks)))
 
-            for number, pickles in self.results(run, bundles):
+            for number, pickles in self.results(run, self.single_parts()):
                 for pickle in pickles:
-                    groups = value_codec.loads(_take_file(pickle) if isinstance(pickle, Path) else pickle)
-                    if not self.combines_in_workers:
-                        self.program.combine(groups, self.monitor.tally, self.combiner)
-                    yield number, groups
+                    yield number, self.received(_take_file(pickle) if isinstance(pickle, Path) else pickle)
 
 
 @patient_collector()
 def _map(job: PickledJob, folder: Path, task: MapTask) -> MapResult:
-    """The last groups travel as bytes. Any before them wait in files, so that no process holds them all."""
+    """Run a task in a worker, and give its groups as pickles.
+
+    Only the last pickle travels as bytes. The others wait in files, so that no process holds them all."""
     worker, tally = worker_for(job), Tally()
     pickles: list[bytes | Path] = []
     for pickle in map(worker.dumps, worker.map(task, tally)):

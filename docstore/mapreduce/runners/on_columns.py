@@ -1,7 +1,7 @@
 """Running a job on columns in this process. Polars uses the other cores by itself."""
 
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from itertools import count, repeat
 
@@ -27,11 +27,8 @@ class OnColumns(Runner):
     _row_workers = 1  # The most that the row engine has used for declined documents.
     _whole: KeyedValues | None = None  # The job's keys and values, if they needed no shuffle.
 
-    def started(self) -> AbstractContextManager[None]:
-        return self._reading()
-
     @contextmanager
-    def _reading(self) -> Iterator[None]:
+    def started(self) -> Iterator[None]:
         assert self.strategy.map_plan
         paths = column_paths(self.spec, self.strategy.map_plan)
         with (
@@ -41,7 +38,7 @@ class OnColumns(Runner):
             yield
 
     def groups(self) -> Generator[tuple[int, Groups], None, None]:
-        """For an input that has no part which `is_whole_input`, as a report's slices have none."""
+        """For an incremental report, which needs each slice's groups. A whole input goes through `rows`."""
         for number, mapped in self._mapped():
             assert not isinstance(mapped, KeyedValues)
             yield number, mapped
@@ -69,6 +66,7 @@ class OnColumns(Runner):
         return report_columns(self.strategy, origin, workers, is_combined, self.monitor.tally, ran)
 
     def _mapped(self) -> Generator[tuple[int, Groups | KeyedValues], None, None]:
+        """What each part emits, with its number: groups, or `KeyedValues` if the part is the whole input."""
         spec, strategy, tally, numbers = self.spec, self.strategy, self.monitor.tally, count()
         assert strategy.map_plan
         mapper = ColumnMapper(
@@ -87,7 +85,7 @@ class OnColumns(Runner):
             parts = [sorted_part(parts, chosen, spec.query.sort)]
         for part in parts:
             yield from zip(repeat(next(numbers)), mapper.map(part))
-            del part  # No name may hold a part's columns while the next is built.
+            del part  # Free its columns before the next part is read.
         tally.skipped += self._columns.skipped
 
     def _on_rows(self, parts: Parts, why: str) -> Iterator[Groups]:

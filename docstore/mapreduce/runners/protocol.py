@@ -21,10 +21,10 @@ from docstore.values.records import Record
 
 
 class Runner(ABC):
-    """A runner needs only `groups`. One that can also reduce elsewhere overrides `rows`.
+    """Runs a job's map somewhere. A subclass needs only `groups`, and overrides `rows` to reduce there too.
 
-    Combining is exact only up to the first value that the fold's proof does not cover. So `combiner` goes off
-    there, and nothing that comes later in the input may be combined."""
+    Reduce is proven a fold only for some values, such as numbers. At the first other value `combiner` is
+    turned off, and nothing that comes later in the input may be combined."""
 
     def __init__(
         self,
@@ -35,7 +35,7 @@ class Runner(ABC):
         monitor: Monitor,
         combiner: Combiner | None = None,
     ) -> None:
-        """Given a `combiner`, it carries on from the values that have been through that."""
+        """Pass an earlier run's `combiner` if this run's values are to join that one's."""
         self.spec, self.program, self.strategy, self.input, self.monitor = (
             spec,
             program,

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from docstore.mapreduce.groups import Tally
+from docstore.mapreduce.groups import Groups, Tally
 from docstore.mapreduce.languages.protocol import Combiner
 from docstore.mapreduce.languages.python.pickling import PickledCode, ValueCodec
 from docstore.mapreduce.runners.protocol import Runner
@@ -30,9 +30,22 @@ class RemoteRunner(Runner):
 
     @property
     def combines_in_workers(self) -> bool:
-        """A worker runs ahead, so it may combine a part that then has to be mapped again without combining.
-        That would repeat the effects of an impure map, whose values are combined after they arrive."""
+        """Whether workers combine their own groups. Otherwise this process does, as they arrive.
+
+        If an earlier part turns combining off, a later one that a worker has combined must be mapped again.
+        That is harmless only if map is pure."""
         return self.strategy.placement.is_pure or not self.combiner.checks_values
+
+    def single_parts(self) -> Iterator[list[tuple[int, Part]]]:
+        """Bundles for `results` of one part each."""
+        return ([numbered] for numbered in self.monitor.in_turn(self.input.parts.read()))
+
+    def received(self, pickle: bytes) -> Groups:
+        """Unpickle groups that a worker sent, and combine them if the worker was not allowed to."""
+        groups: Groups = self.pickled[1].loads(pickle)
+        if not self.combines_in_workers:
+            self.program.combine(groups, self.monitor.tally, self.combiner)
+        return groups
 
     def results(
         self,
@@ -54,6 +67,7 @@ class RemoteRunner(Runner):
             if ended.first_checked:  # The worker could not check its values against earlier parts'.
                 self.program.combine({b"": (b"", [*ended.first_checked])}, Tally(), combiner)
             if result.tally.reduce and not combiner.is_on:
+                # The worker combined, but an earlier part has since turned combining off.
                 [result] = run([MapTask(task.parts, Combiner(is_on=False))])
             elif task.combiner.is_on and not ended.is_on:
                 combiner.is_on = False

@@ -8,8 +8,6 @@ from typing import Any
 from docstore.mapreduce.languages.python.this import This
 from docstore.plans.python.holdings import IMMUTABLE
 
-__all__ = ["IMMUTABLE", "all_as_this", "copy_value"]
-
 _PLAIN_DEPTH = 20
 
 

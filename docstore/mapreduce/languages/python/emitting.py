@@ -12,8 +12,9 @@ from typing import Any
 
 from bson import CodecOptions
 
-from docstore.mapreduce.languages.python.copying import IMMUTABLE, copy_value
+from docstore.mapreduce.languages.python.copying import copy_value
 from docstore.mapreduce.languages.python.keys import Bucket, Grouper
+from docstore.plans.python.holdings import IMMUTABLE
 from docstore.values.collation import SIMPLE, Collation
 from docstore.values.equivalents import WITH_EQUIVALENTS
 

@@ -22,7 +22,9 @@ class FieldAccess:
         ) or attrgetter in map(type, graph.objects.values())
 
     def is_used_on(self, *arguments: Any) -> bool:
-        """`date.year` and `value.count` look alike in code, so the dicts among the arguments decide."""
+        """Whether the function may read a field of these arguments as an attribute.
+
+        `date.year` and `value.count` look alike in code, so it checks for a dict with such a field."""
         if not self._fields and not self._may_use_any:
             return False
         for level in levels(arguments):

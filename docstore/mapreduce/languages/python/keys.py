@@ -27,7 +27,9 @@ TypeChecks = tuple[tuple[Any, type], ...]
 
 
 class Grouper:
-    """`emit` looks in `quick` itself, and comes to `bucket_of` for a key that is not there."""
+    """Keeps a bucket of emitted values for each key.
+
+    `emit` looks its key's token up in `quick` by itself, and calls `bucket_of` only if it is not there."""
 
     def __init__(self, options: CodecOptions[Any], collation: Collation) -> None:
         self._options, self._collation = options, collation
@@ -38,7 +40,7 @@ class Grouper:
         self._by_order: dict[bytes, Bucket] = {}
 
     def bucket_of(self, key: Any, quick_token: Hashable) -> Bucket:
-        """`quick_token` is None if `emit` could make none."""
+        """Find or make the key's bucket, and note it under `quick_token` unless that is None."""
         if (
             quick_token is not None
             and quick_token not in self.quick
@@ -87,7 +89,9 @@ def _is_scalar(value: Any) -> bool:
 
 
 def _type_checks(key: Any) -> TypeChecks | None:
-    """None if the key has no quick token, because it is not a scalar or a flat dict or tuple."""
+    """The types that `emit` must check when it finds this key's token, as in `(("n", int),)` for `{"n": 1}`.
+
+    None if the key can have no quick token, because it is not a scalar or a flat dict or tuple."""
     if type(key) is not dict and type(key) is not tuple:
         return () if _is_scalar(key) else None
     checks = []

@@ -9,11 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import bson
 
-from docstore.mapreduce.failures import (
-    cut_short,
-    describe_decoded_key,
-    describe_document,
-)
+from docstore.mapreduce.failures import cut_short, describe_decoded_key, describe_document
 from docstore.mapreduce.footprint import KEY_BYTES, weigh
 from docstore.mapreduce.groups import CHUNK_DOCUMENTS, Batch, Group, Groups, Tally, decode_keys
 from docstore.mapreduce.languages.protocol import Combiner
@@ -40,7 +36,7 @@ if TYPE_CHECKING:
     from docstore.plans.folds import Fold
 
 BUFFER_BYTES = 32 * 2**20
-_FIRST_WEIGHING = 64  # The number of values at which the buffer is first weighed.
+_FIRST_WEIGHING = 64  # The buffer's size in bytes is first estimated at this many values.
 _USER_ERRORS = (Exception, SystemExit)
 
 
@@ -194,9 +190,8 @@ class Python:
                 for key, argument in zip(keys, _watched(arguments), strict=True):
                     results.append(function(key, argument))
             except _USER_ERRORS as error:
-                raise function_failure(phase, describe_decoded_key(keys[len(results)]), error) from as_cause(
-                    error
-                )
+                place = describe_decoded_key(keys[len(results)])
+                raise function_failure(phase, place, error) from as_cause(error)
         return results
 
     @cached_property
@@ -242,7 +237,7 @@ def with_emit(function: Callable[..., Any]) -> Callable[[Any], Any]:
 
 
 def is_batch_map(function: Any) -> bool:
-    """It looks through partials and other decorators."""
+    """Whether the function is a `batch_map`, perhaps inside partials and other decorators."""
     inner = function.func if isinstance(function, partial) else getattr(function, "__wrapped__", None)
     return isinstance(function, batch_map) or (inner is not None and is_batch_map(inner))
 
@@ -271,7 +266,7 @@ def _emit_pairs(pairs: Iterable[Any]) -> None:
 
 
 def _unshared(values: list[Any]) -> list[Any]:
-    """`emit` stores a run of equal dicts as one object, and reduce may change each."""
+    """Copy each dict, since `emit` stores a run of equal ones as one object and reduce may change them."""
     return [it.copy() if type(it) is dict else it for it in values] if dict in map(type, values) else values
 
 
@@ -282,6 +277,7 @@ def _with_own_first(values: list[Any]) -> list[Any]:
 
 
 def _watched(items: Sequence[Any]) -> Iterable[Any]:
+    """The items, with a check of the time limit before each if the job has one or can be cancelled."""
     return _checking(items) if deadline.is_watched() else items
 
 

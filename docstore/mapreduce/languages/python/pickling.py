@@ -145,7 +145,7 @@ def _pickle(content: Any, pickler: _CodePickler) -> _CodePickler:
 
 
 def _is_zone(item: Any) -> bool:
-    """Python subtracts and compares two dates by their clocks only if their zones are one object."""
+    """Whether it is a time zone that must stay one object: dates in two copies of it subtract otherwise."""
     return isinstance(item, tzinfo) and not isinstance(item, timezone | FixedOffset)
 
 
@@ -214,7 +214,7 @@ class _ValuePickler(cloudpickle.Pickler):  # type: ignore[misc]
 
 
 class _NanValuePickler(_ValuePickler):
-    """Pickle shows floats only to this method, which it then calls for every value."""
+    """Keeps the job's NaN constants the same objects. It is slow, since pickle asks it about every value."""
 
     def persistent_id(self, item: Any) -> int | None:
         return self.value_codec.place_of(item) if type(item) is float else None

@@ -63,7 +63,10 @@ class _MethodOnly:
 
 
 def _field_or_method(name: str, takes_arguments: bool) -> property:
-    """Where the field is absent, the reader's bytecode tells a method call from the use of a value."""
+    """A property for a name such as `items`, which is both a dict's method and a possible field.
+
+    The field wins. If it is absent, the caller's bytecode tells `this.items()`, which gets the method, from
+    `this.items`, which raises `MissingField`."""
     method = getattr(dict, name).__get__
 
     def read(this: This) -> Any:
@@ -82,7 +85,9 @@ def _field_or_method(name: str, takes_arguments: bool) -> property:
 
 
 def _calls_getattr(reader: FrameType, name: str) -> bool:
-    """The user's `getattr(this, "items", [])` asks for the field. A library's tests for a mapping."""
+    """Whether the user's code is calling `getattr(this, name)`, and so wants the field.
+
+    A library that does so is testing for a mapping, and wants the method."""
     code = reader.f_code
     if "getattr" not in code.co_names or name not in code.co_consts:
         return False
