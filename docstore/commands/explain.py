@@ -22,8 +22,8 @@ from docstore.values.codec import Document
 def _chosen_by(options: Document, filter: str, limit: int = 0) -> Query:
     spec = document(filter, options.get(filter) or {})
     rules = collation("collation", options.get("collation") or {})
-    variables = reads.variables_of({**options, "collation": rules})
-    return Query(spec, None, options.get("sort"), 0, limit, options.get("hint"), variables, rules)
+    get = options.get
+    return Query(spec, sort=get("sort"), limit=limit, hint=get("hint"), collation=rules, let=get("let"))
 
 
 def _statement(command: Document, field: str) -> Query:

@@ -14,7 +14,6 @@ from docstore.commands.arguments import (
     parse,
 )
 from docstore.errors import Code, failure
-from docstore.expressions import evaluate_let
 from docstore.pipeline.compiler import NO_COLLECTION, Pipeline
 from docstore.pipeline.source import context_for
 from docstore.storage import Namespace, Store
@@ -38,11 +37,10 @@ def read_options(command: Document) -> Document:
 
 
 def compiled(store: Store, db: str, command: Document, options: Document) -> Pipeline:
-    variables, namespace = evaluate_let(options.get("let"), options.get("collation")), source_of(db, command)
-    context = context_for(store, namespace, variables, options.get("collation"))
-    return Pipeline(
-        options["pipeline"], replace(context, validate=not options.get("bypassDocumentValidation"))
-    )
+    context = context_for(store, source_of(db, command), options.get("collation"), options.get("let"))
+    if options.get("bypassDocumentValidation"):
+        context = replace(context, validate=False)
+    return Pipeline(options["pipeline"], context)
 
 
 def source_of(db: str, command: Document) -> Namespace:

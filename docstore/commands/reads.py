@@ -18,7 +18,6 @@ from docstore.commands.arguments import (
 from docstore.commands.cursors import ResultStream
 from docstore.crud.query import Query
 from docstore.errors import Code, failure
-from docstore.expressions import evaluate_let
 from docstore.expressions.fields import split_path
 from docstore.pipeline import reads
 from docstore.storage import Store
@@ -58,10 +57,6 @@ _COUNT: dict[str, Check] = {
 _DISTINCT: dict[str, Check] = {"key": text, "query": document, "hint": index_hint, "collation": collation}
 
 
-def variables_of(options: Document) -> Any:
-    return evaluate_let(options["let"], options.get("collation")) if "let" in options else None
-
-
 def find_query(command: Document) -> Query:
     options = parse(command, _FIND)
     get = options.get
@@ -72,8 +67,8 @@ def find_query(command: Document) -> Query:
         get("skip", 0),
         get("limit", 0),
         get("hint"),
-        variables_of(options),
-        get("collation"),
+        collation=get("collation"),
+        let=get("let"),
     )
 
 
@@ -82,13 +77,11 @@ def count_query(command: Document) -> Query:
     get = options.get
     return Query(
         get("query", {}),
-        None,
-        None,
-        get("skip", 0),
-        get("limit", 0),
-        get("hint"),
-        variables_of(options),
-        get("collation"),
+        skip=get("skip", 0),
+        limit=get("limit", 0),
+        hint=get("hint"),
+        collation=get("collation"),
+        let=get("let"),
     )
 
 

@@ -6,7 +6,7 @@ been written since it began, or is being written by another transaction of this 
 
 import threading
 from collections.abc import Callable, Iterable
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from pymongo.errors import DuplicateKeyError, OperationFailure
 
@@ -20,7 +20,7 @@ from docstore.crud.rewrites import note_emptied
 from docstore.crud.settings import Settings, settings_of
 from docstore.crud.write import Writer
 from docstore.errors import Code, failure
-from docstore.pipeline.targets import nested_stages
+from docstore.pipeline.targets import nested_stages, targets
 from docstore.storage import LoggedWrite, Namespace, Store, Table, Transaction, Workspace
 from docstore.values import clock
 from docstore.values.codec import Document
@@ -186,7 +186,7 @@ def _check_command(workspace: Workspace, db: str, command: Document) -> None:
     name, target = next(iter(command.items()))
     if name in _WRITES and str(target).startswith("system."):
         raise failure(50791, f"Cannot write to system collection {db}.{target} within a transaction")
-    if db in ("config", "local") or target == "system.profile":
+    if db in ("config", "local") or target in ("system.profile", "system.views"):
         raise _unsupported(f"Cannot run command against {db}.{target} in a transaction")
     if name == "create":
         if command.get("viewOn") or command.get("timeseries"):
@@ -196,9 +196,20 @@ def _check_command(workspace: Workspace, db: str, command: Document) -> None:
                 raise failure(Code.NamespaceExists, f"Collection {db}.{target} already exists")
     if command.get("explain"):
         raise _unsupported("Cannot explain a pipeline in a transaction")
-    for stage, _ in nested_stages(command.get("pipeline")):
+    if name in _READS:
+        _check_stages(workspace, db, target, command.get("pipeline"))
+
+
+def _check_stages(workspace: Workspace, db: str, source: Any, pipeline: Any) -> None:
+    """Refuse a barred stage, in the pipeline or in any view that it reads."""
+    for stage, _ in nested_stages(pipeline):
         if stage in _BARRED_STAGES:
             raise _unsupported(f"{stage} cannot be used in a transaction")
+    for name in {str(source), *(str(target.name) for target in targets(db, pipeline))}:
+        with workspace.read() as transaction:
+            settings = settings_of(transaction.table(Namespace(db, name)))
+        if settings.kind == "view":
+            _check_stages(workspace, db, settings.options["viewOn"], settings.options["pipeline"])
 
 
 def _refusal(workspace: Workspace, writes: list[LoggedWrite]) -> OperationFailure | None:

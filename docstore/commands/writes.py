@@ -18,13 +18,13 @@ from docstore.commands.arguments import (
     parse,
     parse_fields,
 )
-from docstore.commands.reads import variables_of
 from docstore.crud import change
 from docstore.crud.change import Modification
 from docstore.crud.insertion import Insertion
 from docstore.crud.query import Query, prepared
 from docstore.crud.write import Writer
 from docstore.errors import Code, StoreError, failure
+from docstore.expressions import Variables, evaluate_let
 from docstore.expressions.reshaping import read_stage
 from docstore.query import compile_projection
 from docstore.storage import Namespace, Store
@@ -102,9 +102,10 @@ def update(store: Store, db: str, command: Document) -> Document:
 def update_batch(store: Store, namespace: Namespace, options: Document) -> Document:
     """The reply of `update`, for options that are already checked."""
     statements = [parse_fields("update.updates", each, _UPDATE, ["q", "u"]) for each in options["updates"]]
-    if any(each.get("multi") and each.get("sort") for each in statements):
-        raise failure(Code.FailedToParse, "sort chooses one document, so it cannot go with multi")
-    variables = variables_of(options)
+    for each in statements:
+        if each.get("multi") and each.get("sort"):
+            raise failure(Code.FailedToParse, "sort chooses one document, so it cannot go with multi")
+    variables = _variables(options)
     reply: Document = {"n": 0, "nModified": 0}
 
     def apply(writer: Writer, index: int) -> None:
@@ -140,25 +141,27 @@ def delete(store: Store, db: str, command: Document) -> Document:
     statements = [
         parse_fields("delete.deletes", each, _DELETE, ["q", "limit"]) for each in options["deletes"]
     ]
-    variables = variables_of(options)
+    _variables(options)  # A mistake in `let` fails the whole command, not each statement.
     reply: Document = {"n": 0}
 
     def apply(writer: Writer, index: int) -> None:
         get = statements[index].get
         query = Query(
             get("q", {}),
-            None,
-            None,
-            0,
-            get("limit", 0),
-            get("hint"),
-            variables,
-            _collation(statements[index]),
+            limit=get("limit", 0),
+            hint=get("hint"),
+            collation=_collation(statements[index]),
+            let=options.get("let"),
         )
         reply["n"] += change.delete(writer, query)
 
     errors = _apply_each(store, namespace, options, len(statements), apply)
     return reply | errors
+
+
+def _variables(options: Document) -> Variables | None:
+    """The values of `let`. For `update` and `findAndModify`, MongoDB works them out with no collation."""
+    return evaluate_let(options["let"]) if "let" in options else None
 
 
 def _collation(statement: Document) -> Collation | None:
@@ -203,7 +206,7 @@ def find_and_modify(store: Store, db: str, command: Document) -> Document:
     _check_mode(options)
     get = options.get
     query = Query(
-        get("query", {}), None, get("sort"), 0, 1, get("hint"), variables_of(options), get("collation")
+        get("query", {}), None, get("sort"), 0, 1, get("hint"), _variables(options), get("collation")
     )
     with store.write() as transaction:
         writer = Writer(transaction, namespace, not get("bypassDocumentValidation"))

@@ -44,6 +44,8 @@ def put_extremes(
 
 def possible_segments(table: Table, filter: Filter) -> SomeSegments | None:
     """The segments that may hold a match, or None if any may."""
+    if not table.is_large:
+        return None
     judged = _judged(table, filter)
     possible = [segment for segment, matches in judged if matches is not _Matches.NONE]
     return SomeSegments(possible) if len(possible) < len(judged) else None
@@ -55,7 +57,7 @@ def matching_segments(table: Table, filter: Filter) -> list[Segment]:
 
 
 def _judged(table: Table, filter: Filter) -> list[tuple[Segment, _Matches]]:
-    if not (table.is_large and filter.clauses and filter.collation.is_simple):
+    if not (filter.clauses and filter.collation.is_simple):
         return []
     segments = table.segments()
     return list(zip(segments, _all_of(table, segments, filter.clauses), strict=True))

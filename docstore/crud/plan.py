@@ -66,11 +66,10 @@ class QueryPlan(NamedTuple):
 
 def pages(table: Table, filter: Filter, hint: Hint, expect_few: bool) -> Iterable[RowPage]:
     """The rows and bodies that may match, some at a time."""
-    if is_own_key(filter.spec.get("_id"), filter.collation) and not hint:  # At most one row can match.
+    if "_id" in filter.spec and not hint and is_own_key(filter.spec["_id"], filter.collation):
         found = table.get(order.sort_key(filter.spec["_id"]))
         return [[found]] if found else []
-    plan = choose_plan(table, filter, hint)
-    if plan.scans:
+    if _may_use_index(table, filter, hint) and (plan := choose_plan(table, filter, hint)).scans:
         return table.pages(plan.lazy_rows() if expect_few else plan.rows(), expect_few)
     some, holding = possible_segments(table, filter), needles(filter)
     if some is None:
@@ -96,9 +95,16 @@ def choose_plan(table: Table, filter: Filter, hint: Hint = None) -> QueryPlan:
             return QueryPlan(table, [])
         scan = _scan(index, filter.clauses) if index.finds_rows and filter.collation.is_simple else None
         return QueryPlan(table, [scan or IndexScan(index, [starting_with(b"")])])
-    if not settings_of(table).indexes and filter.spec.keys().isdisjoint(("_id", "$and", "$or")):
+    if not _may_use_index(table, filter, hint):
         return QueryPlan(table, [])
     return QueryPlan(table, _best_scans(table, usable_indexes(table, filter), filter.clauses))
+
+
+def _may_use_index(table: Table, filter: Filter, hint: Hint) -> bool:
+    """A quick test that spares most scans the search for an index. Every collection has one on `_id`."""
+    return bool(
+        hint or settings_of(table).indexes or not filter.spec.keys().isdisjoint(("_id", "$and", "$or"))
+    )
 
 
 def usable_indexes(table: Table, filter: Filter) -> Sequence[Index]:

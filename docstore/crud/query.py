@@ -8,17 +8,17 @@ from docstore.crud.plan import Hint, hinted_index
 from docstore.crud.saved_functions import saved_functions
 from docstore.crud.searches import check_search, search_indexes
 from docstore.crud.settings import settings_of
-from docstore.expressions import Variables, with_collation
+from docstore.expressions import Variables, evaluate_let, with_collation
 from docstore.query import EVERYTHING, Filter, Scope
 from docstore.query.text.search import no_text_index
 from docstore.storage import Table, Transaction
 from docstore.values.codec import Document
-from docstore.values.collation import Collation
+from docstore.values.collation import SIMPLE, Collation
 
 _ANYWHERE = Scope()
 
 
-@dataclass(slots=True)  # Never changed, though not frozen: that triples the cost of making one.
+@dataclass(slots=True)  # Never changed once it is in use. Freezing it would triple the cost of making one.
 class Query:
     filter: Document = field(default_factory=dict)
     projection: Document | None = None
@@ -28,6 +28,7 @@ class Query:
     hint: Hint = None
     variables: Variables | None = None
     collation: Collation | None = None  # None asks for the collection's own, which `prepared` fills in.
+    let: Document | None = None  # Expressions that `prepared` turns into the variables, with that collation.
     saved_functions: Document | None = None
     indexes: Sequence[Document] = ()  # Those that its `$text` or `$near` may use.
     needed_fields: Document | None = None  # A projection that a sort may apply to save memory, but need not.
@@ -53,8 +54,9 @@ class Query:
         """Whether it asks for one `_id` and no more. This commonest query needs no tree and no plan."""
         filter = self.filter
         return (
-            len(filter) == 1
-            and is_own_key(filter.get("_id"), self.collation)
+            "_id" in filter
+            and len(filter) == 1
+            and is_own_key(filter["_id"], self.collation)
             and not (self.sort or self.hint)
         )
 
@@ -65,11 +67,16 @@ class Query:
 
 
 def prepared(query: Query, transaction: Transaction, table: Table | None) -> Query:
-    """The query with the collection's default collation, the saved functions that `$where` may call, and the
-    index that `$text` or `$near` requires."""
+    """Complete a query with what depends on its collection.
+
+    That is the default collation, the values of `let`, the saved functions that `$where` may call, and the
+    index that `$text` or `$near` requires.
+    """
     settings = settings_of(table)
     if query.collation is None and not settings.collation.is_simple:
         query = replace(query, collation=settings.collation)
+    if query.let is not None:
+        query = replace(query, variables=evaluate_let(query.let, query.collation or SIMPLE), let=None)
     if query.is_by_id:
         return query
     filter = query.parsed

@@ -62,10 +62,12 @@ def read_at_once(table: Table | None, query: Query) -> Iterable[bytes] | None:
     if query.is_by_id:
         found = table and table.get(sort_key(query.filter["_id"]))
         return found[1:] if found else ()
-    if query.parsed.runs_code:  # In memory a transaction holds everyone else up.
+    if query.parsed.runs_code:  # It may be slow, and in an in-memory store a transaction blocks all others.
         return None
     if arrange := compile_order(query):
         first = first_by_index(table, query, lambda found, end: arrange(_shortened(found, query), end))
+        if first is None and table and _are_few(table, table.count):
+            first = arrange(search(table, query), query.end)
         return None if first is None else map(itemgetter(0), first)
     end = query.end
     if table and not _are_few(table, min(table.count, end or table.count)):
@@ -73,10 +75,12 @@ def read_at_once(table: Table | None, query: Query) -> Iterable[bytes] | None:
     return [body for _, body, _ in islice(search(table, query), end)]
 
 
-def documents_at_once(table: Table | None, query: Query) -> list[Document] | None:
-    """The matches after skip and limit, if the collection is too small to need a snapshot."""
-    if table is None or not query.filter or query.parsed.runs_code or not _are_few(table, table.count):
+def documents_at_once(table: Table, query: Query) -> list[Document] | None:
+    """The matches after sort, skip and limit, if the collection is too small to need a snapshot."""
+    if query.parsed.runs_code or not _are_few(table, table.count):
         return None
+    if arrange := compile_order(query):
+        return [codec.decode(body) for body, _ in arrange(search(table, query), query.end)[query.skip :]]
     return [document for document, _, _ in islice(search(table, query), query.skip, query.end)]
 
 

@@ -109,13 +109,13 @@ def is_operator(spec: Any) -> bool:
     return isinstance(spec, dict) and next(iter(spec), "").startswith("$")
 
 
-def evaluate_let(let: Document | None, collation: Collation | None = None) -> Variables:
+def evaluate_let(let: Document | None, collation: Collation = SIMPLE) -> Variables:
     """A command's variables: its `let`, where each may use those before it, and one `$$NOW` for all of it."""
     variables = {"NOW": clock.now()}
     for name, spec in (let or {}).items():
         check_variable_name(name)
         variables[name] = compile_expression(
-            spec, {**variables, "ROOT": _NO_DOCUMENT, _COLLATION: collation or SIMPLE}
+            spec, {**variables, "ROOT": _NO_DOCUMENT, _COLLATION: collation}
         )({})
     return variables
 

@@ -13,7 +13,7 @@ from docstore.expressions.arguments import as_array
 from docstore.expressions.reshaping import read_stage
 from docstore.pipeline import columnar
 from docstore.pipeline.search import SEARCH, compile_search, with_search_joined
-from docstore.pipeline.source import leading_query, read, view_definition
+from docstore.pipeline.source import leading_query, read, read_if_small, view_definition
 from docstore.pipeline.stage import STAGES, Context, Documents, Spec, Stage
 from docstore.pipeline.targets import WRITING_STAGES
 from docstore.plans.plan import Declined
@@ -44,10 +44,12 @@ class Pipeline:
         context = self._context
         if context.namespace.name == NO_COLLECTION:
             return self.apply(())
+        query, done = self._query(hint)
+        if (few := read_if_small(context, query)) is not None:
+            return self.apply(few, done)
         if view := view_definition(context):
             inlined, done = self._after_view(view)
             return self.apply(inlined.run(hint), done)
-        query, done = self._query(hint)
         try:
             on_columns = columnar.start(context, self._specs, query, self._on_rows)
         except Declined:
@@ -69,8 +71,8 @@ class Pipeline:
 
     def _query(self, hint: Hint) -> tuple[Query, int]:
         query, done = leading_query(self._specs)
-        context = self._context
-        return replace(query, hint=hint, variables=context.variables, collation=context.collation), done
+        query.hint, query.variables, query.collation = hint, self._context.variables, self._context.collation
+        return query, done
 
     def _on_rows(self, specs: Sequence[Spec]) -> Stage:
         return partial(_apply, _compile(specs, self._context))
@@ -87,9 +89,10 @@ class Pipeline:
 def _compile(specs: Sequence[Spec], context: Context) -> list[Stage]:
     stages = []
     for position, (name, spec) in enumerate(specs):
-        rest = leading_query(specs[position:])[0] if name == "$sort" else Query()
+        rest = leading_query(specs[position:])[0] if name == "$sort" else None
+        needed = rest.end if rest and not rest.filter else None
         build = compile_search if name == SEARCH else STAGES[name]
-        stages.append(build(spec, replace(context, needed=None if rest.filter else rest.end)))
+        stages.append(build(spec, context if needed == context.needed else replace(context, needed=needed)))
     return stages
 
 

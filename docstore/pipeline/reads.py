@@ -5,12 +5,14 @@ from dataclasses import replace
 from typing import Any
 
 from docstore.columns import reads as columns
+from docstore.columns.threshold import is_worthwhile
 from docstore.crud import read as rows
 from docstore.crud.query import Query, in_hinted_order, prepared
 from docstore.crud.settings import settings_of
+from docstore.expressions import evaluate_let
 from docstore.pipeline.compiler import Pipeline
-from docstore.pipeline.source import context_for, query_stages
-from docstore.pipeline.stage import Documents
+from docstore.pipeline.source import query_stages
+from docstore.pipeline.stage import Context, Documents
 from docstore.query import compile_projection
 from docstore.storage import Namespace, Store
 from docstore.values.codec import encode_in_order
@@ -35,7 +37,7 @@ def find(store: Store, namespace: Namespace, query: Query) -> Iterator[bytes]:
 
 
 def count(store: Store, namespace: Namespace, query: Query) -> int:
-    query, found = _found_without_snapshot(store, namespace, query)
+    query, found = _found_without_snapshot(store, namespace, query, is_count=True)
     if found is not None:
         return sum(1 for _ in found)
     with rows.candidates(store, namespace, query.parsed, query.hint) as snapshot:
@@ -54,13 +56,18 @@ def distinct(store: Store, namespace: Namespace, path: str, query: Query) -> lis
 
 
 def _found_without_snapshot(
-    store: Store, namespace: Namespace, query: Query
+    store: Store, namespace: Namespace, query: Query, is_count: bool = False
 ) -> tuple[Query, Documents | None]:
-    """The prepared query, and its documents if it is on a view or on a small collection."""
+    """The prepared query, and its documents if it is on a view or on a small collection.
+
+    A count of a whole collection needs no documents.
+    """
     with store.read() as transaction:
         table = transaction.table(namespace)
         query = prepared(query, transaction, table)
         if settings_of(table).kind != "view":
+            if table is None or is_worthwhile(table.count) or (is_count and not query.filter):
+                return query, None
             return query, rows.documents_at_once(table, query)
     return query, _from_view(store, namespace, query)
 
@@ -69,5 +76,5 @@ def _from_view(store: Store, namespace: Namespace, query: Query) -> Documents:
     """The view's documents that the query chooses, without its projection."""
     if "$natural" in (query.sort or ()):
         query = replace(query, sort=None, hint=query.sort)
-    context = context_for(store, namespace, query.variables, query.collation)
+    context = Context(store, namespace, {**evaluate_let(None), **(query.scope.variables or {})})
     return Pipeline(query_stages(query), context).run(query.hint)

@@ -1,15 +1,15 @@
 """Reading a pipeline's input, with as many of its first stages as a query can do."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 from docstore.columns import reads as columns
+from docstore.columns.threshold import is_worthwhile
 from docstore.crud import read as rows
 from docstore.crud.query import Query, in_hinted_order
 from docstore.crud.settings import settings_of
 from docstore.errors import Code, failure
-from docstore.expressions import Variables, evaluate_let, with_collation
+from docstore.expressions import evaluate_let, with_collation
 from docstore.pipeline.stage import Context, Documents, Spec
 from docstore.storage import Namespace, Snapshot, Store
 from docstore.values import codec
@@ -20,13 +20,13 @@ from docstore.values.types import INT64
 
 
 def context_for(
-    store: Store, namespace: Namespace, variables: Variables | None, collation: Collation | None
+    store: Store, namespace: Namespace, collation: Collation | None, let: Document | None = None
 ) -> Context:
     """The context of a command. With no collation, it takes that of the collection or view."""
     if collation is None:
         with store.read() as transaction:
             collation = settings_of(transaction.table(namespace)).collation
-    return Context(store, namespace, with_collation(variables or evaluate_let(None), collation))
+    return Context(store, namespace, with_collation(evaluate_let(let, collation), collation))
 
 
 def view_definition(context: Context) -> Document | None:
@@ -53,15 +53,16 @@ def leading_query(specs: Sequence[Spec]) -> tuple[Query, int]:
     for position, (name, spec) in enumerate(specs):
         is_cut = query.skip or query.limit
         if name == "$match" and not is_cut:
-            query = replace(query, filter={"$and": [query.filter, spec]} if query.filter else spec)
+            query.filter = {"$and": [query.filter, spec]} if query.filter else spec
         elif name == "$sort" and not is_cut and not query.sort:
-            query = replace(query, sort=spec)
+            query.sort = spec
         elif name == "$skip" and not query.limit:
-            query = replace(query, skip=min(query.skip + (whole_number(spec) or 0), INT64.stop - 1))
+            query.skip = min(query.skip + (whole_number(spec) or 0), INT64.stop - 1)
         elif name == "$limit" and not query.limit:
-            query = replace(query, limit=whole_number(spec) or 0)
+            query.limit = whole_number(spec) or 0
         elif name == "$project" and query.sort and _only_chooses_fields(spec):
-            return replace(query, needed_fields=spec), position
+            query.needed_fields = spec
+            return query, position
         else:
             return query, position
     return query, len(specs)
@@ -72,6 +73,15 @@ def _only_chooses_fields(spec: Any) -> bool:
     return isinstance(spec, dict) and all(
         whole_number(it) in (0, 1) or type(it) is bool for it in spec.values()
     )
+
+
+def read_if_small(context: Context, query: Query) -> Documents | None:
+    """What `read` gives, if the collection is so small that it needs neither columns nor a snapshot."""
+    with context.store.read() as transaction:
+        table = transaction.table(context.namespace)
+        if table is None or is_worthwhile(table.count) or settings_of(table).kind == "view":
+            return None
+        return rows.documents_at_once(table, in_hinted_order(query, table))
 
 
 def read(context: Context, query: Query) -> Documents:

@@ -17,9 +17,9 @@ def check_definition(store: Store, namespace: Namespace, definition: Document) -
         raise failure(Code.OptionNotSupportedOnView, "the pipeline of a view cannot write")
     collation = Collation(definition.get("collation"))
     source = namespace._replace(name=definition["viewOn"])
-    Pipeline(definition["pipeline"], context_for(store, source, None, collation))
+    Pipeline(definition["pipeline"], context_for(store, source, collation))
     for name in _sources(namespace.db, definition):  # It raises for a view with another collation.
-        view_definition(context_for(store, namespace._replace(name=name), None, collation))
+        view_definition(context_for(store, namespace._replace(name=name), collation))
     with store.read() as transaction:
         names = _sources(namespace.db, definition)
         for _ in range(_MOST_DEPTH):

@@ -1,15 +1,14 @@
-"""A pipeline that opens with a search. It runs as one stage with those that may read its `$meta`."""
+"""A pipeline that opens with a search. It runs as one stage with the rest, which may read its `$meta`."""
 
 from dataclasses import replace
-from functools import partial, reduce
+from functools import reduce
 from itertools import takewhile
-from typing import Any, cast
+from typing import Any
 
-from docstore.expressions.operators.metadata import metadata_of, with_metadata
-from docstore.expressions.reshaping import RESHAPING_STAGES
-from docstore.pipeline.search.findings import Findings
+from docstore.expressions.operators.metadata import with_metadata
+from docstore.pipeline.search.findings import Findings, compile_keeping_findings, findings_of
 from docstore.pipeline.search.openers import geo_near, text_match
-from docstore.pipeline.stage import STAGES, Context, Documents, Stage
+from docstore.pipeline.stage import Context, Documents, Stage
 
 Specs = list[tuple[str, Any]]
 
@@ -19,17 +18,14 @@ _OPENERS = {
     "$match": (text_match, ["textScore"]),
     "$geoNear": (geo_near, ["geoNearDistance", "geoNearPoint"]),
 }
-# These make new documents, which inherit metadata. Others pass documents on, or summarise them and lose it.
-_ONE_AT_A_TIME = {*RESHAPING_STAGES, "$unwind", "$redact", "$lookup", "$graphLookup"}
-_UNTRACEABLE = {"$setWindowFields", "$fill"}  # What these make cannot be traced, so no `$meta` may follow.
 
 
 def with_search_joined(specs: Specs, context: Context) -> Specs:
-    """The stages, with a `SEARCH` in place of a first search and those that follow it with its metadata."""
+    """Join all the stages into one `SEARCH` stage, if they open with a search."""
     name, spec = specs[0] if specs else ("", None)
     opening: tuple[str, Any] | None
     if context.parents[-1:] == ("$facet",):  # It cannot search, but may continue a search.
-        if not isinstance(metadata_of(context.variables), Findings):
+        if not findings_of(context):
             return specs
         opening, rest = None, specs
     elif name == "$geoNear":
@@ -39,8 +35,7 @@ def with_search_joined(specs: Specs, context: Context) -> Specs:
         opening, rest = (name, {"$and": filters}), specs[len(filters) :]
     else:
         return specs
-    end = next((count for count, (name, _) in enumerate(rest, 1) if name in _UNTRACEABLE), len(rest))
-    return [(SEARCH, (opening, rest[:end])), *rest[end:]]
+    return [(SEARCH, (opening, rest))]
 
 
 def _has_text(filter: Any) -> bool:
@@ -51,24 +46,24 @@ def _has_text(filter: Any) -> bool:
 
 
 def compile_search(joined: tuple[tuple[str, Any] | None, Specs], context: Context) -> Stage:
+    """Compile a `SEARCH`. It has no opening search in a `$facet`, which continues that of its pipeline."""
     opening, following = joined
-    search: Stage = iter
+    stages, own = [], None
     if opening:
         name, spec = opening
         build, names = _OPENERS[name]
-        findings = Findings(names)
-        search = build(spec, context, findings)
+        findings, outer = Findings(names), findings_of(context)
+        if outer and context.parents[-1:] == ("$unionWith",):  # These documents join the outer pipeline's.
+            findings.known = outer.known
+        else:
+            own = findings
+        stages.append(build(spec, context, findings))
         context = replace(context, variables=with_metadata(context.variables, findings))
-    else:
-        findings = cast(Findings, metadata_of(context.variables))
-    stages = [search]
-    for name, spec in following:
-        stage = STAGES[name](spec, context)
-        stages.append(partial(findings.through, stage) if name in _ONE_AT_A_TIME else stage)
+    stages += [compile_keeping_findings(name, spec, context) for name, spec in following]
 
     def run(documents: Documents) -> Documents:
-        if opening:
-            findings.known.clear()
+        if own:
+            own.known.clear()  # A `$lookup` runs its pipeline once for each document.
         return reduce(lambda given, stage: stage(given), stages, documents)
 
     return run

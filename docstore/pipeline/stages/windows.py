@@ -9,7 +9,8 @@ from docstore.expressions import compile_expression
 from docstore.expressions.arguments import wrong
 from docstore.expressions.compiler import Slot
 from docstore.expressions.projection import compile_additions
-from docstore.pipeline.stage import STAGES, Context, Documents, Stage, stage, watched
+from docstore.pipeline.search.findings import compile_keeping_findings, findings_of
+from docstore.pipeline.stage import Context, Documents, Stage, stage, watched
 from docstore.pipeline.windows.aggregates import AGGREGATES
 from docstore.pipeline.windows.fill import rewrite_fill
 from docstore.pipeline.windows.frames import Partition
@@ -36,6 +37,7 @@ def _set_window_fields(spec: Any, context: Context) -> Stage:
     )
     slots = {f"output{number}": Slot() for number in range(len(functions))}
     add = compile_additions(dict(zip(fields.outputs, (f"$${name}" for name in slots), strict=True)), slots)
+    findings = findings_of(context)
 
     def windowed(documents: Documents) -> Iterator[Document]:
         partitions: dict[bytes, Partition] = {}
@@ -48,12 +50,12 @@ def _set_window_fields(spec: Any, context: Context) -> Stage:
             for document, *values in zip(partition, *(run(partition) for run in functions), strict=True):
                 for slot, value in zip(slots.values(), values, strict=True):
                     slot.value = value
-                yield add(document)
+                yield findings.inherit(document, add(document)) if findings else add(document)
 
     return lambda documents: watched(windowed(documents))
 
 
 @stage("$fill")
 def _fill(spec: Any, context: Context) -> Stage:
-    stages = [STAGES[name](argument, context) for name, argument in rewrite_fill(spec)]
+    stages = [compile_keeping_findings(name, argument, context) for name, argument in rewrite_fill(spec)]
     return lambda documents: reduce(lambda given, run: run(given), stages, documents)
