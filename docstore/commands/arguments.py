@@ -81,7 +81,7 @@ def anything(name: str, value: Any) -> Any:
 
 
 def document(name: str, value: Any) -> Document:
-    fields = as_document(value)
+    fields = value if type(value) is dict else as_document(value)
     if fields is None:
         raise wrong_type(name, value, "a document")
     return fields

@@ -74,14 +74,16 @@ def delete(writer: Writer, query: Query) -> int:
         count = table.count
         writer.clear()
         return count
+    if query.limit:
+        return len(list(remove(writer, query)))
     query = prepared(query, writer.transaction, table)
     before = table.count if table else 0
-    if table and table.is_large and not (query.limit or query.hint):
+    if table and table.is_large and not query.hint:
         writer.delete_segments(query.parsed)
     found = iter(_choose(table, query))
     while table and (batch := list(islice(found, table.most_at_once(_BATCH)))):
         writer.delete_all(batch)
-    if table and not (query.filter or query.limit or table.count):  # An empty filter, with a hint.
+    if table and not (query.filter or table.count):  # An empty filter, with a hint.
         writer.clear()
     return before - table.count if table else 0
 
@@ -89,9 +91,9 @@ def delete(writer: Writer, query: Query) -> int:
 def remove(writer: Writer, query: Query) -> Iterator[bytes]:
     """Delete each match as it is asked for, and give its body."""
     table = writer.table
-    for _, body, row in _choose(table, prepared(query, writer.transaction, table)):
-        writer.delete(row, body)
-        yield body
+    for match in _choose(table, prepared(query, writer.transaction, table)):
+        writer.delete_all([match])
+        yield match[1]
 
 
 def _choose(table: Table | None, query: Query) -> Iterable[Match]:

@@ -80,7 +80,9 @@ def prepared(query: Query, transaction: Transaction, table: Table | None) -> Que
     if query.is_by_id:
         return query
     filter = query.parsed
-    if table and filter.runs_code and filter.uses("$where"):
+    if not (filter.runs_code or filter.text or filter.near):
+        return query
+    if table and filter.uses("$where"):
         query = replace(query, saved_functions=saved_functions(transaction, table.namespace.db))
     if filter.text and (table is None or settings.kind == "view"):
         raise no_text_index()

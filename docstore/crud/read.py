@@ -57,8 +57,11 @@ def find(store: Store, namespace: Namespace, query: Query) -> Iterator[bytes]:
     return select(candidates(store, namespace, query.parsed, query.hint), query)
 
 
-def read_at_once(table: Table | None, query: Query) -> Iterable[bytes] | None:
-    """The bodies for `trimmed`, if they are few enough to need no snapshot."""
+def read_at_once(table: Table | None, query: Query, may_sort: bool = False) -> Iterable[bytes] | None:
+    """The bodies for `trimmed`, if they are few enough to need no snapshot.
+
+    Without `may_sort`, a sorted query is answered only if an index gives its order.
+    """
     if query.is_by_id:
         found = table and table.get(sort_key(query.filter["_id"]))
         return found[1:] if found else ()
@@ -66,7 +69,7 @@ def read_at_once(table: Table | None, query: Query) -> Iterable[bytes] | None:
         return None
     if arrange := compile_order(query):
         first = first_by_index(table, query, lambda found, end: arrange(_shortened(found, query), end))
-        if first is None and table and _are_few(table, table.count):
+        if first is None and table and may_sort and _are_few(table, table.count):
             first = arrange(search(table, query), query.end)
         return None if first is None else map(itemgetter(0), first)
     end = query.end

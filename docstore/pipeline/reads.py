@@ -25,7 +25,8 @@ def find(store: Store, namespace: Namespace, query: Query) -> Iterator[bytes]:
         query, is_view = prepared(query, transaction, table), settings_of(table).kind == "view"
         if not is_view:
             query = in_hinted_order(query, table)
-            if (few := rows.read_at_once(table, query)) is not None:
+            may_sort = bool(query.sort and table and not is_worthwhile(table.count))
+            if (few := rows.read_at_once(table, query, may_sort)) is not None:
                 return rows.trimmed(few, query)
     if is_view:
         found = _from_view(store, namespace, query)

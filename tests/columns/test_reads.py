@@ -13,7 +13,7 @@ from bson.errors import InvalidBSON
 from pymongo.errors import OperationFailure
 
 import docstore
-from docstore.columns import reads, scan
+from docstore.columns import scan, threshold
 from docstore.columns.kernels import conditions
 from docstore.columns.stored.reader import ColumnReader
 from tests.columns.awkward import FIELDS, ODDITIES, QUERIES, WORDS, documents
@@ -33,7 +33,7 @@ def compare(monkeypatch):
     )
 
     def answer(question, allows_columns):
-        monkeypatch.setattr(reads, "is_worthwhile", lambda documents: allows_columns)
+        monkeypatch.setattr(threshold, "WORTH_LOWERING", 0 if allows_columns else float("inf"))
         try:
             return question()
         except OperationFailure as error:

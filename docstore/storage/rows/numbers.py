@@ -20,6 +20,8 @@ class Chunk(NamedTuple):
 
 def within(numbers: Numbers, start: int, stop: int) -> Numbers:
     """Those from `start` up to, and without, `stop`."""
+    if type(numbers) is range and numbers.step == 1:
+        return range(max(numbers.start, start), min(numbers.stop, stop))
     if is_span(numbers):
         return range(max(numbers[0], start), min(numbers[-1] + 1, stop))
     return numbers[bisect_left(numbers, start) : bisect_left(numbers, stop)]
@@ -27,4 +29,6 @@ def within(numbers: Numbers, start: int, stop: int) -> Numbers:
 
 def is_span(numbers: Numbers) -> bool:
     """Whether there are some, and they are consecutive."""
+    if type(numbers) is range and numbers.step == 1:  # Indexing a range of large numbers is slow.
+        return bool(numbers)
     return len(numbers) > 0 and numbers[-1] - numbers[0] == len(numbers) - 1
