@@ -1,5 +1,6 @@
 import compileall
 import gzip
+from functools import partial
 
 import freezegun
 import pytest
@@ -7,6 +8,7 @@ from hypothesis import HealthCheck, settings
 
 import docstore
 from docstore.storage.packing import PACKING
+from tests import seams
 
 settings.register_profile(
     "seeded",
@@ -101,23 +103,4 @@ def log():
 @pytest.fixture
 def in_pieces(monkeypatch):
     """Call it to make columns take the ways of large input: many segments, row groups, tasks and pages."""
-
-    from docstore.columns import run
-    from docstore.columns.mapping import calls
-    from docstore.columns.reducing import aggregates, grouping
-    from docstore.columns.stored import reader, writer
-    from docstore.storage import segments, table
-
-    def shrink():
-        for module in (segments, table, writer):
-            monkeypatch.setattr(module, "SEGMENT_ROWS", 8)
-        monkeypatch.setattr(reader, "ROW_GROUP_DOCUMENTS", 16)
-        monkeypatch.setattr(reader, "_DOCUMENTS_PER_CHUNK", 5)
-        monkeypatch.setattr(reader, "_BYTES_PER_TASK", 1)
-        monkeypatch.setattr(calls, "CALLS_AT_ONCE", 3)
-        monkeypatch.setattr(grouping, "_VALUES_AT_ONCE", 3)
-        monkeypatch.setattr(run, "_VALUES_PER_PAGE", 5)
-        monkeypatch.setattr(run, "_KEYS_PER_PAGE", 3)
-        monkeypatch.setattr(aggregates, "_GROUPS_AT_ONCE", 2)
-
-    return shrink
+    return partial(seams.columns_in_pieces, monkeypatch)
