@@ -8,11 +8,11 @@ from datetime import datetime, timezone
 import pytest
 
 import docstore
-from docstore.columns import threshold
 from docstore.columns.cache import CACHE, LIMIT_VARIABLE, Cache
 from docstore.columns.forms.column import Column
 from docstore.columns.stored import reader
 from docstore.storage import Store
+from tests import seams
 
 
 def total_of(field):
@@ -129,8 +129,7 @@ def test_a_small_job_neither_imports_polars_nor_reads_bytecode():
 
 
 def test_auto_takes_columns_for_a_large_job_unless_they_would_be_slower(memory_db, monkeypatch):
-    monkeypatch.setattr(threshold, "WORTH_AN_IMPORT", 100)
-    monkeypatch.setattr(threshold, "WORTH_LOWERING", 100)
+    seams.columns_from(monkeypatch, 100)
     things = memory_db.things
     things.insert_many({"n": n} for n in range(100))
     memory_db.orders.insert_many({"lines": b"%d" % n} for n in range(1000))

@@ -9,9 +9,9 @@ import pytest
 from pymongo.errors import DuplicateKeyError, OperationFailure
 
 import docstore
-from docstore.columns import threshold
 from docstore.crud.settings import settings_of
 from docstore.storage import Namespace, Store
+from tests import seams
 
 ANY_CASE = {"locale": "en", "strength": 2}
 
@@ -73,8 +73,7 @@ def test_no_index_or_fast_path_changes_an_answer(
     memory_db, monkeypatch, packed, is_default, size, has_indexes, rounds
 ):
     """The large collection is sieved, and columns are offered every query."""
-    monkeypatch.setattr(threshold, "WORTH_AN_IMPORT", 1)
-    monkeypatch.setattr(threshold, "WORTH_LOWERING", 1)
+    seams.columns_from(monkeypatch, 1)
     chance = random.Random(size + is_default)
     ids = ["Ac", "bC", "aBc", "BAC", *range(size - 4)]
     documents = [

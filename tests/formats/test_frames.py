@@ -9,12 +9,12 @@ import bson
 import pytest
 
 from docstore import formats
-from docstore.formats import readers
 from docstore.formats.detect import input_files
 from docstore.formats.frames.record_frames import parse_frames, prepare_frames
 from docstore.transfer.frame_rows import frame_rows
 from docstore.transfer.rows import encode_rows
 from docstore.values import order
+from tests import seams
 from tests.formats.logs.recorded.record import DIRECTIVES, FOLDER
 from tests.formats.logs.test_known_layouts import ALB, CLOUDFRONT, HAPROXY, S3
 from tests.formats.logs.test_log_format import COMBINED, FORMATS, LAYOUTS
@@ -93,7 +93,7 @@ CELLS = [
 
 @pytest.fixture(autouse=True)
 def at_any_size(monkeypatch):
-    monkeypatch.setattr(readers, "WORTH_A_FRAME", 0)
+    seams.frames_from(monkeypatch, 0)
 
 
 def edited(chance, line):
@@ -193,5 +193,5 @@ def test_random_tables(write, monkeypatch, seed):
     found = by_polars(path, options)
     assert found or not is_plain
     if found and found[0][0]:
-        monkeypatch.setattr(readers, "WORTH_A_FRAME", 10**9)
+        seams.frames_from(monkeypatch, 10**9)
         assert_same(found[0], by_python(path, options))

@@ -5,12 +5,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from docstore import FileError, LoadWarning, formats
-from docstore.formats import split
+from tests import seams
 
 
 @pytest.fixture(autouse=True)
 def small_splits(monkeypatch):
-    monkeypatch.setattr(split, "SPLIT_BYTES", 7)
+    seams.splits_of(monkeypatch, 7)
 
 
 def read(splits):

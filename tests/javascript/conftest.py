@@ -1,12 +1,10 @@
 import pytest
 
-from docstore.columns import threshold
-from docstore.formats import readers
+from tests import seams
 
 
 @pytest.fixture
 def columns_offered(monkeypatch):
     """Even the smallest job or scan is offered to columns."""
-    monkeypatch.setattr(threshold, "WORTH_AN_IMPORT", 0)
-    monkeypatch.setattr(threshold, "WORTH_LOWERING", 0)
-    monkeypatch.setattr(readers, "WORTH_A_FRAME", 0)
+    seams.columns_from(monkeypatch, 0)
+    seams.frames_from(monkeypatch, 0)

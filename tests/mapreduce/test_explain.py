@@ -6,7 +6,7 @@ import pytest
 
 import docstore
 from docstore import MapReduceError, emit
-from docstore.columns import threshold
+from tests import seams
 
 
 def by_key(this):
@@ -19,8 +19,7 @@ def total(key, values):
 
 @pytest.fixture
 def things(memory_db, monkeypatch):
-    monkeypatch.setattr(threshold, "WORTH_AN_IMPORT", 100)
-    monkeypatch.setattr(threshold, "WORTH_LOWERING", 100)
+    seams.columns_from(monkeypatch, 100)
     memory_db.things.insert_many({"k": n % 3, "n": n} for n in range(300))
     return memory_db.things
 

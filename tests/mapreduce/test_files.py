@@ -6,6 +6,7 @@ from pymongo.errors import OperationFailure
 import docstore
 from docstore import emit
 from examples.hit_log import write_log
+from tests import seams
 
 
 def whole(this):
@@ -19,7 +20,7 @@ def concatenate(key, lists):
 
 @pytest.fixture
 def logs(tmp_path, monkeypatch):
-    monkeypatch.setattr("docstore.formats.split.SPLIT_BYTES", 20_000)
+    seams.splits_of(monkeypatch, 20_000)
     lines = write_log(tmp_path / "a.log", 1999).read_bytes().splitlines(keepends=True)
     (tmp_path / "a.log").write_bytes(b"".join(lines[:1000]))
     (tmp_path / "b.log.gz").write_bytes(gzip.compress(b"".join(lines[1000:])))
@@ -38,7 +39,7 @@ def test_a_job_on_files_sees_what_load_gives(memory_db, logs, options):
 
 @pytest.mark.parametrize("workers", [1, 2])
 def test_malformed_lines_are_reported_once(tmp_path, monkeypatch, workers):
-    monkeypatch.setattr("docstore.formats.split.SPLIT_BYTES", 300)
+    seams.splits_of(monkeypatch, 300)
     log = write_log(tmp_path / "access.log", 10)
     log.write_text(log.read_text() + "garbage\n")
     with pytest.warns(docstore.LoadWarning, match="line 11") as caught:
@@ -56,7 +57,7 @@ def test_output_to_a_collection_needs_a_database(memory_db, logs):
 
 def test_a_compressed_file_too_heavy_for_a_worker_comes_back_in_several_pickles(tmp_path, monkeypatch):
     monkeypatch.setattr("docstore.mapreduce.files.LARGE_BYTES", 0)
-    monkeypatch.setattr("docstore.runtime.pool.core_count", lambda: 2)
+    seams.cores(monkeypatch, 2)
     for name in "ab":
         (tmp_path / f"{name}.jsonl.gz").write_bytes(gzip.compress(b"{}\n" * 300))
     heavy = "x" * 10**6

@@ -3,17 +3,16 @@
 import pytest
 
 from docstore import LoadWarning, emit
-from docstore.columns import threshold
-from docstore.formats import readers
 from docstore.transfer import encoder
+from tests import seams
 
 
 @pytest.fixture(autouse=True)
 def at_any_size(monkeypatch):
     import polars  # noqa: F401
 
-    monkeypatch.setattr(threshold, "WORTH_LOWERING", 0)
-    monkeypatch.setattr(readers, "WORTH_A_FRAME", 0)
+    seams.columns_from(monkeypatch, 0)
+    seams.frames_from(monkeypatch, 0)
     monkeypatch.setattr(encoder, "FRAME_LINES", 0)
     monkeypatch.setattr(encoder, "FRAME_BLOCK_LENGTH", 30_000)
 

@@ -3,7 +3,7 @@ from datetime import datetime
 import pytest
 
 from docstore import FileError, LoadWarning, formats
-from docstore.formats import split
+from tests import seams
 
 TIME = datetime(2024, 3, 5, 10)
 HIT = {
@@ -143,7 +143,7 @@ def test_each_fields_line_holds_until_the_next(loaded, write, monkeypatch):
         + "404 200\n" * 40
     )
     assert loaded("u_ex.log", text) == [{"status": 200, "bytes": 404}] * 80
-    monkeypatch.setattr(split, "SPLIT_BYTES", 50)
+    seams.splits_of(monkeypatch, 50)
     splits = formats.splits(write("u_ex.log", text))
     assert len(splits) > 10
     assert [hit for it in splits for batch in it.read() for hit in batch.documents] == [

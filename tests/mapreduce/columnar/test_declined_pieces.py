@@ -9,14 +9,9 @@ from bson import Decimal128, ObjectId
 
 import docstore
 from docstore import MapReduceError, emit
-from docstore.columns import threshold
-from docstore.columns.stored import reader
-from docstore.formats import readers
 from docstore.formats.frames import record_frames
-from docstore.mapreduce.columnar import on_files
-from docstore.mapreduce.incremental import slices
 from docstore.mapreduce.runners import column_mapper
-from docstore.storage import segments, table
+from tests import seams
 
 COUNT = 640
 ODD = {"tags": [{"name": "x"}]}  # Columns decline a path that leads through an array.
@@ -25,20 +20,17 @@ QUERY = {"tags.name": {"$ne": "y"}}
 
 @pytest.fixture(autouse=True)
 def small_pieces(monkeypatch):
-    monkeypatch.setattr(threshold, "WORTH_AN_IMPORT", 1)
-    monkeypatch.setattr(threshold, "WORTH_LOWERING", 1)
+    seams.columns_from(monkeypatch, 1)
     monkeypatch.setattr(column_mapper, "FEWEST_DOCUMENTS", 10)
-    monkeypatch.setattr(readers, "WORTH_A_FRAME", 0)
+    seams.frames_from(monkeypatch, 0)
     monkeypatch.setattr(record_frames, "FRAME_BLOCK_LENGTH", 2000)
 
 
 @pytest.fixture(params=[False, True], ids=["one part", "several parts"])
 def parts(request, monkeypatch):
     if request.param:
-        for module in segments, table, slices:
-            monkeypatch.setattr(module, "SEGMENT_ROWS", 128)
-        for module in reader, on_files:
-            monkeypatch.setattr(module, "ROW_GROUP_DOCUMENTS", 256)
+        seams.segments_of(monkeypatch, 128)
+        seams.row_groups_of(monkeypatch, 256)
 
 
 def by_key(this):

@@ -11,10 +11,8 @@ import pytest
 
 import docstore
 from docstore import FileError, MapReduceError, emit
-from docstore.columns import threshold
-from docstore.formats import readers
 from docstore.formats.frames import record_frames
-from docstore.mapreduce.columnar import on_files
+from tests import seams
 
 ODD = (
     '192.0.2.9 - build bot [06/Mar/2024:00:30:00 +0100] "-" 408 5000000000\n'
@@ -27,9 +25,9 @@ ODD = (
 
 @pytest.fixture(autouse=True)
 def small_pieces(monkeypatch):
-    monkeypatch.setattr(readers, "WORTH_A_FRAME", 0)
+    seams.frames_from(monkeypatch, 0)
     monkeypatch.setattr(record_frames, "FRAME_BLOCK_LENGTH", 9000)
-    monkeypatch.setattr(on_files, "ROW_GROUP_DOCUMENTS", 200)
+    seams.row_groups_of(monkeypatch, 200)
 
 
 def total(key, values):
@@ -94,7 +92,7 @@ def test_a_client_s_zone_means_the_same(write, log, zone):
 
 
 def test_by_default_a_large_log_runs_as_columns_and_a_failing_map_as_rows(write, log, monkeypatch):
-    monkeypatch.setattr(threshold, "WORTH_LOWERING", 10)
+    seams.columns_from(monkeypatch, 10)
     files = docstore.files(write("a.log", log(0, 300)))
     assert files.mapReduce(lambda this: emit(this.status, 1), total).plan.engine == "columns"
     with pytest.raises(MapReduceError, match="ZeroDivisionError"):

@@ -20,6 +20,7 @@ import docstore
 from docstore import MapReduceError, emit
 from docstore.mapreduce import sources
 from docstore.plans.python.purity import library
+from tests import seams
 
 FACTOR = 1
 tally = Counter()
@@ -34,7 +35,7 @@ def total(key, values):
 def numbers(memory_db, monkeypatch):
     """Large enough for every core, by a lowered threshold."""
     monkeypatch.setattr(sources, "LARGE_INPUT", 3000)
-    monkeypatch.setattr("docstore.runtime.pool.core_count", lambda: 2)
+    seams.cores(monkeypatch, 2)
     memory_db.numbers.insert_many([{"n": n} for n in range(3000)])
     return memory_db.numbers
 

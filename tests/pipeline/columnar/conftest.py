@@ -6,8 +6,8 @@ import polars  # noqa: F401 (the lower threshold applies once it is imported)
 import pytest
 from pymongo.errors import OperationFailure
 
-from docstore.columns import threshold
 from docstore.values import codec
+from tests import seams
 
 
 def same(ours, theirs, is_close):
@@ -30,7 +30,7 @@ def on_both(monkeypatch):
     """Runs a pipeline on rows and on columns, checks that they agree, and gives a way to its plan."""
 
     def outcome(collection, pipeline, fewest, options):
-        monkeypatch.setattr(threshold, "WORTH_LOWERING", fewest)
+        seams.columns_from(monkeypatch, fewest)
         try:
             return list(collection.with_options(codec_options=codec.OPTIONS).aggregate(pipeline, **options))
         except OperationFailure as error:

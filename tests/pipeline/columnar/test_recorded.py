@@ -2,7 +2,7 @@
 
 import pytest
 
-from docstore.columns import threshold
+from tests import seams
 from tests.conformance.test_cases import CASES, replay
 
 
@@ -15,5 +15,5 @@ def store_path():
     "steps", [case for case in CASES if any("aggregate" in it["command"] for it in case.values[0])]
 )
 def test_case(client, steps, monkeypatch):
-    monkeypatch.setattr(threshold, "WORTH_LOWERING", 0)
+    seams.columns_from(monkeypatch, 0)
     replay(client, steps)

@@ -4,9 +4,9 @@ import pytest
 
 import docstore
 from docstore import emit
-from docstore.columns import threshold
 from docstore.plans.plan import Declined, Plan
 from docstore.plans.python import lower_map
+from tests import seams
 
 RULES = [(f"/section{n}/", 400, f"broken {n}") for n in range(24)]
 FIELDS = [f"field{n}" for n in range(12)]
@@ -34,8 +34,7 @@ def test_planning_gives_up_where_the_paths_multiply():
 
 
 def test_a_search_is_not_run_over_far_more_items_than_rows_would_try(memory_db, monkeypatch):
-    monkeypatch.setattr(threshold, "WORTH_AN_IMPORT", 100)
-    monkeypatch.setattr(threshold, "WORTH_LOWERING", 100)
+    seams.columns_from(monkeypatch, 100)
     memory_db.things.insert_many({"n": 900} for _ in range(1000))
     result = memory_db.things.mapReduce(lambda this: emit(next(n for n in range(this.n) if n), 1), total)
     assert (result.results, result.plan.engine) == ([{"_id": 1, "value": 1000}], "rows")
