@@ -45,13 +45,13 @@ def columns_in_pieces(monkeypatch):
     """Even a few dozen documents make many segments, row groups, tasks and pages."""
     segments_of(monkeypatch, 8)
     row_groups_of(monkeypatch, 16)
-    _set(monkeypatch, "_DOCUMENTS_PER_CHUNK", 5, "columns.stored.reader")
-    _set(monkeypatch, "_BYTES_PER_TASK", 1, "columns.stored.reader")
+    _set(monkeypatch, "DOCUMENTS_PER_CHUNK", 5, "columns.stored.reader")
+    _set(monkeypatch, "BYTES_PER_TASK", 1, "columns.stored.reader")
     _set(monkeypatch, "CALLS_AT_ONCE", 3, "columns.mapping.calls")
-    _set(monkeypatch, "_VALUES_AT_ONCE", 3, "columns.reducing.grouping")
-    _set(monkeypatch, "_GROUPS_AT_ONCE", 2, "columns.reducing.aggregates")
-    _set(monkeypatch, "_VALUES_PER_PAGE", 5, "columns.run")
-    _set(monkeypatch, "_KEYS_PER_PAGE", 3, "columns.run")
+    _set(monkeypatch, "VALUES_AT_ONCE", 3, "columns.reducing.grouping")
+    _set(monkeypatch, "GROUPS_AT_ONCE", 2, "columns.reducing.aggregates")
+    _set(monkeypatch, "VALUES_PER_PAGE", 5, "columns.run")
+    _set(monkeypatch, "KEYS_PER_PAGE", 3, "columns.run")
 
 
 def _set(monkeypatch, name, value, *modules):

@@ -26,8 +26,8 @@ from docstore.values import codec
 from docstore.values.codec import Document
 from docstore.values.numbers import to_float
 
-_KEYS_PER_PAGE = 10_000
-_VALUES_PER_PAGE = 50_000
+KEYS_PER_PAGE = 10_000
+VALUES_PER_PAGE = 50_000
 _VALUES_PER_COLUMN = 250_000
 _WITH_DATES = (datetime, dict, list, bson.DBRef, bson.Code)
 
@@ -43,7 +43,7 @@ class KeyedValues(NamedTuple):
     def pages(self) -> Iterator[tuple[list[Any], list[Any]]]:
         """Some keys and their values. Python's values are made only as they are needed."""
         values, rows, done = iter(self.values), row_numbers(len(self.keys)), 0
-        while page := list(islice(values if self.is_reduced else _until_full(values), _KEYS_PER_PAGE)):
+        while page := list(islice(values if self.is_reduced else _until_full(values), KEYS_PER_PAGE)):
             yield self.keys.take(rows.slice(done, len(page))).to_list(), page
             done += len(page)
 
@@ -54,7 +54,7 @@ class KeyedValues(NamedTuple):
         ends, rows = lists.lengths.cum_sum(), row_numbers(len(lists))
         while done < len(lists):
             fitting = ends.search_sorted(lists.starts[done] + _VALUES_PER_COLUMN, "right") - done
-            page = rows.slice(done, min(max(1, fitting), _KEYS_PER_PAGE))
+            page = rows.slice(done, min(max(1, fitting), KEYS_PER_PAGE))
             yield self.keys.take(page).to_list(), lists.take(page)
             done += len(page)
 
@@ -63,7 +63,7 @@ def _until_full(lists: Iterator[list[Any]]) -> Iterator[list[Any]]:
     size = 0
     for values in lists:
         yield values
-        if (size := size + len(values)) >= _VALUES_PER_PAGE:
+        if (size := size + len(values)) >= VALUES_PER_PAGE:
             return
 
 

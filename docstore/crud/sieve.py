@@ -22,7 +22,7 @@ from docstore.values.order import milliseconds
 _DOUBLE, _DATE, _INT, _LONG = b"\x01", b"\x09", b"\x10", b"\x12"
 _ARRAY, _DECIMAL = b"\x04", b"\x13"
 _UNJUDGED = b"[%b%b]" % (_ARRAY, _DECIMAL)
-_WORTH_COMPILING = 3_000  # For fewer documents than this, compiling patterns costs more than they save.
+WORTH_COMPILING = 3_000  # For fewer documents than this, compiling patterns costs more than they save.
 _REST = 10  # After a chunk where sifting did not pay, this many pass unsifted.
 _MOST_PATTERNS = 3
 _MOST_VALUES = 20
@@ -56,7 +56,7 @@ def _field_name(path: str) -> bytes:
 
 def sieves(filter: Filter, documents: int) -> list[Sieve]:
     """Tests that the body of every match passes, for a scan of so many documents."""
-    if documents < _WORTH_COMPILING or not filter.collation.is_simple:
+    if documents < WORTH_COMPILING or not filter.collation.is_simple:
         return []
     return [pattern.search for pattern in islice(_patterns(filter), _MOST_PATTERNS)]
 

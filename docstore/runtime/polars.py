@@ -9,7 +9,7 @@ from functools import cache
 
 _FORKED = "Polars would hang in this forked process: start processes with the 'spawn' method"
 _OLD_PROCESSOR = "Polars would crash on this processor, which lacks AVX2: pip install 'polars[rtcompat]'"
-_PROBE_SECONDS = 3
+PROBE_SECONDS = 3
 
 _was_imported_first = "polars" in sys.modules
 _was_inherited = False
@@ -44,7 +44,7 @@ def _threads_answer() -> bool:
 
     probe = threading.Thread(target=use_each_thread_pool, daemon=True)
     probe.start()
-    probe.join(_PROBE_SECONDS)
+    probe.join(PROBE_SECONDS)
     return not probe.is_alive()
 
 

@@ -17,7 +17,7 @@ from docstore.storage import presence
 from docstore.storage.admission import FORKING, IN_PROGRESS, PAUSE_SECONDS
 from docstore.storage.connections import Connections
 
-_PAUSES = 1_000
+PAUSES = 1_000
 
 _stores: weakref.WeakSet[Connections] = weakref.WeakSet()
 _unsafe: set[Path | None] = set()  # The files that this process cannot use. None stands for every store.
@@ -34,7 +34,7 @@ def _is_another_thread_at_work() -> bool:
 
 def _before_fork() -> None:
     FORKING.add(get_ident())
-    for _ in range(_PAUSES):
+    for _ in range(PAUSES):
         if not _is_another_thread_at_work():
             return
         time.sleep(PAUSE_SECONDS)

@@ -15,7 +15,7 @@ from docstore.storage import schema
 from docstore.storage.connection import OWNER_ONLY, connect, execute_waiting
 from docstore.storage.migration import IsInUse, migrate
 
-_MIGRATION_ATTEMPTS = 100
+MIGRATION_ATTEMPTS = 100
 _HEADER = struct.Struct(">16s2xB41xi4xi")
 _WITHOUT_LOG = 1
 
@@ -29,7 +29,7 @@ class _Header(NamedTuple):
 
 def open_file(path: Path) -> apsw.Connection:
     _refuse_foreign_log(path)
-    for _ in range(_MIGRATION_ATTEMPTS):
+    for _ in range(MIGRATION_ATTEMPTS):
         found = _format(path)
         is_read_as_it_is = found == 2 and not os.access(path, os.W_OK)  # Format 3 only adds to it.
         if 0 < found < schema.FORMAT_VERSION and not is_read_as_it_is:

@@ -23,7 +23,7 @@ from docstore.storage.connection import (
 from docstore.storage.connections import Connections
 from docstore.storage.schema import PAGE_BYTES, lay_out_pages
 
-_PAGES_BETWEEN_CHECKS = 1_000
+PAGES_BETWEEN_CHECKS = 1_000
 _STEPS_BETWEEN_CHECKS = 100_000
 
 
@@ -69,7 +69,7 @@ def _copy(connections: Connections, path: Path) -> None:
 
 def _copy_pages(source: apsw.Connection, target: apsw.Connection) -> None:
     with target.backup("main", source, "main") as backup:
-        while not backup.step(_PAGES_BETWEEN_CHECKS):
+        while not backup.step(PAGES_BETWEEN_CHECKS):
             deadline.check()
 
 

@@ -127,7 +127,7 @@ class _Catalog(Transaction):
         self.log: list[LoggedWrite] = []
         self.emptied: set[Namespace] = set()  # The collections that must forget their notes at the commit.
         self.used: dict[Namespace, Table | None] = {}
-        self.copied: dict[int, _Copied] = {}
+        self.copied: dict[int, CopiedTable] = {}
         self._settled: set[int] = set()  # The other store's tables that can change freely.
         self.moment = _Moment(base, self, own)
 
@@ -138,7 +138,7 @@ class _Catalog(Transaction):
                 if original and original.id in self._settled:  # It has been renamed since.
                     original = None
                 if original:
-                    self.copied[original.id] = _Copied(original, self)
+                    self.copied[original.id] = CopiedTable(original, self)
                 self.used[namespace] = original
         return super().table(namespace)
 
@@ -153,7 +153,7 @@ class _Catalog(Transaction):
         return _LoggedTable(self, record)
 
 
-class _Copied:
+class CopiedTable:
     """What has been copied of one table. Nothing is copied twice, so what is deleted here stays deleted."""
 
     def __init__(self, original: Table, catalog: _Catalog) -> None:

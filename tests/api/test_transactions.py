@@ -195,7 +195,7 @@ def test_an_index_shows_the_moment_of_the_first_command(bank, session, outside):
 
 def test_a_write_outside_survives_the_end_of_a_transaction_that_it_copies_for(memory_db, monkeypatch):
     memory_db.c.insert_one({"_id": 0})
-    session, others, copy = memory_db.client.start_session(), [], workspace._Copied.everything
+    session, others, copy = memory_db.client.start_session(), [], workspace.CopiedTable.everything
 
     def end_and_copy(self):
         session.end_session()
@@ -204,6 +204,6 @@ def test_a_write_outside_survives_the_end_of_a_transaction_that_it_copies_for(me
 
     session.start_transaction()
     memory_db.other.find_one(session=session)
-    monkeypatch.setattr(workspace._Copied, "everything", end_and_copy)
+    monkeypatch.setattr(workspace.CopiedTable, "everything", end_and_copy)
     memory_db.c.insert_one({"_id": 1})
     assert (memory_db.c.count_documents({}), others[0].list_collection_names()) == (2, [])

@@ -108,7 +108,7 @@ def test_columns_go_with_their_store(is_closed):
 
 
 def test_workers_extract_the_same_columns(memory_db, monkeypatch):
-    monkeypatch.setattr(reader, "_BYTES_PER_TASK", 1)
+    monkeypatch.setattr(reader, "BYTES_PER_TASK", 1)
     memory_db.things.insert_many({"n": n if n < 1200 else n / 2} for n in range(2000))
     assert total(memory_db.things, workers=2) == total(memory_db.things, engine="rows")
 

@@ -123,7 +123,7 @@ def test_keys_made_from_dates(decline_reason, functions, monkeypatch, zone):
         calls.append(max(len(argument.values) for argument in arguments))
         return call_python(expression, arguments, *rest)
 
-    monkeypatch.setattr(timestamps, "_FEW_TEXTS", 10)
+    monkeypatch.setattr(timestamps, "FEW_TEXTS", 10)
     monkeypatch.setattr(selection, "call_python", counting)
     for key in BUCKETS + AWKWARD:
         calls.clear()

@@ -101,7 +101,7 @@ def test_an_index_never_changes_an_answer(memory_db, seed):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_a_sieve_never_changes_an_answer(memory_db, monkeypatch, seed):
-    monkeypatch.setattr(sieve, "_WORTH_COMPILING", 0)
+    monkeypatch.setattr(sieve, "WORTH_COMPILING", 0)
     chance = random.Random(seed)
     memory_db.c.insert_many({"_id": number, **document(chance, 2)} for number in range(300))
     assert check_answers(chance, memory_db.c, 150) > 20

@@ -168,7 +168,7 @@ def test_the_ordinary_pattern_of_a_log_agrees_with_the_full_one(write, monkeypat
     lines = [top] + [line] * 200 + [edited(chance, line) for _ in range(LINES)]
     path = write(name, "\n".join(lines).lstrip().encode(errors="replace"))
     expected = by_python(path, options)
-    monkeypatch.setattr("docstore.formats.logs.reader._ordinary_reader", lambda *_: lambda line: None)
+    monkeypatch.setattr("docstore.formats.logs.reader.ordinary_reader", lambda *_: lambda line: None)
     assert_same(by_python(path, options), expected)
 
 

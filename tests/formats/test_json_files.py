@@ -212,7 +212,7 @@ def test_a_json_log_may_end_in_half_a_line(loaded):
 
 @pytest.mark.parametrize("start", ['{"a": 1}\n{"a": [', '[{"a": ['])
 def test_a_record_of_too_many_values_is_refused_unparsed(loaded, monkeypatch, start):
-    monkeypatch.setattr(scanner, "_SHORT_TEXT", 100)
+    monkeypatch.setattr(scanner, "SHORT_TEXT", 100)
     monkeypatch.setattr(scanner, "BLOCK_LENGTH", 100)
     monkeypatch.setattr("docstore.values.codec.MAX_BYTES", 4000)
     with pytest.raises(FileError, match="16 MiB limit"):

@@ -12,7 +12,7 @@ def job():
     from docstore.columns import threshold
     from docstore.runtime import polars
     threshold.WORTH_AN_IMPORT = threshold.WORTH_LOWERING = 1
-    polars._PROBE_SECONDS = 0.2
+    polars.PROBE_SECONDS = 0.2
     db = docstore.connect()
     db.things.insert_many({"n": n % 2} for n in range(10))
     result = db.things.mapReduce(lambda this: docstore.emit(this.n, 1), lambda key, values: sum(values))

@@ -81,7 +81,7 @@ def test_fork_inside_a_write_refuses_only_that_store(path, tmp_path):
 
 
 def test_fork_during_another_threads_long_write(path, monkeypatch):
-    monkeypatch.setattr(forks, "_PAUSES", 3)
+    monkeypatch.setattr(forks, "PAUSES", 3)
     inside, done = threading.Event(), threading.Event()
 
     def write():
@@ -101,7 +101,7 @@ def test_fork_during_another_threads_long_write(path, monkeypatch):
 
 
 def test_fork_waits_for_a_busy_thread(path, monkeypatch):
-    monkeypatch.setattr(forks, "_PAUSES", 60_000)
+    monkeypatch.setattr(forks, "PAUSES", 60_000)
     done = threading.Event()
 
     def write():

@@ -77,7 +77,7 @@ def test_several_open_it_at_once(path):
 
 
 def test_it_waits_for_an_older_docstore_to_close(path, monkeypatch):
-    monkeypatch.setattr(opening, "_MIGRATION_ATTEMPTS", 3)
+    monkeypatch.setattr(opening, "MIGRATION_ATTEMPTS", 3)
     with closing(apsw.Connection(path)) as older:
         assert older.pragma("user_version") == 1
         with pytest.raises(docstore.StoreError, match="another program"):

@@ -21,7 +21,7 @@ def on_file(tmp_path):
 
 
 def test_backup_is_one_moment_while_another_writes(db, tmp_path, monkeypatch):
-    monkeypatch.setattr(upkeep, "_PAGES_BETWEEN_CHECKS", 10)
+    monkeypatch.setattr(upkeep, "PAGES_BETWEEN_CHECKS", 10)
     db.c.create_index("n")
     db.c.insert_many({"n": 0, "more than SQLite caches": "x" * 20_000} for _ in range(500))
     done = threading.Event()

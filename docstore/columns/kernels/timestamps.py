@@ -35,7 +35,7 @@ _ISO = (
 )
 _ISO_SHAPE = re.compile(r".{10}([T ])[0-9:.]+(Z|[+-][0-9]{2}:[0-9]{2}|)")
 _NUMERIC_FORMAT = re.compile(r"%Y[-/]?%m[-/]?%d(?:[T ]?%H:?%M(?::?%S)?Z?)?")
-_FEW_TEXTS = 1000  # Python is faster than Polars on this few texts.
+FEW_TEXTS = 1000  # Python is faster than Polars on this few texts.
 
 
 def _utcfromtimestamp(seconds: Column, /) -> Vector | None:
@@ -145,7 +145,7 @@ def _strptime(texts: Column, formats: Column, /) -> Column | None:
 
 def _many_texts(column: Column) -> pl.Series | None:
     values = column.dictionary().values if column.kinds == {str} else []
-    is_plain = len(values) > _FEW_TEXTS and all(map(str.isascii, values))
+    is_plain = len(values) > FEW_TEXTS and all(map(str.isascii, values))
     return pl.Series(values, dtype=pl.String) if is_plain else None
 
 

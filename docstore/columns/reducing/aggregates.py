@@ -37,7 +37,7 @@ from docstore.plans.folds import Fold
 from docstore.plans.javascript.folds import ORDERED, Only
 from docstore.plans.plan import Declined
 
-_GROUPS_AT_ONCE = 10_000
+GROUPS_AT_ONCE = 10_000
 
 Results = Callable[[], Iterable[Any]]
 """Gives each group's result. It waits, so that a record's aggregates can share one pass over the rows."""
@@ -217,7 +217,7 @@ def _by_field(
         function, plain = ("{}", dict) if input.part.kinds == {dict} else ("[]", list)
         columns = [iter(part()) for part in parts if part]
         pages = (
-            build(function, tuple(by_name), [list(islice(it, _GROUPS_AT_ONCE)) for it in columns])
+            build(function, tuple(by_name), [list(islice(it, GROUPS_AT_ONCE)) for it in columns])
             for _ in count()
         )
         built = chain.from_iterable(takewhile(bool, pages))

@@ -45,7 +45,7 @@ from docstore.values.order import sort_key
 from docstore.values.types import INT32
 
 _KEYS_PER_CALL = 1000
-_VALUES_AT_ONCE = 50_000
+VALUES_AT_ONCE = 50_000
 _MANY_GROUPS = 25_000
 _MOST_PENDING = 12  # Each holds a series as long as the rows.
 _TABLE_SLOTS_PER_ROW = 8
@@ -209,7 +209,7 @@ def _cut(items: Column, positions: pl.Series, ends: list[int]) -> Iterator[list[
     done = start = 0
     while done < len(ends):
         deadline.check()
-        upto = max(done + 1, bisect_right(ends, start + _VALUES_AT_ONCE))
+        upto = max(done + 1, bisect_right(ends, start + VALUES_AT_ONCE))
         own = [end - start for end in ends[done:upto]]
         values = items.take(positions.slice(start, own[-1])).to_list() if own[-1] else []
         yield from map(values.__getitem__, map(slice, [0, *own], own)) if len(own) > 1 else [values]

@@ -32,8 +32,8 @@ from docstore.storage.segments import Segment
 
 ROW_GROUP_DOCUMENTS = 2**20
 
-_DOCUMENTS_PER_CHUNK = 500
-_BYTES_PER_TASK = 4 * 2**20
+DOCUMENTS_PER_CHUNK = 500
+BYTES_PER_TASK = 4 * 2**20
 _WORTH_WORKERS = 300_000
 # Extracting a document's columns takes this many times as long as reading them from the store.
 _STORED_PER_EXTRACTED = 30
@@ -222,9 +222,9 @@ class ColumnReader:
     def _tasks(self, wanted: dict[Segment, list[Path]]) -> Iterator[tuple[Segment, list[Path], list[bytes]]]:
         for segment, paths in wanted.items():
             chunks: list[bytes] = []
-            for chunk in self._snapshot.chunks(_DOCUMENTS_PER_CHUNK, segment.rows):
+            for chunk in self._snapshot.chunks(DOCUMENTS_PER_CHUNK, segment.rows):
                 deadline.check()
-                if sum(map(len, chunks)) >= _BYTES_PER_TASK:
+                if sum(map(len, chunks)) >= BYTES_PER_TASK:
                     yield segment, paths, chunks
                     chunks = []
                 chunks.append(chunk.data)

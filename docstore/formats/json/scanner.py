@@ -15,7 +15,7 @@ _PLAIN = json.JSONDecoder()
 # A token that the buffer cuts short fails no further than this from its end.
 _LONGEST_TOKEN = 200
 # Text up to this long is parsed without a look at how large a document it makes.
-_SHORT_TEXT = 2**21
+SHORT_TEXT = 2**21
 _STRING_OR_ITS_START = re.compile(rf"{shell_json.STRING.pattern}|[\"'`].*")
 
 
@@ -129,7 +129,7 @@ def syntax_problem(error: json.JSONDecodeError) -> str:
 
 def check_size(text: str) -> None:
     """Python's objects take 30 times the memory of such text as {},{}, so too many are refused unparsed."""
-    length = _SHORT_TEXT
+    length = SHORT_TEXT
     while length < len(text):
         length *= 2
         start = text[:length]

@@ -48,7 +48,7 @@ def read_lines(
 ) -> None:
     """Adds numbered lines to the batch."""
     choice: LayoutChoice = file.layout
-    read_ordinary = _ordinary_reader(layouts[choice.usual], choice.prefix) if layouts else lambda line: None
+    read_ordinary = ordinary_reader(layouts[choice.usual], choice.prefix) if layouts else lambda line: None
     for number, line in lines:
         try:
             hit = read_ordinary(line) or _read_unusual(choice, layouts, cleaned(line))
@@ -72,7 +72,7 @@ def _read_unusual(choice: LayoutChoice, layouts: tuple[Layout, ...], line: str) 
 
 
 @lru_cache(64)
-def _ordinary_reader(layout: Layout, prefix: str) -> Callable[[str], Document | None]:
+def ordinary_reader(layout: Layout, prefix: str) -> Callable[[str], Document | None]:
     pattern, groups = layout.ordinary(prefix)
     # Code written for the layout, as `namedtuple` writes it, is much quicker than a loop over its fields.
     scope: dict[str, Any] = {}

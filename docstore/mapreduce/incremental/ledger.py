@@ -19,7 +19,7 @@ from docstore.mapreduce.incremental.packing import pack, unpack
 from docstore.mapreduce.incremental.slices import Slice
 from docstore.storage import Namespace, Segment, Store, Table
 
-_PAGE_BYTES = 2**20
+PAGE_BYTES = 2**20
 
 LedgerEntry = tuple[str, bytes | None]
 """A name, and its new data or None to delete it."""
@@ -73,7 +73,7 @@ class Ledger:
         with self._store.read() as transaction:
             target = transaction.table(self._namespace)
             self.check(target)
-            while len(page) < len(names) and size < _PAGE_BYTES:
+            while len(page) < len(names) and size < PAGE_BYTES:
                 page.append(_entry(target, names[len(page)]))
                 size += len(page[-1] or b"")
         return page

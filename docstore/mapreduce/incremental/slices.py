@@ -14,8 +14,8 @@ from typing import NamedTuple
 from docstore.runtime import deadline
 from docstore.storage import SEGMENT_ROWS, Segment, Snapshot
 
-_SLICES = 16  # More would make each key's partial results longer, and fewer would make an update dearer.
-_FEWEST_ROWS = 64
+SLICES = 16  # More would make each key's partial results longer, and fewer would make an update dearer.
+FEWEST_ROWS = 64
 
 
 class Slice(NamedTuple):
@@ -70,7 +70,7 @@ def _compare(
         _extend(
             snapshot, segment, slice, _numbers(snapshot, segment, range(slice.mapped_to, slice.stop)), changes
         )
-    size = min(SEGMENT_ROWS, 1 << (max(_FEWEST_ROWS, snapshot.count // _SLICES) - 1).bit_length())
+    size = min(SEGMENT_ROWS, 1 << (max(FEWEST_ROWS, snapshot.count // SLICES) - 1).bit_length())
     rows = _numbers(
         snapshot, segment, range(slices[-1].stop if slices else segment.rows.start, segment.rows.stop)
     )

@@ -8,5 +8,5 @@ from tests import seams
 def small_segments(monkeypatch):
     """So that a few hundred documents fill many segments and slices."""
     seams.segments_of(monkeypatch, 32)
-    monkeypatch.setattr(slices, "_FEWEST_ROWS", 4)
-    monkeypatch.setattr(slices, "_SLICES", 4)
+    monkeypatch.setattr(slices, "FEWEST_ROWS", 4)
+    monkeypatch.setattr(slices, "SLICES", 4)

@@ -224,7 +224,7 @@ def test_stored_values_are_read_a_page_at_a_time(db, hourly, monkeypatch):
     job = lambda this: emit(this._id % 7, this._id), gather
     hourly(*job)
     add_hits(db, 1200, 7)
-    monkeypatch.setattr(ledger, "_PAGE_BYTES", 1000)
+    monkeypatch.setattr(ledger, "PAGE_BYTES", 1000)
     report = hourly(*job)
     assert (report.counts.input, report.counts.reduce, report.counters) == (7, 7, {"rows": 7})
     assert list(report) == list(db.hits.mapReduce(*job))
