@@ -47,7 +47,7 @@ def columns_in_pieces(monkeypatch):
     row_groups_of(monkeypatch, 16)
     _set(monkeypatch, "DOCUMENTS_PER_CHUNK", 5, "columns.stored.reader")
     _set(monkeypatch, "BYTES_PER_TASK", 1, "columns.stored.reader")
-    _set(monkeypatch, "CALLS_AT_ONCE", 3, "columns.mapping.calls")
+    _set(monkeypatch, "CALLS_AT_ONCE", 3, "columns.calls.python")
     _set(monkeypatch, "VALUES_AT_ONCE", 3, "columns.reducing.grouping")
     _set(monkeypatch, "GROUPS_AT_ONCE", 2, "columns.reducing.aggregates")
     _set(monkeypatch, "VALUES_PER_PAGE", 5, "columns.run")

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 import bson
 import polars as pl
 
+from docstore.columns.calls.budget import Budget
 from docstore.columns.forms.codes import row_numbers
 from docstore.columns.forms.column import Column, Containers, Dictionary, Lists, Mixed, Vector
 from docstore.columns.kernels import dates
-from docstore.columns.mapping.budget import Budget
 from docstore.columns.mapping.selection import Selection
 from docstore.columns.mapping.steps import Emitted, run_steps
 from docstore.columns.ordering import sorted_rows

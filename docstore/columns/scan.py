@@ -10,9 +10,9 @@ from typing import Any
 import polars as pl
 
 from docstore.columns.cache import CACHE
+from docstore.columns.calls.python import Budget
 from docstore.columns.forms.codes import chosen, row_numbers
 from docstore.columns.forms.column import Column, Dictionary, Lists, Vector
-from docstore.columns.mapping.calls import Budget
 from docstore.columns.mapping.selection import Selection
 from docstore.columns.ordering import sorted_rows
 from docstore.columns.stored.reader import ColumnReader, RowGroup

@@ -7,6 +7,8 @@ from typing import Any
 
 import polars as pl
 
+from docstore.columns.calls.budget import Budget
+from docstore.columns.calls.python import call_python
 from docstore.columns.forms.codes import join, row_numbers, zeros
 from docstore.columns.forms.column import (
     Column,
@@ -23,8 +25,6 @@ from docstore.columns.forms.objects import SCALARS
 from docstore.columns.kernels.aggregation.documents import field_of
 from docstore.columns.kernels.operators import MONGODB_COMPARISONS, compare
 from docstore.columns.kernels.patterns import search
-from docstore.columns.mapping.budget import Budget
-from docstore.columns.mapping.calls import call_python
 from docstore.plans.operations import COMPARISONS, matcher
 from docstore.plans.plan import Constant, Path, Variable, call
 from docstore.query import Clause, Filter

@@ -7,6 +7,8 @@ from typing import Any
 import polars as pl
 
 from docstore.columns.cache import check_fits
+from docstore.columns.calls.budget import Budget
+from docstore.columns.calls.python import call_python
 from docstore.columns.forms.building import concatenate, interleave
 from docstore.columns.forms.codes import count_of, join, row_numbers
 from docstore.columns.forms.column import Column, Dictionary, Lists, Mixed, Vector, constant, holds
@@ -15,8 +17,6 @@ from docstore.columns.forms.objects import Unreached
 from docstore.columns.forms.tidying import as_lists
 from docstore.columns.kernels import conditions, rounding, words
 from docstore.columns.kernels.table import as_containers, vectorised
-from docstore.columns.mapping.budget import Budget
-from docstore.columns.mapping.calls import call_python
 from docstore.plans.plan import (
     NOTHING,
     Call,

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from docstore.columns.calls.python import Budget
 from docstore.columns.forms.building import column_of, concatenate
 from docstore.columns.forms.codes import Codes, combine, row_numbers, zeros
 from docstore.columns.forms.column import (
@@ -27,7 +28,6 @@ from docstore.columns.forms.column import (
 from docstore.columns.forms.objects import NUMBERS, SCALARS, WHOLE, build
 from docstore.columns.kernels.dates import is_fixed
 from docstore.columns.kernels.table import is_hashable
-from docstore.columns.mapping.calls import Budget
 from docstore.columns.mapping.selection import Selection
 from docstore.columns.reducing.grouping import Grouping, ranks
 from docstore.columns.reducing.javascript import allows, as_whole

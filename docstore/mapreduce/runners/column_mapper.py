@@ -10,8 +10,8 @@ from bson import CodecOptions
 from bson.errors import InvalidDocument
 
 from docstore.columns.cache import OverMemoryLimit
+from docstore.columns.calls.budget import Budget
 from docstore.columns.forms.codes import row_numbers
-from docstore.columns.mapping.budget import Budget
 from docstore.columns.mapping.steps import Emitted
 from docstore.columns.reducing.aggregates import SizedUnion, first_of
 from docstore.columns.reducing.javascript import has_undefined

@@ -5,6 +5,7 @@ from functools import cache
 
 import polars as pl
 
+from docstore.columns.calls.python import Budget, call_python
 from docstore.columns.forms.building import interleave
 from docstore.columns.forms.codes import (
     Codes,
@@ -20,7 +21,6 @@ from docstore.columns.forms.column import Column, Dictionary, Lists, Vector, con
 from docstore.columns.forms.tidying import each_value
 from docstore.columns.kernels.aggregation import arrays, conversions, dates, documents, logic, numbers, texts
 from docstore.columns.kernels.aggregation.results import Kernels, Partly, Result, SameFor
-from docstore.columns.mapping.calls import Budget, call_python
 from docstore.plans.aggregation import PATH, Operator
 from docstore.plans.plan import Call, Constant
 

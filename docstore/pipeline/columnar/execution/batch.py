@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from docstore.columns.calls.python import Budget
 from docstore.columns.forms.building import interleave
 from docstore.columns.forms.codes import count_of, row_numbers
 from docstore.columns.forms.column import Column, Containers, Dictionary, Mixed, holds
 from docstore.columns.forms.tidying import appended, pieces, shared_values
 from docstore.columns.kernels.aggregation.documents import document_of, field_of
-from docstore.columns.mapping.calls import Budget
 from docstore.columns.mapping.selection import Selection
 from docstore.columns.ordering import Order
 from docstore.pipeline.columnar.documents import Edit, Only, Stored

@@ -12,11 +12,11 @@ from urllib.parse import parse_qs, parse_qsl
 import polars as pl
 
 from docstore.columns.cache import check_fits, memory_limit
+from docstore.columns.calls.budget import Budget
 from docstore.columns.forms.codes import Codes, combine, examples, pick, renumber, zeros
 from docstore.columns.forms.column import Column, Dictionary, constant
 from docstore.columns.forms.contents import remade_at_nans
 from docstore.columns.forms.objects import object_bytes
-from docstore.columns.mapping.budget import Budget
 from docstore.plans.javascript.operations import Operation
 from docstore.plans.operations import ONLY_LOOKING, python_function
 from docstore.plans.plan import Call, Constant, Declined
