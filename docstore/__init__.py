@@ -12,7 +12,7 @@ from docstore.api.file_input import files
 from docstore.api.map_reduce import Job, MapReduceResult
 from docstore.errors import FileError, LoadWarning, MapReduceError, StoreError, TotalsWarning
 from docstore.mapreduce.languages.python.emitting import batch_map, emit, increment_counter
-from docstore.plans.python.purity.promises import pure
+from docstore.plans.python.promises import pure
 from docstore.testing import check_reduce, patch, wrap
 
 __all__ = [

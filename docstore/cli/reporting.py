@@ -16,7 +16,7 @@ from bson.errors import BSONError
 from pymongo.errors import PyMongoError
 
 from docstore.errors import LoadWarning, TotalsWarning
-from docstore.plans.python.purity.library import library_folders
+from docstore.plans.library import library_folders
 
 INTERRUPTED = 130
 PIPE_CLOSED = 141

@@ -9,8 +9,8 @@ from itertools import islice
 from types import MemberDescriptorType, MethodDescriptorType, NoneType, WrapperDescriptorType
 from typing import Any
 
+from docstore.plans import library
 from docstore.plans.plan import Call, Declined, Path
-from docstore.plans.python.purity import library
 from docstore.plans.sharing import Promised, Survey, is_container, is_immutable, promised
 from docstore.query import compile_filter
 from docstore.values.order import EPOCH

@@ -20,8 +20,8 @@ from typing import Any, NamedTuple
 
 from bson import Code, DatetimeMS, DBRef
 
+from docstore.plans import library
 from docstore.plans.plan import Declined
-from docstore.plans.python.purity import library
 from docstore.values.types import Missing
 
 DICTS = (dict, Counter, OrderedDict)

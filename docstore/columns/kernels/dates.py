@@ -10,7 +10,7 @@ from bson.tz_util import FixedOffset
 
 from docstore.columns.forms.column import Column, Dictionary, Vector, as_vector, is_constant
 from docstore.columns.forms.objects import MICROSECOND, NUMBERS
-from docstore.plans.python.purity import library
+from docstore.plans import library
 from docstore.values.order import EPOCH
 
 SECOND, MINUTE, HOUR, DAY = 10**6, 60 * 10**6, 3600 * 10**6, 86_400 * 10**6

@@ -15,7 +15,7 @@ from typing import Any
 
 from bson import Binary, Decimal128, Int64, ObjectId
 
-from docstore.plans.python.purity import library
+from docstore.plans import library
 
 IMMUTABLE = frozenset(
     {type(None), bool, int, float, str, bytes, date, datetime, timedelta, Decimal}

@@ -11,10 +11,10 @@ from itertools import chain
 from types import CellType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
+from docstore.plans.library import MUTATORS, homes_of
 from docstore.plans.python import holdings
 from docstore.plans.python.bytecode.names import Names, names_in
 from docstore.plans.python.holdings import IMMUTABLE, is_plain_data, levels
-from docstore.plans.python.purity.library import MUTATORS, homes_of
 
 _MUTABLE = (dict, list, set, deque, SimpleNamespace)
 CONTAINERS = (dict, list, tuple, set, frozenset, deque)

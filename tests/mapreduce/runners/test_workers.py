@@ -19,7 +19,7 @@ import pytest
 import docstore
 from docstore import MapReduceError, emit
 from docstore.mapreduce import sources
-from docstore.plans.python.purity import library
+from docstore.plans import library
 from tests import seams
 
 FACTOR = 1

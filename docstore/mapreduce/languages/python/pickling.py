@@ -21,9 +21,9 @@ from typing import Any
 import cloudpickle
 from bson.tz_util import FixedOffset
 
+from docstore.plans.library import CACHED_FUNCTION, homes_of, is_users_module
 from docstore.plans.python.bytecode.names import code_objects
 from docstore.plans.python.holdings import is_nan, library_nans
-from docstore.plans.python.purity.library import CACHED_FUNCTION, homes_of, is_users_module
 
 _MARSHAL_VERSION = 2  # Later versions give bytes that vary with an object's reference count.
 _PICKLED_NAN = re.compile(rb"G[\x7f\xff][\xf8-\xff]")  # Other bytes may look like it too.

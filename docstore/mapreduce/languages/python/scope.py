@@ -15,11 +15,11 @@ from typing import Any, Generic
 
 from docstore.errors import Code, MapReduceError, failure
 from docstore.mapreduce.languages.python.emitting import batch_map
+from docstore.plans.library import CACHED_FUNCTION
 from docstore.plans.python.bytecode.names import names_in
 from docstore.plans.python.holdings import is_plain_data, levels
+from docstore.plans.python.promises import pure
 from docstore.plans.python.purity import changed_objects
-from docstore.plans.python.purity.library import CACHED_FUNCTION
-from docstore.plans.python.purity.promises import pure
 from docstore.plans.python.reachable import CONTAINERS, Reachable
 
 _WRAPPERS = (FunctionType, CellType, MethodType, partial, batch_map, pure, CACHED_FUNCTION)

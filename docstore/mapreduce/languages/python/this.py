@@ -5,8 +5,8 @@ from operator import itemgetter
 from types import FrameType
 from typing import Any
 
+from docstore.plans.library import is_users_module
 from docstore.plans.python.bytecode.versions import is_calling, value_reads
-from docstore.plans.python.purity.library import is_users_module
 
 _MOST_SHORTCUTS = 10_000
 

@@ -3,7 +3,7 @@
 import traceback
 
 from docstore.mapreduce.failures import TOO_MANY_VALUES, cut_short, phase_failure
-from docstore.plans.python.purity.library import library_folders
+from docstore.plans.library import library_folders
 from docstore.runtime import deadline
 
 _MOST_FRAMES = 3

@@ -7,10 +7,11 @@ from contextlib import contextmanager
 from types import FunctionType, MethodType
 from typing import Any
 
+from docstore.plans import library
 from docstore.plans.python.bytecode import control_flow
 from docstore.plans.python.maps.plan_calls import Helper
-from docstore.plans.python.purity import library, why_impure
-from docstore.plans.python.purity.promises import calls_the_job, is_promised, pure
+from docstore.plans.python.promises import calls_the_job, is_promised, pure
+from docstore.plans.python.purity import why_impure
 from docstore.plans.python.symbolic.paths import TooMuchEffort
 from docstore.plans.python.symbolic.semantics import Restart
 from docstore.plans.python.symbolic.symbols import Outside, Unsupported, describe

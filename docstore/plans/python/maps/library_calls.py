@@ -4,7 +4,8 @@ import operator
 from types import BuiltinFunctionType, FunctionType, MethodDescriptorType, MethodType
 from typing import Any
 
-from docstore.plans.python.purity import Impure, library
+from docstore.plans import library
+from docstore.plans.python.purity import Impure
 from docstore.plans.python.purity.dataflow import reaches
 
 # They are pure, but tell a document's dicts from plain ones, or one call's result from another's.

@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path, PurePath
 from typing import Any
 
+from docstore.plans import library
 from docstore.plans.plan import Call, Constant, Expression, Field
 from docstore.plans.python.maps.containers import (
     THIS,
@@ -26,7 +27,6 @@ from docstore.plans.python.maps.containers import (
 from docstore.plans.python.maps.helpers import UnknownCall
 from docstore.plans.python.maps.library_calls import is_pure_call
 from docstore.plans.python.maps.semantics import FirstItem, MapSemantics
-from docstore.plans.python.purity import library
 from docstore.plans.python.symbolic import prelude
 from docstore.plans.python.symbolic.semantics import Arguments, Keywords, is_hashable_callable, make_getter
 from docstore.plans.python.symbolic.symbols import (

@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 from docstore.plans.operations import python_function
 from docstore.plans.plan import Call, Declined
 from docstore.plans.python.holdings import IMMUTABLE
-from docstore.plans.python.purity.promises import is_promised
+from docstore.plans.python.promises import is_promised
 from docstore.plans.sharing import DICTS, Promised, copied, is_container, promised, survey
 
 _KEYS = frozenset({str, bytes, int, bool, NoneType})  # Two of one type are the same if they are equal.

@@ -38,7 +38,7 @@ from docstore.plans.python.maps.containers import (
 from docstore.plans.python.maps.helpers import Helpers
 from docstore.plans.python.maps.library_calls import is_from_library, is_pure_call
 from docstore.plans.python.maps.plan_calls import AbsentField, AfterChange, ErrorOf, Helper, is_caught, raises
-from docstore.plans.python.purity.promises import is_promised, pure
+from docstore.plans.python.promises import is_promised, pure
 from docstore.plans.python.symbolic import prelude
 from docstore.plans.python.symbolic.interpreter import Interpreter, LeavesLoop
 from docstore.plans.python.symbolic.paths import is_truth_test

@@ -10,12 +10,12 @@ from collections.abc import Iterable, Mapping
 from types import CodeType, FunctionType
 from typing import Any
 
+from docstore.plans import library
+from docstore.plans.library import homes_of
 from docstore.plans.python.bytecode.dataflow import UNFORESEEN, Dataflow, Possible, Step, parameters_of
 from docstore.plans.python.bytecode.names import code_objects
 from docstore.plans.python.bytecode.versions import read, why_unreadable
 from docstore.plans.python.holdings import closure_of, defaults_of
-from docstore.plans.python.purity import library
-from docstore.plans.python.purity.library import homes_of
 from docstore.plans.python.purity.reach import UNKNOWN, ChangeFinder, Impure, Mutation, Reach
 
 _OWN, _NUMBER = object(), object()  # A constant or a container that the function made; a constant number.

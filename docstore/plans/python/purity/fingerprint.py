@@ -9,13 +9,13 @@ from struct import Struct
 from types import CellType, CodeType, FunctionType, MappingProxyType, ModuleType, SimpleNamespace
 from typing import Any
 
+from docstore.plans import library
 from docstore.plans.python.bytecode.names import names_in
 from docstore.plans.python.bytecode.versions import meaning
 from docstore.plans.python.holdings import IMMUTABLE, closure_of, defaults_of
-from docstore.plans.python.purity import library
+from docstore.plans.python.promises import is_promised
 from docstore.plans.python.purity.dataflow import changed_objects
 from docstore.plans.python.purity.distributions import versions_of
-from docstore.plans.python.purity.promises import is_promised
 from docstore.plans.python.purity.reach import Impure, Reach
 from docstore.plans.python.reachable import CONTAINERS, Reachable
 

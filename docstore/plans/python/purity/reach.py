@@ -27,9 +27,9 @@ from typing import Any, Literal, NoReturn
 
 from bson import SON
 
+from docstore.plans import library
 from docstore.plans.python.holdings import is_users, levels, members_of, wrapped_by
-from docstore.plans.python.purity import library
-from docstore.plans.python.purity.promises import calls_the_job, is_promised, pure
+from docstore.plans.python.promises import calls_the_job, is_promised, pure
 from docstore.values.records import Record
 
 Mutation = Literal["items", "attributes"]

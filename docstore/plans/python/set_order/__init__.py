@@ -8,8 +8,8 @@ loop over one. Any other use is taken to see it.
 from collections.abc import Mapping
 from typing import Any
 
+from docstore.plans.library import homes_of
 from docstore.plans.python.bytecode.dataflow import UNFORESEEN
-from docstore.plans.python.purity.library import homes_of
 
 
 def why_order_shows(

@@ -10,7 +10,7 @@ from itertools import chain
 from types import MethodDescriptorType
 from typing import Any
 
-from docstore.plans.python.purity.library import MUTATORS
+from docstore.plans.library import MUTATORS
 from docstore.plans.python.set_order.nodes import (
     ANY,
     EMPTY,

@@ -12,9 +12,9 @@ from itertools import chain
 from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any, Literal, NamedTuple
 
+from docstore.plans import library
 from docstore.plans.python import holdings
-from docstore.plans.python.purity import library
-from docstore.plans.python.purity.promises import is_promised
+from docstore.plans.python.promises import is_promised
 
 Kind = (
     Literal["opaque", "literal", "number", "set", "list", "tuple", "generator", "dict", "view", "instance"]

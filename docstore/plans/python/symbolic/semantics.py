@@ -18,11 +18,11 @@ from types import (
 )
 from typing import Any, NoReturn
 
+from docstore.plans import library
 from docstore.plans.operations import python_function
 from docstore.plans.plan import Call, Constant, Declined, Expression
 from docstore.plans.python.bytecode import control_flow, versions
-from docstore.plans.python.purity import library
-from docstore.plans.python.purity.promises import is_promised, pure
+from docstore.plans.python.promises import is_promised, pure
 from docstore.plans.python.symbolic import prelude
 from docstore.plans.python.symbolic.paths import Explorer
 from docstore.plans.python.symbolic.state import State

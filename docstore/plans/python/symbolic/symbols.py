@@ -12,8 +12,8 @@ from functools import lru_cache
 from types import CodeType, FunctionType
 from typing import Any
 
+from docstore.plans import library
 from docstore.plans.plan import Constant, Expression, Variable
-from docstore.plans.python.purity import library
 
 Symbol = Any
 

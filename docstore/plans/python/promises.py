@@ -5,7 +5,7 @@ from functools import update_wrapper
 from types import MethodType
 from typing import Any, Generic, ParamSpec, TypeVar
 
-from docstore.plans.python.purity.library import CACHED_FUNCTION
+from docstore.plans.library import CACHED_FUNCTION
 from docstore.plans.python.reachable import Reachable
 
 _Parameters = ParamSpec("_Parameters")
