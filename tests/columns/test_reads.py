@@ -13,9 +13,10 @@ from bson.errors import InvalidBSON
 from pymongo.errors import OperationFailure
 
 import docstore
-from docstore.columns import scan, threshold
+from docstore.columns import scan
 from docstore.columns.kernels import conditions
 from docstore.columns.stored.reader import ColumnReader
+from tests import seams
 from tests.columns.awkward import FIELDS, ODDITIES, QUERIES, WORDS, documents
 
 NAMES = [*FIELDS, "maybe", "sub.n", "absent", "_id"]
@@ -33,7 +34,7 @@ def compare(monkeypatch):
     )
 
     def answer(question, allows_columns):
-        monkeypatch.setattr(threshold, "WORTH_LOWERING", 0 if allows_columns else float("inf"))
+        seams.columns_from(monkeypatch, 0 if allows_columns else float("inf"))
         try:
             return question()
         except OperationFailure as error:
