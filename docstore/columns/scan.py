@@ -26,7 +26,7 @@ from docstore.storage.segments import Segment
 from docstore.values.numbers import to_float
 from docstore.values.types import MISSING
 
-_LEADING_ROWS = 20_000
+LEADING_ROWS = 20_000
 _MOST_STALE = 0.1
 
 
@@ -113,7 +113,7 @@ class Scan:
         by_rows = Query(self._query.filter, variables=self._query.variables)
         if reader.unextracted():  # A cursor that is dropped early should not wait for the extraction.
             first = reader.runs[0][0].rows
-            leading = snapshot.numbers(first[:_LEADING_ROWS])
+            leading = snapshot.numbers(first[:LEADING_ROWS])
             yield from read.select(snapshot.narrowed(leading), by_rows)
             start = len(leading)
         for run in reader.runs:

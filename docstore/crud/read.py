@@ -29,7 +29,7 @@ from docstore.values.paths import existing_values
 Match = tuple[Document, bytes, int]  # A document, its body and the number of its row (0 from a snapshot).
 Arrange = Callable[[Iterable[Match], int | None], list[tuple[bytes, int]]]
 
-_CHUNK = 500
+CHUNK_ROWS = 500
 _MOST_PASSED_OVER = 10_000  # After so many rows in the order of an index, a scan may well be quicker.
 _LONG_BODY = 1_000
 _FEW = 101  # Up to this many documents are read at once, which needs no snapshot.
@@ -216,7 +216,7 @@ def _arranged(found: Iterable[Match], arrange: Arrange, end: int | None) -> Iter
 
 
 def _chunks(snapshot: Snapshot) -> Iterator[bytes]:
-    for chunk in snapshot.chunks(_CHUNK):
+    for chunk in snapshot.chunks(CHUNK_ROWS):
         deadline.check()
         yield chunk.data
 

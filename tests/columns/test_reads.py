@@ -27,7 +27,7 @@ OPERANDS = [*WORDS, *ODDITIES, 2, 3, 0.25, datetime(1970, 1, 1)]
 def compare(monkeypatch):
     """Asks a question of rows and of columns, checks that they agree, and tells if columns were read."""
     monkeypatch.setattr(conditions, "FEW_VALUES", 1)
-    monkeypatch.setattr(scan, "_LEADING_ROWS", 3)
+    monkeypatch.setattr(scan, "LEADING_ROWS", 3)
     read, row_groups = ColumnReader.read, []
     monkeypatch.setattr(
         ColumnReader, "read", lambda *given: row_groups.append(read(*given)) or row_groups[-1]

@@ -85,7 +85,7 @@ def test_paging_reads_each_row_about_once(memory_db, rows_read, key, sort, after
     ],
 )
 def test_a_sort_holds_only_what_it_projects(memory_db, monkeypatch, read):
-    monkeypatch.setattr("docstore.crud.read._CHUNK", 5)
+    monkeypatch.setattr("docstore.crud.read.CHUNK_ROWS", 5)
     memory_db.c.insert_many({"n": n, "text": "x" * 50_000} for n in range(200))
     list(read(memory_db.empty))  # Imports take memory too.
     tracemalloc.start()
