@@ -109,13 +109,17 @@ BODIES = [
     " if (this.bytes < limits[i]) { emit(limits[i], 1); break; }",
     "emit('all', 1); if (this.status != 200) emit('errors', 1); emit(this.status, this.bytes);",
     "if (this.status == 500) throw new Error('never'); emit(0, this.bytes);",
+    "emit(this.page.replace(/[a-z]/, function (c) { return c.toUpperCase(); }), 1);",
+    "emit(this.tags.sort((a, b) => (a < b ? 1 : -1)).join(), ~~(this.bytes / 10) | 1);",
+    "function ending(p) { var i = p.length; while (i > 0 && p[i - 1] != '.') i--; return p.slice(i); } emit(ending(this.page), this.bytes);",
+    "const name = (user) => { try { return user.name; } catch (e) { return stop[0]; } }; emit(name(this.user), this.bytes);",
 ]
 # V8 runs these whole, once for each distinct input.
 OTHER_BODIES = [
     "var re = /\\w+/g, m; while ((m = re.exec(this.page)) !== null) emit(m[0], 1);",
+    "function count(...all) { return all.length; } emit(count(this.page, this.status), 1);",
     "new Set(this.tags).forEach(function (tag) { emit(tag, 1); });",
     "try { emit(this.user.name, 1); } catch (e) { emit('nobody', 1); }",
-    "emit(this.page.replace(/[a-z]/, function (c) { return c.toUpperCase(); }), 1);",
     "var seen = {}; this.tags.forEach(function (t) { seen[t] = (seen[t] || 0) + 1; }); for (t in seen) emit(t, seen[t]);",
 ]
 WHOLE_JOBS = [

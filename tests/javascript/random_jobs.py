@@ -197,6 +197,8 @@ STATEMENTS = [
     "v = T.split(''); var w = v; w.reverse(); emit(K, v.pop());",
     "this.words.sort(); emit(K, this.words);",
     "this.int = A;",
+    "v = (function (a, b) { try { return a S b; } catch (e) {} })(A, A);",
+    "v = [A]; var w = (function (a) { do { return a; } while (0); })(v); v.push(N); emit(K, w);",
     "for (var name in this) if (typeof this[name] == typeof A) emit(name, this[name]);",
     "L.forEach(function (x) { if (A) v += x; else v++; });",
     "for (var i = 1; i < M.length; i++) emit(M[i - 1], M.includes(A));",

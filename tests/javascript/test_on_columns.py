@@ -47,7 +47,7 @@ def compare_random_jobs(seed, count):
             assert "engine='columns' cannot run this job" in str(error), map
             continue
         assert exactly(result) == exactly(collection.mapReduce(map, SHOWING, engine="rows")), map
-        on_columns += "in V8" not in result.plan.reason
+        on_columns += "map in V8" not in result.plan.reason
     return on_columns
 
 
@@ -61,13 +61,13 @@ def test_natural_keys_are_translated(hits, start):
     result = on_both_engines(
         hits, as_map("".join(f"emit({n}, {key});" for n, key in keys)), SHOWING, scope=SCOPE
     )
-    assert "in V8" not in result.plan.reason
+    assert "map in V8" not in result.plan.reason
 
 
 @pytest.mark.parametrize("body", natural.BODIES + natural.OTHER_BODIES)
 def test_natural_maps_run_on_columns(hits, body):
     result = on_both_engines(hits, as_map(body), SUM, scope=SCOPE)
-    assert ("in V8" in result.plan.reason) == (body in natural.OTHER_BODIES)
+    assert ("map in V8" in result.plan.reason) == (body in natural.OTHER_BODIES)
 
 
 @pytest.mark.parametrize(("body", "reduce", "finalize"), natural.WHOLE_JOBS)
@@ -128,6 +128,11 @@ def test_the_languages_mix(zone):
         ("emit('' + {a: this.status}, 1)", "turned into text"),
         ("emit(this.page.match(/\\//).index + this.bytes, 1)", "the index of a match"),
         ("emit(new Date(this.page), 1)", "cannot hold"),
+        ("'use strict'; day = 1; emit(day, 1)", "ReferenceError"),
+        (
+            "function f(t) { while (t.length) t.pop(); } f(this.tags); emit(this.tags, 1)",
+            "changes an argument",
+        ),
     ],
 )
 def test_what_columns_cannot_be_sure_of_is_left_to_v8(hits, body, reason):

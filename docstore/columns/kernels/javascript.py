@@ -3,6 +3,7 @@
 Every number is a double, so its arithmetic is Polars' own.
 """
 
+import operator
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
@@ -104,6 +105,13 @@ def _are_counts(numbers: pl.Series) -> bool:
 def _remainder(left: pl.Series, right: pl.Series) -> pl.Series | None:
     is_plain = _are_counts(left) and _are_counts(right) and (right > 0).all()
     return (left.cast(pl.Int64) % right.cast(pl.Int64)).cast(pl.Float64) if is_plain else None
+
+
+def _bitwise(work: Callable[[Any, Any], Any], /, *sides: pl.Series) -> pl.Series | None:
+    if not all((side.abs() < 2**31).all() for side in sides):
+        return None
+    result: pl.Series = work(*(side.cast(pl.Int64) for side in sides))
+    return result.cast(pl.Float64)
 
 
 def _round(numbers: pl.Series) -> pl.Series:
@@ -361,6 +369,9 @@ _ON_NUMBERS: dict[tuple[str, str, int], Callable[..., pl.Series | None]] = {
     **{("operator", sign, 2): OPERATIONS[sign] for sign in ("-", "*", "<", "<=", ">", ">=")},
     ("operator", "/", 2): divide,
     ("operator", "%", 2): _remainder,
+    ("operator", "~", 1): lambda numbers: _bitwise(operator.xor, numbers, pl.Series([-1.0])),
+    ("operator", "|", 2): partial(_bitwise, operator.or_),
+    ("operator", "&", 2): partial(_bitwise, operator.and_),
     ("operator", "negative", 1): lambda numbers: numbers * -1.0,
     ("operator", "positive", 1): lambda numbers: numbers,
     ("function", "Number", 1): lambda numbers: numbers,

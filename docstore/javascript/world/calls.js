@@ -15,9 +15,14 @@ const OPERATORS = {
   },
 };
 
-function callMethod(owner, name, rest) {
+const callbacks = new Map();
+
+/** `callback` is the text of a function, which is the last argument. */
+function callMethod([owner, ...rest], name, callback) {
   demand(!(owner instanceof RegExp && owner.global), "a regular expression keeps its lastIndex");
-  return owner[name](...rest);
+  if (callback === undefined) return owner[name](...rest);
+  if (!callbacks.has(callback)) callbacks.set(callback, evaluate(`(${callback}\n)`));
+  return owner[name](...rest, callbacks.get(callback));
 }
 
 function documentOf(names, values) {
@@ -40,12 +45,22 @@ function emittedBy(document) {
 /** Each kind of call takes a name, and gives a function of the list of arguments. */
 const CALLS = {
   operator: (name) => (given) => portable(OPERATORS[name](given[0], given[1])),
-  method: (name) => ([owner, ...rest]) => portable(callMethod(owner, name, rest)),
-  after: (name) => ([owner, ...rest]) => (callMethod(owner, name, rest), portable(owner)),
+  method: (...names) => (given) => portable(callMethod(given, ...names)),
+  after: (...names) => (given) => (callMethod(given, ...names), portable(given[0])),
   new: (name) => (given) => portable(new world[name](...given)),
   function(name) {
     const [first, second] = name.split(".");
     return (given) => portable(second ? world[first][second](...given) : world[first](...given));
+  },
+  // A helper of the job's own. Columns would miss a change to its arguments.
+  helper(text) {
+    const helper = evaluate(`(${text}\n)`);
+    return (given) => {
+      const state = () => given.some((it) => Object(it) === it) && encodeDocument({ given }).toHex();
+      const [before, result] = [state(), helper(...given)];
+      demand(before === state(), "it changes an argument");
+      return portable(result);
+    };
   },
   // These two run a whole function on a document that has only the named fields.
   map: (...names) => (given) => emittedBy(documentOf(names, given)),

@@ -102,10 +102,13 @@ function setUp(known, input) {
   }
 }
 
-/** For syntax.py. JSON has no big integers, and Python needs no positions. */
+/** For syntax.py. JSON has no big integers. Python needs no positions, but a function keeps its text. */
 operations.parse = ({ text }) => {
   const expression = functionExpression(text);
-  const tree = acorn().parse(`(${expression}\n)`, SYNTAX).body[0].expression;
-  const plain = (name, value) => (name === "start" || name === "end" || typeof value === "bigint" ? undefined : value);
-  return { expression, tree: JSON.stringify(tree, plain) };
+  const source = `(${expression}\n)`;
+  const plain = (name, value) => {
+    if (name === "start" || name === "end" || typeof value === "bigint") return undefined;
+    return value?.params ? { ...value, text: source.slice(value.start, value.end) } : value;
+  };
+  return { expression, tree: JSON.stringify(acorn().parse(source, SYNTAX).body[0].expression, plain) };
 };

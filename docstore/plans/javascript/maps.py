@@ -21,11 +21,13 @@ from docstore.plans.plan import (
 )
 from docstore.plans.python.maps.containers import Changeable, OwnDict
 from docstore.plans.python.maps.interpreter import MapInterpreter
+from docstore.plans.python.symbolic.paths import TooMuchEffort
 from docstore.plans.python.symbolic.semantics import Restart
 from docstore.plans.python.symbolic.state import State
 from docstore.plans.python.symbolic.symbols import (
     NONE,
     Compound,
+    FunctionSymbol,
     Rest,
     Symbol,
     Tuple,
@@ -37,6 +39,7 @@ from docstore.plans.python.symbolic.symbols import (
 _ITEM = Variable("item")
 _WHOLE = call(operations.document, Field(WHOLE_DOCUMENT, "any"))
 _DEEPEST_LITERAL = 40  # With a stored value inside, it stays within the depth that V8 would write.
+_WITH_CALLBACK_IN_V8 = ("replace", "replaceAll", "sort", "toSorted")
 _COMPARISONS = ("<", "<=", ">", ">=", "==", "===", "in", "instanceof")
 # Columns cannot hold what these make, or follow what they change.
 _LEFT_TO_V8 = calls.ITERATES | calls.CHANGES_ARGUMENT | {"Array", "Map", "Set", "Object", "Object.create"}
@@ -70,6 +73,10 @@ class MapMeaning(Meaning):
         self._changed_in_place: set[Expression] = set()
         self._captured: dict[int, Symbol] = {}  # Containers that an expression may hold, by their ids.
         self._reads_whole_document = False  # Otherwise a loop over `this` needs only its names.
+        self._texts: dict[
+            Any, tuple[str, bool]
+        ] = {}  # By code: each helper's text, and whether it changes objects.
+        self._left_to_v8: set[Any] = set()
         self._this = _Document({})
 
     def begin(self, run: MapInterpreter, arguments: list[Symbol]) -> Symbol:
@@ -80,6 +87,31 @@ class MapMeaning(Meaning):
 
     def finish(self, run: MapInterpreter, result: Symbol) -> Symbol:
         return run.emit(self.truthy(run, result), NONE) if self._is_filter else NONE
+
+    def with_text(
+        self, run: MapInterpreter, function: FunctionSymbol, text: Constant, changes: Constant
+    ) -> Symbol:
+        self._texts[function.code] = text.value, changes.value
+        return function
+
+    def unsupported(self, run: MapInterpreter) -> Symbol:
+        raise Unsupported("has a helper that cannot be translated")
+
+    def invoke(self, run: Any, function: Symbol, arguments: list[Symbol]) -> Symbol:
+        """A helper is stepped into if it can be. Otherwise V8 calls it, if it is self-contained."""
+        code = function.code if isinstance(function, FunctionSymbol) else None
+        if code and code in self._left_to_v8:
+            given = arguments[: code.co_argcount]
+            if any(Pattern.__name__ in repr(self._expression(run, it)) for it in given):
+                raise Unsupported("hands a helper a regular expression, which could keep its lastIndex")
+            return self._in_v8(run, "helper", self._texts[code][0], *given)
+        try:
+            return super().invoke(run, function, arguments)
+        except Unsupported as why:
+            if code not in self._texts or isinstance(why, TooMuchEffort):
+                raise
+        self._left_to_v8.add(code)
+        raise Restart
 
     def given(self, run: MapInterpreter, name: Constant) -> Symbol:
         if self._is_filter and name.value == "obj":
@@ -118,14 +150,26 @@ class MapMeaning(Meaning):
         if spelt in _LEFT_TO_V8:
             raise Unsupported(f"calls {name}")
         if spelt not in calls.INSPECTS and (kind != "operator" or name == "member"):
-            self._note_captured(
-                arguments, but=None if name == "valueOf" else arguments[0] if arguments else None
-            )
+            may_be_result = name == "valueOf" or kind == "helper" or not arguments
+            self._note_captured(arguments, but=None if may_be_result else arguments[0])
+        operation, arguments = self._operation(kind, name, arguments)
         if arguments and kind != "after" and (unit := dates.unit_read(arguments[0], name, arguments[1:])):
             arguments = (dates.of_rounded_date(arguments[0], unit), *arguments[1:])
-        result = self._apply(run, Operation(kind, (name,), self._context), *arguments)
+        result = self._apply(run, operation, *arguments)
         is_new = spelt in calls.INSPECTS | calls.BUILDS and kind != "after"
         return Changeable(result) if is_new and result in self._changed_in_place else result
+
+    def _operation(
+        self, kind: Any, name: str, arguments: tuple[Symbol, ...]
+    ) -> tuple[Operation, tuple[Symbol, ...]]:
+        """The call, and its arguments. The callback of `replace` or `sort` becomes part of the call."""
+        last = arguments[-1] if arguments else None
+        if not isinstance(last, FunctionSymbol):
+            return Operation(kind, (name,), self._context), arguments
+        text, changes = self._texts.get(last.code, ("", True))
+        if not text or name not in _WITH_CALLBACK_IN_V8 or (changes and "sort" in name.lower()):
+            raise Unsupported(f"gives a function to {name}")
+        return Operation(kind, (name, text), self._context), arguments[:-1]
 
     def _note_captured(self, arguments: tuple[Symbol, ...], but: Symbol) -> None:
         """A result may hold these, and as an expression it would miss any later change to them."""
@@ -352,7 +396,10 @@ class MapMeaning(Meaning):
 
     def method(self, run: MapInterpreter, owner: Symbol, method: Constant, arguments: list[Symbol]) -> Symbol:
         name = method.value
-        if (result := self._with_callback(run, owner, name, arguments)) is not None:
+        if (
+            name not in _WITH_CALLBACK_IN_V8
+            and (result := self._with_callback(run, owner, name, arguments)) is not None
+        ):
             return result
         if f".{name}" in calls.CHANGES_RECEIVER:
             return self._change(run, owner, name, arguments)
@@ -380,7 +427,9 @@ class MapMeaning(Meaning):
             return call(
                 Operation("operator", ("member",), self._context), run.freeze(list(owner)), Constant("length")
             )
-        given = [self._expression(run, it) for it in (owner, *arguments)]
+        given = [
+            self._expression(run, it) for it in (owner, *arguments) if not isinstance(it, FunctionSymbol)
+        ]
         after = self._in_v8(run, "after", name, owner, *arguments)
         if isinstance(owner, Changeable):
             owner.value = after

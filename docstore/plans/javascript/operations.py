@@ -50,23 +50,30 @@ _MOST_PASSES = _CALLS_PER_REQUEST = 10_000
 
 @dataclass(frozen=True)
 class Operation:
-    """An operator, method, function or constructor, or a whole map or `$where` on the fields in `names`.
+    """A call that V8 makes. `names` depend on the `kind`, and `context` is the job's V8.
 
-    The kind "after" gives the receiver as a method leaves it. `context` is the job's V8."""
+    | kind | `names` |
+    | --- | --- |
+    | operator, function, new | its sign or name |
+    | method | its name, then the text of any callback |
+    | after | the same. It gives the receiver as the method leaves it. |
+    | helper | its text |
+    | map, where | the fields that the whole function reads |
+    """
 
-    kind: Literal["operator", "method", "after", "function", "new", "map", "where"]
+    kind: Literal["operator", "method", "after", "function", "new", "helper", "map", "where"]
     names: tuple[str, ...]
     context: ScriptContext | None = field(default=None, compare=False, repr=False)
 
     @property
     def __name__(self) -> str:
         prefix = {"method": ".", "after": "after ", "new": "new "}.get(self.kind, "")
-        return f"{self.kind} in V8" if self.kind in ("map", "where") else prefix + self.names[0]
+        return f"{self.kind} in V8" if self.kind in ("helper", "map", "where") else prefix + self.names[0]
 
     @property
     def cost(self) -> float:
         """Of one call, in calls of a quick Python function."""
-        return 6 if self.kind == "map" else 0.5 if (self.kind, self.names) in _SHORTCUTS else 2
+        return 6 if self.kind in ("helper", "map") else 0.5 if (self.kind, self.names) in _SHORTCUTS else 2
 
     def __call__(self, *arguments: Any) -> Any:
         return self._results([[argument] for argument in arguments], 1)[0]
@@ -83,9 +90,11 @@ class Operation:
             results = list(map(shortcut, *full))
             if not any(result is NotImplemented for result in results):
                 return results
-        if self.kind != "map" and self.names[:1] and self.names[0] in _SEE_IDENTITY:
+        is_whole = self.kind in ("map", "where")
+        runs_own_code = self.kind == "helper" or len(self.names) > 1
+        if not is_whole and (runs_own_code or self.names[0] in _SEE_IDENTITY):
             _refuse_equal_objects(full)
-        is_changed = self.kind in ("after", "map", "where") or f".{self.names[0]}" in calls.CHANGES
+        is_changed = is_whole or self.kind == "after" or f".{self.names[0]}" in calls.CHANGES
         assert self.context is not None
         try:
             payload = b"".join(map(values.encode_value, repeat(""), full if is_changed else columns))
@@ -103,7 +112,7 @@ def _refuse_equal_objects(columns: list[list[Any]]) -> None:
     def objects(value: Any) -> Iterator[str]:
         if type(value) not in PRIMITIVES:
             yield repr(value)
-            for item in value if type(value) is list else ():
+            for item in value.values() if type(value) is dict else value if type(value) is list else ():
                 yield from objects(item)
 
     with_objects = [column for column in columns if not PRIMITIVES.issuperset(map(type, column))]

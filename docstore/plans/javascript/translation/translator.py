@@ -14,6 +14,12 @@ from docstore.javascript.syntax import FUNCTIONS, Node
 from docstore.plans.javascript import calls
 from docstore.plans.javascript.code import Binding, JobCode
 from docstore.plans.javascript.translation.idioms import as_default, flattened, is_same_read, read_count
+from docstore.plans.javascript.translation.limits import (
+    changes_objects,
+    check_strict_mode,
+    is_self_contained,
+    only_declares,
+)
 from docstore.plans.python.symbolic.symbols import Unsupported
 
 _NUMBERS = {
@@ -66,8 +72,7 @@ class _Translator:
         self._allowed_jumps: tuple[str, ...] = ()
 
     def entry(self) -> ast.FunctionDef:
-        for set_up in self._code.set_ups:
-            self._check_only_declares(set_up)
+        check_strict_mode(self._code)
         names = ["key", "values"] if self._phase == "reduce" else ["document"]
         function = self._lasting(self._code.phases[self._phase])
         result = _js("finish", _js("invoke", function, _load("arguments")))
@@ -75,14 +80,6 @@ class _Translator:
             "this", _js("begin", ast.NamedExpr(_store("arguments"), _list(list(map(_load, names)))))
         )
         return _define(self._phase, names, [begin, *self._frames[0].preamble, ast.Return(result)])
-
-    def _check_only_declares(self, set_up: Node) -> None:
-        for node in set_up.walk():
-            changes = node.type in ("AssignmentExpression", "UpdateExpression", "IfStatement", *_LOOPS) or (
-                node.callee and calls.read_call(self._code, node).name in calls.CHANGES
-            )
-            if (changes or node.operator == "delete") and self._code.is_in_set_up(node):
-                raise Unsupported("has set-up code that does more than declare")
 
     # Variables and functions
 
@@ -147,36 +144,54 @@ class _Translator:
 
     def _function(self, node: Node) -> ast.expr:
         """Its definition goes to the top of the enclosing function, as JavaScript's declarations do."""
-        name, outer_jumps = self._names.setdefault(node, self._new_name()), self._allowed_jumps
-        if node.type == "FunctionExpression" and node.id and self._code.variables[node.id].reads:
-            raise Unsupported("calls itself")
-        self._frames.append(frame := _Frame(node))
-        self._allowed_jumps = ()
+        name, outer = self._names.setdefault(node, self._new_name()), (self._frames, self._allowed_jumps)
+        self._frames, self._allowed_jumps = [*self._frames, frame := _Frame(node)], ()
         names = [self._new_name() for _ in node.params]
-        body: list[ast.stmt] = [
-            ast.Expr(self._set(it, _load(n))) for it, n in zip(node.params, names, strict=True)
-        ]
-        body += [ast.Return(self._value(node.body))] if node.expression else self._statements(node.body.body)
-        self._frames.pop()
-        self._allowed_jumps = outer_jumps
+        try:
+            body = self._body(node, names)
+        except Unsupported:
+            if self._phase == "reduce" or not is_self_contained(self._code, node):
+                raise
+            body, frame = [ast.Expr(_js("unsupported"))], _Frame(node)
+        self._frames, self._allowed_jumps = outer
         shared = [ast.Nonlocal(sorted(frame.outer_names))] if frame.outer_names else []
         body = [*shared, *frame.preamble, *body, ast.Return(_js("undefined"))]
         self._frames[-1].preamble.append(_define(name, names, body))
-        return _load(name)
+        return self._defined(node)
+
+    def _body(self, node: Node, parameters: list[str]) -> list[ast.stmt]:
+        if node.type == "FunctionExpression" and node.id and self._code.variables[node.id].reads:
+            raise Unsupported("calls itself")
+        taken = [
+            ast.Expr(self._set(it, _load(name))) for it, name in zip(node.params, parameters, strict=True)
+        ]
+        return [
+            *taken,
+            *([ast.Return(self._value(node.body))] if node.expression else self._statements(node.body.body)),
+        ]
+
+    def _defined(self, node: Node) -> ast.expr:
+        """A function that needs nothing from around it comes with its text, so that V8 can run it alone."""
+        function = _load(self._names[node])
+        if self._phase == "reduce" or not is_self_contained(self._code, node):
+            return function
+        return _js("with_text", function, _constant(node.text), _constant(changes_objects(self._code, node)))
 
     def _lasting(self, node: Node) -> ast.expr:
         """A value from the scope or from set-up code, which no call changes."""
-        value = self._code.resolve(node)
+        code, names = self._code, list[Node]()
+        value = code.resolve(node, names)
         if value.type in FUNCTIONS:
             if value not in self._names:
                 inner, self._frames = self._frames, self._frames[:1]
                 self._function(value)
                 self._frames = inner
-            return _load(self._names[value])
-        variable = self._code.variables.get(node)
-        if variable and variable.is_given and self._code.is_global(variable) and value.type == "Data":
+            return self._defined(value)
+        variable = code.variables.get(node)
+        is_given = variable and variable.is_given and code.is_global(variable) and value.type == "Data"
+        if variable and (is_given or self._phase == "reduce"):
             return _js("given", _constant(variable.name))
-        if value.type in ("Data", "Identifier") or not self._code.is_in_set_up(value):
+        if value.type == "Identifier" or not code.is_in_set_up(value) or not only_declares(code, names):
             raise Unsupported(f"uses {node.name or 'a value'} from outside the function")
         return self._value(value)
 
@@ -331,6 +346,8 @@ class _Translator:
                 return self._logical(node.operator, self._value(node.left), node.right)
             case "AssignmentExpression" | "UpdateExpression":
                 return self._assignment(node)
+            case "UnaryExpression" if node.operator == "void":
+                return _last([self._value(node.argument), _js("undefined")])
             case "UnaryExpression" if node.operator == "!":
                 return _js("negate", self._value(node.argument))
             case "UnaryExpression" if node.operator == "-" and type(node.argument.value) in (int, float):
