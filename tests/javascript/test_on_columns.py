@@ -195,6 +195,8 @@ class TestByDefault:
         (path := tmp_path / "access.log").write_text(log(0, 50))
         result = on_both_engines(docstore.files(path), as_map("emit(this.resource.length, this.bytes)"), SUM)
         assert list(result) == [{"_id": 2.0, "value": 45.0}, {"_id": 3.0, "value": 1180.0}]
+        names = docstore.files(path).mapReduce(as_map("for (var name in this) emit(name, 1)"), SUM)
+        assert {"_id": "bytes", "value": 50.0} in list(names)
 
 
 def test_many_row_groups(memory_db, in_pieces):

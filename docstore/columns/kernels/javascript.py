@@ -424,7 +424,6 @@ KERNELS: dict[object, Kernel] = {
     operations.or_else: _or_else,
     operations.is_null: partial(_by_type, lambda kind: False),
     operations.array: lambda column, /: column if column.kinds == {list} else None,
-    operations.document: lambda column, /: column if column.kinds == {dict} else None,
     operations.addend: lambda column, /: _as_field(column) if _has_kind(column, *_PLAIN_NUMBERS) else None,
     operations.indexed: partial(_with_indexes, False),
     operations.entries: _entries,

@@ -37,7 +37,7 @@ from docstore.plans.python.symbolic.symbols import (
 )
 
 _ITEM = Variable("item")
-_WHOLE = call(operations.document, Field(WHOLE_DOCUMENT, "any"))
+_WHOLE = Field(WHOLE_DOCUMENT, "any")
 _DEEPEST_LITERAL = 40  # With a stored value inside, it stays within the depth that V8 would write.
 _WITH_CALLBACK_IN_V8 = ("replace", "replaceAll", "sort", "toSorted")
 _COMPARISONS = ("<", "<=", ">", ">=", "==", "===", "in", "instanceof")

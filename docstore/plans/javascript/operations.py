@@ -266,12 +266,6 @@ def entries(value: Any) -> list[tuple[str, Any]]:
     return [] if is_null(value) else [(str(index), item) for index, item in indexed(value)]
 
 
-def document(value: Any) -> Any:
-    if type(value) is not dict:
-        raise Declined("map reads every field, and only a collection's columns have them all")
-    return value
-
-
 def addend(value: Any) -> float:
     if type(value) not in (int, float):
         raise Declined("map adds up something other than numbers in a loop")
