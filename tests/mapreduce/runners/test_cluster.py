@@ -128,5 +128,9 @@ def test_splits_of_a_log_run_as_columns_where_they_can(executor, tmp_path, monke
         result = run(*job, executor=executor, query=query)
     with pytest.warns(docstore.LoadWarning):
         assert (result.plan.engine, list(result)) == ("columns", list(run(*job, engine="rows", query=query)))
+    script = ("function () { emit(this.status, this.bytes) }", "function (k, v) { return Array.sum(v) }")
+    with pytest.warns(docstore.LoadWarning):
+        result, expected = run(*script, executor=executor), run(*script, engine="rows")
+    assert (result.plan.engine, list(result)) == ("columns", list(expected))
     with pytest.raises(MapReduceError, match="ZeroDivisionError"):
         run(lambda this: emit(1 // (this.status - 408), 1), job[1], executor=executor)
