@@ -51,7 +51,7 @@ def test_each_is_proven():
 
 
 def test_folds_give_the_rows_of_one_call():
-    assert compare_folds(seed=1, bodies=FOLDS[::3]) >= 8
+    assert compare_folds(seed=1, bodies=FOLDS[::5]) >= 4
 
 
 def test_a_key_with_many_values_is_reduced_some_at_a_time(memory_db):

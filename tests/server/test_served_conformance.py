@@ -1,6 +1,7 @@
 import pymongo
 import pytest
 
+from docstore.columns import threshold
 from docstore.server import Server
 from docstore.storage import Store
 from tests.conformance.test_cases import CASES, replay
@@ -13,7 +14,11 @@ def driver():
 
 
 @pytest.mark.parametrize("steps", CASES)
-def test_case_through_pymongo(driver, steps):
+def test_case_through_pymongo(driver, steps, monkeypatch):
+    """Here every mapReduce and `$where` is offered to columns. The replay on a file leaves them on rows."""
+    if any(name in repr(steps) for name in ("'mapReduce'", "'$where'")):
+        monkeypatch.setattr(threshold, "WORTH_AN_IMPORT", 0)
+        monkeypatch.setattr(threshold, "WORTH_LOWERING", 0)
     for name in driver.list_database_names():
         driver.drop_database(name)
     replay(driver, steps)
