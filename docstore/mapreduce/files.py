@@ -95,9 +95,11 @@ class _FileInput(Input):
         check_no_limit(spec)
         return sum(whole.file.text_size for whole in self._files) // _BYTES_PER_RECORD
 
-    def prepare_columns(self) -> None:
+    def prepare_columns(self, paths: Collection[Path]) -> None:
         from docstore.mapreduce.columnar.on_files import surveyed
 
+        if () in paths:
+            raise Declined("map lists a document's fields, which columns of a file do not: load it first")
         if self._spec.engine == "auto":
             self._files = surveyed(self._files)
 

@@ -57,7 +57,7 @@ def choose_strategy(spec: Spec, program: Program, input: Input) -> Strategy:
         _check_options(spec, input)
         map_plan = lower_job(spec, program)
         require_polars()
-        input.prepare_columns()
+        input.prepare_columns(map_plan.paths())
     except Declined as why:
         return strategy_for_rows(spec, program, input.parts, str(why))
     placement = Placement("columns", "in process")

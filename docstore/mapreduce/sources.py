@@ -66,8 +66,8 @@ class Input(ABC):
         """About how many documents there are. Raises `Declined` if the job cannot have them as columns."""
         raise Declined("columns are made from a collection or from files")
 
-    def prepare_columns(self) -> None:  # noqa: B027
-        """The planner's last step, which may use Polars. Raises `Declined` if columns would be slower."""
+    def prepare_columns(self, paths: Collection[Path]) -> None:  # noqa: B027
+        """The planner's last step, which may use Polars. Raises `Declined` if columns are slower or unfit."""
 
     def columns(self, paths: Collection[Path], monitor: Monitor) -> AbstractContextManager["ColumnParts"]:
         """The documents, with a column for each path. Reading them moves the monitor on."""

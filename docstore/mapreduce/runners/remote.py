@@ -12,6 +12,7 @@ from docstore.mapreduce.languages.python.pickling import PickledCode, ValueCodec
 from docstore.mapreduce.runners.protocol import Runner
 from docstore.mapreduce.runners.worker import MapResult, MapTask, PickledJob, cannot_leave
 from docstore.mapreduce.sources import Part
+from docstore.mapreduce.storable import encode_key
 
 
 class RemoteRunner(Runner):
@@ -65,7 +66,9 @@ class RemoteRunner(Runner):
             task = sent.popleft()
             ended: Combiner = self.pickled[1].loads(result.combiner)
             if ended.first_checked:  # The worker could not check its values against earlier parts'.
-                self.program.combine({b"": (b"", [*ended.first_checked])}, Tally(), combiner)
+                order, key = encode_key(None)
+                values = self.program.reducer.from_python([*ended.first_checked])
+                self.program.combine({order: (key, values)}, Tally(), combiner)
             if result.tally.reduce and not combiner.is_on:
                 # The worker combined, but an earlier part has since turned combining off.
                 [result] = run([MapTask(task.parts, Combiner(is_on=False))])
