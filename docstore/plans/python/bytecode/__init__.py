@@ -1,1 +1,1 @@
-"""Reading a function's bytecode. Only `versions` knows how one release of Python differs from another."""
+"""Reading a function's bytecode. Only `versions` and `outline` know how releases of Python differ."""
