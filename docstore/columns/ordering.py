@@ -14,11 +14,13 @@ from bson import Int64, ObjectId
 from docstore.columns.forms.codes import (
     MANY_VALUES,
     Codes,
+    as_rows,
     combine,
     join,
     offsets_of,
     rank,
     row_numbers,
+    rows_where,
     stable_sort,
     zeros,
 )
@@ -177,7 +179,7 @@ def _dictionary_codes(column: Dictionary, missing_is_null: bool) -> Codes:
             known = _TEXT_RANKS[whole] = _rank_texts(texts)
         table = known.numbers
         if Missing in whole.kinds and not missing_is_null:
-            gaps = [code for code in texts.is_null().arg_true() if whole.values[code] is MISSING]
+            gaps = [code for code in rows_where(texts.is_null()) if whole.values[code] is MISSING]
             table = table.clone().scatter(gaps, 0)
         return Codes(table.gather(column.codes), known.span)
     if len(column.values) <= FEW_VALUES:
@@ -238,7 +240,7 @@ def stable_order(parts: Sequence[Codes]) -> pl.Series:
     if span < 2**62:
         return stable_sort(combine(parts).numbers)
     table = pl.DataFrame({str(position): part.numbers for position, part in enumerate(parts)})
-    return table.select(pl.arg_sort_by(table.columns, maintain_order=True)).to_series()
+    return as_rows(table.select(pl.arg_sort_by(table.columns, maintain_order=True)).to_series())
 
 
 def sorted_rows(orders: Sequence[Order], most: int | None = None) -> pl.Series:

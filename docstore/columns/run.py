@@ -11,7 +11,7 @@ import bson
 import polars as pl
 
 from docstore.columns.calls.budget import Budget
-from docstore.columns.forms.codes import row_numbers
+from docstore.columns.forms.codes import row_numbers, rows_where
 from docstore.columns.forms.column import Column, Containers, Dictionary, Lists, Mixed, Vector
 from docstore.columns.kernels import dates
 from docstore.columns.mapping.selection import Selection
@@ -81,7 +81,7 @@ def run_plan(
     selection = Selection(documents, columns, budget)
     rows = selection.evaluate(plan.filter).truth() if plan.filter else None
     if plan.limit:
-        rows = (row_numbers(documents) if rows is None else rows.arg_true()).head(plan.limit)
+        rows = (row_numbers(documents) if rows is None else rows_where(rows)).head(plan.limit)
     if zone is not None:
         selection = Selection(documents, {path: in_zone(it, zone) for path, it in columns.items()}, budget)
     selection = selection if rows is None else selection.select(rows)
@@ -94,7 +94,7 @@ def sorted_positions(plan: Plan, documents: int, columns: Mapping[Path, Column],
     If the plan has a limit, they are only those that pass its filter and that limit. Raises `Declined`."""
     selection, rows, orders = Selection(documents, columns, Budget()), row_numbers(documents), []
     if plan.limit and plan.filter:
-        rows = selection.evaluate(plan.filter).truth().arg_true()
+        rows = rows_where(selection.evaluate(plan.filter).truth())
         selection = selection.select(rows)
     if rows.is_empty():
         return rows

@@ -11,7 +11,7 @@ import polars as pl
 
 from docstore.columns.cache import CACHE
 from docstore.columns.calls.python import Budget
-from docstore.columns.forms.codes import chosen, row_numbers
+from docstore.columns.forms.codes import chosen, row_numbers, rows_where
 from docstore.columns.forms.column import Column, Dictionary, Lists, Vector
 from docstore.columns.mapping.selection import Selection
 from docstore.columns.ordering import sorted_rows
@@ -138,7 +138,7 @@ class Scan:
                 raise Declined("an array sorts by one of its items")
             orders.append((column, to_float(direction) < 0))
         rows = sorted_rows(orders, most).sort()
-        return rows if flags is None else flags.arg_true().gather(rows)
+        return rows if flags is None else rows_where(flags).gather(rows)
 
 
 def _field(name: str) -> Field:

@@ -7,7 +7,7 @@ from typing import Any
 
 import polars as pl
 
-from docstore.columns.forms.codes import bounds, join, row_numbers, zeros
+from docstore.columns.forms.codes import as_rows, bounds, join, row_numbers, zeros
 from docstore.columns.forms.column import (
     Column,
     Containers,
@@ -33,7 +33,7 @@ def encode_text(texts: pl.Series) -> Dictionary:
     categories = texts.cast(pl.Categorical(pl.Categories.random()))
     distinct = categories.unique().drop_nulls()
     words = distinct.cast(pl.String)
-    order, first = words.arg_sort(), int(texts.has_nulls())
+    order, first = as_rows(words.arg_sort()), int(texts.has_nulls())
     physical = distinct.to_physical().gather(order)
     of_null = bounds(physical)[1] + 1 if len(words) else 0
     table = zeros(of_null + 1).scatter(physical, row_numbers(len(words)) + first)

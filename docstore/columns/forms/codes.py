@@ -54,7 +54,7 @@ def renumber(codes: Codes) -> tuple[pl.Series, pl.Series]:
     if span > _TABLE_SLOTS_PER_ROW * len(numbers):
         return _rank_sparse(numbers)
     numbers, table = numbers.cast(pl.UInt32), zeros(span)
-    used = (table.scatter(numbers, 1) > 0).arg_true()
+    used = rows_where(table.scatter(numbers, 1) > 0)
     return numbers if len(used) == span else table.scatter(used, row_numbers(len(used))).gather(numbers), used
 
 
@@ -92,7 +92,7 @@ def stable_sort(data: pl.Series) -> pl.Series:
     shift = 2 ** len(data).bit_length()
     low, high = bounds(data) if data.dtype.is_integer() and len(data) else (0, _MOST_COMBINATIONS)
     if (high - low + 1) * shift > _MOST_COMBINATIONS:
-        return data.to_frame("key").select(pl.arg_sort_by("key", maintain_order=True)).to_series()
+        return as_rows(data.to_frame("key").select(pl.arg_sort_by("key", maintain_order=True)).to_series())
     # One sort of both as a single number is much quicker.
     both = (data - low).cast(pl.Int64) * shift + row_numbers(len(data))
     rows: pl.Series = both.sort() & (shift - 1)
@@ -140,6 +140,18 @@ def zeros(count: int) -> pl.Series:
 
 def row_numbers(count: int) -> pl.Series:
     return pl.int_range(count, dtype=pl.UInt32, eager=True)
+
+
+def as_rows(positions: pl.Series) -> pl.Series:
+    """Positions that Polars has found, as UInt32, the type of all row numbers and codes here.
+
+    `polars[rt64]` gives UInt64, which cannot be joined with those, and makes Int128 of an Int64."""
+    return positions if positions.dtype == pl.UInt32 else positions.cast(pl.UInt32)
+
+
+def rows_where(flags: pl.Series) -> pl.Series:
+    """The numbers of the rows whose flag is true."""
+    return as_rows(flags.arg_true())
 
 
 def join(parts: Sequence[pl.Series]) -> pl.Series:

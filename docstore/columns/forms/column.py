@@ -17,6 +17,7 @@ from bson import Int64, ObjectId
 
 from docstore.columns.forms.codes import (
     Codes,
+    as_rows,
     bounds,
     chosen,
     combine,
@@ -27,6 +28,7 @@ from docstore.columns.forms.codes import (
     rank,
     renumber,
     row_numbers,
+    rows_where,
     zeros,
 )
 from docstore.columns.forms.objects import (
@@ -185,7 +187,7 @@ class Dictionary:
         truths = pl.Series(list(map(bool, self.values)), dtype=pl.Boolean)
         if truths.all() or not truths.any():
             return truths.new_from_index(0, len(self))
-        for truth, codes in ((True, truths.arg_true()), (False, (~truths).arg_true())):
+        for truth, codes in ((True, rows_where(truths)), (False, rows_where(~truths))):
             if len(codes) == 1:  # Comparing is much quicker than looking up.
                 return self.codes.eq(int(codes[0])) if truth else self.codes.ne(int(codes[0]))
         return truths.gather(self.codes)
@@ -239,9 +241,9 @@ class Lists:
     def owners(self) -> pl.Series:
         """The row of each item."""
         if self._are_short:
-            return self.truth().arg_true()
+            return rows_where(self.truth())
         rows = pl.DataFrame({"length": self.lengths}).with_row_index().filter(pl.col("length") > 0)
-        return rows.select(pl.col("index").repeat_by("length").explode()).to_series().drop_nulls()
+        return as_rows(rows.select(pl.col("index").repeat_by("length").explode()).to_series()).drop_nulls()
 
     def in_turn(self) -> "Column":
         """The items of each row, end to end."""
@@ -330,7 +332,7 @@ class Mixed:
         for start, part in zip(starts, self.parts, strict=False):
             is_own = (self.places >= start) & (self.places < start + len(part))
             if is_own.any():
-                found.append((is_own.arg_true(), part.take(self.places.filter(is_own) - start)))
+                found.append((rows_where(is_own), part.take(self.places.filter(is_own) - start)))
         return found
 
     def take(self, rows: pl.Series) -> "Mixed":

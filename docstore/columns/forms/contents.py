@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from docstore.columns.forms.building import interleave
-from docstore.columns.forms.codes import row_numbers
+from docstore.columns.forms.codes import row_numbers, rows_where
 from docstore.columns.forms.column import Column, Containers, Dictionary, Lists, Mixed
 from docstore.plans.sharing import is_container, survey
 
@@ -72,7 +72,7 @@ def remade_at_nans(column: Dictionary, make: Callable[[pl.Series], list[Any]]) -
         survey([it]).has_nan if is_container(type(it)) else isinstance(it, float) and it != it
         for it in column.values
     ]
-    rows = pl.Series(flags, dtype=pl.Boolean).gather(column.codes).arg_true()
+    rows = rows_where(pl.Series(flags, dtype=pl.Boolean).gather(column.codes))
     if not len(rows):
         return column
     codes = column.codes.clone().scatter(rows, row_numbers(len(rows)) + len(column.values))

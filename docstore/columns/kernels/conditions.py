@@ -9,7 +9,7 @@ import polars as pl
 
 from docstore.columns.calls.budget import Budget
 from docstore.columns.calls.python import call_python
-from docstore.columns.forms.codes import join, row_numbers, zeros
+from docstore.columns.forms.codes import join, row_numbers, rows_where, zeros
 from docstore.columns.forms.column import (
     Column,
     Containers,
@@ -151,7 +151,7 @@ def _test_texts(column: Dictionary, operator: str, operand: Any) -> pl.Series | 
         verdicts = search(texts, operand)
     if verdicts is None:
         return None
-    gaps = verdicts.is_null().arg_true()
+    gaps = rows_where(verdicts.is_null())
     unsure = Dictionary(codes.gather(gaps), column.values, whole=column.whole or column).dictionary()
     found = pl.Series(list(map(matcher({operator: operand}), unsure.values)), dtype=pl.Boolean)
     verdicts.scatter(gaps, found.gather(unsure.codes))

@@ -16,7 +16,7 @@ from bson import Int64, ObjectId
 
 from docstore.columns.cache import check_fits
 from docstore.columns.forms.building import column_of, concatenate, interleave
-from docstore.columns.forms.codes import divide, row_numbers, zeros
+from docstore.columns.forms.codes import as_rows, divide, row_numbers, rows_where, zeros
 from docstore.columns.forms.column import (
     Column,
     Containers,
@@ -74,8 +74,8 @@ def _of_doubles(doubles: pl.Series) -> Column:
     codes = odd.is_nan().cast(pl.UInt32) * 2 + (odd == float("inf")).cast(pl.UInt32)
     whole = Dictionary(row_numbers(3), [float("-inf"), float("inf"), float("nan")])
     parts = [
-        (is_finite.arg_true(), Vector(float, doubles.filter(is_finite))),
-        ((~is_finite).arg_true(), whole.take(codes)),
+        (rows_where(is_finite), Vector(float, doubles.filter(is_finite))),
+        (rows_where(~is_finite), whole.take(codes)),
     ]
     return interleave([part for part in parts if len(part[0])])  # type: ignore[misc]
 
@@ -161,7 +161,7 @@ def _or_else(column: Column, default: Column, /) -> Column | None:
         is_number = other.kind is float
         return Vector(float, column.data.cast(pl.Float64).zip_with(truth, other.data)) if is_number else None
     parts = [
-        (rows.arg_true(), side.take(rows))
+        (rows_where(rows), side.take(rows))
         for side, rows in ((column, truth), (default, ~truth))
         if rows.any()
     ]
@@ -250,7 +250,7 @@ def _member(owner: Column, names: Column, /) -> Column | None:
         (index.data >= 0) & (index.data < owner.lengths) & (index.data.cast(pl.Float64).floor() == index.data)
     )
     found = owner.items.take(owner.starts.filter(has) + index.data.filter(has).cast(pl.Int64))
-    parts = [(has.arg_true(), found), (lacking := (~has).arg_true(), constant(MISSING, len(lacking)))]
+    parts = [(rows_where(has), found), (lacking := rows_where(~has), constant(MISSING, len(lacking)))]
     return interleave([part for part in parts if len(part[0])])
 
 
@@ -296,8 +296,8 @@ def _index_of(lists: Column, wanted: Column, /) -> Vector | None:
     owners, items = lists.flatten()
     distinct = items.dictionary()
     verdicts = [type(it) in (str, int, float) and it == value for it in distinct.values]
-    places = pl.Series(verdicts).gather(distinct.codes).arg_true()
-    places = places.gather(owners.gather(places).arg_unique())
+    places = rows_where(pl.Series(verdicts).gather(distinct.codes))
+    places = places.gather(as_rows(owners.gather(places).arg_unique()))
     rows, starts = owners.gather(places), lists.lengths.cum_sum() - lists.lengths
     return Vector(int, (zeros(len(lists)).cast(pl.Int64) - 1).scatter(rows, places - starts.gather(rows)))
 

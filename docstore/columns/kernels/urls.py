@@ -6,6 +6,7 @@ from urllib.parse import ParseResult, SplitResult, urlsplit
 
 import polars as pl
 
+from docstore.columns.forms.codes import rows_where
 from docstore.columns.forms.column import Column, Containers, Dictionary
 
 # Every Python cuts these URLs in the same way: printable ASCII, without the brackets of IPv6 or `;`.
@@ -20,7 +21,7 @@ def parse(parser: Callable[[str], Any], urls: Column, /) -> Containers | None:
     urls = urls.dictionary()
     try:
         texts = pl.Series(urls.values, dtype=pl.String)
-        others = (~texts.str.contains(_PLAIN)).arg_true()
+        others = rows_where(~texts.str.contains(_PLAIN))
         parsed = [parser(urls.values[position]) for position in others]
     except ValueError:
         return None

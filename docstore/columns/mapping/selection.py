@@ -10,7 +10,7 @@ from docstore.columns.cache import check_fits
 from docstore.columns.calls.budget import Budget
 from docstore.columns.calls.python import call_python
 from docstore.columns.forms.building import concatenate, interleave
-from docstore.columns.forms.codes import count_of, join, row_numbers
+from docstore.columns.forms.codes import as_rows, count_of, join, row_numbers
 from docstore.columns.forms.column import Column, Dictionary, Lists, Mixed, Vector, constant, holds
 from docstore.columns.forms.contents import has_nan, with_own_nans
 from docstore.columns.forms.objects import Unreached
@@ -186,9 +186,11 @@ class Selection:
             return constant([], self.size)
         rows = join([rows for rows, _ in parts])
         owners, starts = owners.gather(rows.sort()), row_numbers(self.size)
-        lengths = owners.search_sorted(starts, "right") - owners.search_sorted(starts, "left")
+        lengths = as_rows(owners.search_sorted(starts, "right")) - as_rows(
+            owners.search_sorted(starts, "left")
+        )
         items = concatenate([column for _, column in parts])
-        return Lists.of(lengths, items if len(parts) == 1 else items.take(rows.arg_sort()))
+        return Lists.of(lengths, items if len(parts) == 1 else items.take(as_rows(rows.arg_sort())))
 
     def _chosen(self, element: Expression, rows: pl.Series) -> Iterator[tuple[pl.Series, Column]]:
         """For each outcome of the element's choices, those of `rows` that have it, and their values."""

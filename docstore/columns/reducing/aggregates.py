@@ -12,7 +12,7 @@ import polars as pl
 
 from docstore.columns.calls.python import Budget
 from docstore.columns.forms.building import column_of, concatenate
-from docstore.columns.forms.codes import Codes, combine, row_numbers, zeros
+from docstore.columns.forms.codes import Codes, as_rows, combine, row_numbers, zeros
 from docstore.columns.forms.column import (
     Column,
     Containers,
@@ -316,7 +316,7 @@ def _union(fold: folds.Union, input: _FoldInput) -> Results | None:
     members = _members(input.part)
     if members is None or (codes := _equality_codes(members.items)) is None:
         return None
-    firsts = combine([input.grouping.within(members.owners), codes]).numbers.arg_unique()
+    firsts = as_rows(combine([input.grouping.within(members.owners), codes]).numbers.arg_unique())
     if isinstance(fold, SizedUnion) and members.owners is None:
         sizes = input.grouping.aggregate(zeros(len(members.items)).scatter(firsts, 1), "sum")
         return lambda: map(range, sizes().to_list())
@@ -337,7 +337,7 @@ def _by_key(fold: folds.ByKey, input: _FoldInput) -> Results | None:
         return None
 
     def results() -> Iterable[Any]:
-        entries, order = list(folded()), pairs.firsts().arg_sort()
+        entries, order = list(folded()), as_rows(pairs.firsts().arg_sort())
         firsts = pairs.firsts().gather(order)
         owners = _owners_of(keys, firsts)
         names = input.grouping.lists(keys.items.take(firsts), owners)

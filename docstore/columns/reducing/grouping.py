@@ -17,12 +17,14 @@ from docstore.columns.forms.building import encode_text
 from docstore.columns.forms.codes import (
     MANY_VALUES,
     Codes,
+    as_rows,
     changes,
     combine,
     has_many_values,
     offsets_of,
     rank,
     row_numbers,
+    rows_where,
     stable_sort,
     zeros,
 )
@@ -175,7 +177,7 @@ class Grouping:
         positions, used, sizes = _sort_by_code(self.within(owners))
         groups = self._result("code")
         counts = pl.zeros(len(groups), pl.Int64, eager=True)
-        return positions, counts.scatter(groups.search_sorted(used), sizes)
+        return positions, counts.scatter(as_rows(groups.search_sorted(used)), sizes)
 
     @cached_property
     def _arranged(self) -> tuple[pl.Series, pl.Series]:
@@ -197,7 +199,7 @@ def _sort_by_code(codes: Codes) -> tuple[pl.Series, pl.Series, pl.Series]:
     if codes.span > _MANY_GROUPS and len(numbers):  # One sort is quicker than many lists.
         positions = stable_sort(numbers)
         ordered = numbers.gather(positions)
-        starts = changes(ordered).arg_true()
+        starts = rows_where(changes(ordered))
         sizes = starts.shift(-1, fill_value=len(numbers)) - starts
         return positions, ordered.gather(starts), sizes.cast(pl.Int64)
     rows = pl.DataFrame({"code": numbers, "position": positions}).lazy()

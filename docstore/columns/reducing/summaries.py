@@ -14,7 +14,7 @@ from typing import Any, Protocol
 import polars as pl
 from bson import Decimal128, Int64
 
-from docstore.columns.forms.codes import Codes, divide, join
+from docstore.columns.forms.codes import Codes, divide, join, rows_where
 from docstore.columns.forms.column import Column, Containers, Vector, holds
 from docstore.columns.forms.tidying import appended
 from docstore.columns.kernels.aggregation.documents import has_kind, or_null, where
@@ -42,7 +42,7 @@ def summarise(
     if function in ("$stdDevPop", "$stdDevSamp"):
         return _spread(_as_floats(column), grouping)
     numbers = _as_floats(column)
-    rows = numbers.is_not_null().arg_true() if numbers.has_nulls() else None
+    rows = rows_where(numbers.is_not_null()) if numbers.has_nulls() else None
     return lambda: _Numbers(numbers.drop_nulls(), grouping.numbers(rows), grouping.count(), fractions)
 
 

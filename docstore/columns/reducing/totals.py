@@ -12,7 +12,7 @@ import polars as pl
 from bson import Decimal128, Int64
 
 from docstore.columns.forms.building import interleave
-from docstore.columns.forms.codes import divide, join, row_numbers
+from docstore.columns.forms.codes import divide, join, row_numbers, rows_where
 from docstore.columns.forms.column import Column, Dictionary, Vector, holds, is_constant
 from docstore.columns.kernels.aggregation.documents import has_kind, where
 from docstore.columns.kernels.aggregation.numbers import integers
@@ -97,7 +97,7 @@ class Totals:
             cases.append(
                 (is_whole, lambda rows: integers(whole.filter(rows).cast(pl.Int64), longs.filter(rows) > 0))
             )
-        return interleave([(rows.arg_true(), make(rows)) for rows, make in cases if rows.any()])
+        return interleave([(rows_where(rows), make(rows)) for rows, make in cases if rows.any()])
 
     def as_decimals(self) -> "Totals":
         """The totals of the same whole numbers, had each been converted by `$toDecimal`."""

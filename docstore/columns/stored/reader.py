@@ -11,6 +11,7 @@ import polars as pl
 
 from docstore.columns.cache import CACHE, check_fits, memory_limit
 from docstore.columns.forms.building import interleave
+from docstore.columns.forms.codes import rows_where
 from docstore.columns.forms.column import Column, Containers, Dictionary
 from docstore.columns.stored.outlines import Reader, find_shreds
 from docstore.columns.stored.shredding import (
@@ -129,7 +130,7 @@ class ColumnReader:
         reader = ColumnReader(self._store, self._snapshot, paths, self._asked, self._only_if_faster)
         fields = reader.read(run).columns
         self.extracted = max(self.extracted, reader.extracted)
-        rows = [(listed.codes == code).arg_true() for code in range(len(shapes))]
+        rows = [rows_where(listed.codes == code) for code in range(len(shapes))]
         parts = [
             (own, Containers("{}", tuple(names), tuple(fields[name,].take(own) for name in names)))
             for own, names in zip(rows, shapes, strict=True)

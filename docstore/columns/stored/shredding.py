@@ -26,7 +26,7 @@ import polars as pl
 from bson import DBRef, Int64, ObjectId
 
 from docstore.columns.forms.building import encode_text, interleave
-from docstore.columns.forms.codes import rank, row_numbers, zeros
+from docstore.columns.forms.codes import rank, row_numbers, rows_where, zeros
 from docstore.columns.forms.column import Column, Containers, Dictionary, Lists, Vector, constant, vector_of
 from docstore.columns.forms.objects import Unreached
 from docstore.plans.plan import Path
@@ -242,7 +242,7 @@ def descend(shreds: pl.DataFrame, path: Path) -> pl.DataFrame:
             elif series.dtype == pl.List:
                 shreds = _marked(shreds, series.is_not_null(), _BLOCKED)
         if "bson" in parents:
-            places = parents["bson"].is_not_null().arg_true()
+            places = rows_where(parents["bson"].is_not_null())
             found = shred(_values_at(codec.decode_all(b"".join(parents["bson"].drop_nulls())), ("", name)))
             rows = row_numbers(len(shreds)).scatter(places, row_numbers(len(places)) + len(shreds))
             shreds = join_shreds([shreds, found])[rows]
@@ -295,8 +295,8 @@ def unshred(shreds: pl.DataFrame) -> Column:
         return encode_text(shreds.to_series())
     if shreds.width == 1 and not shreds.to_series().has_nulls():
         return _column(shreds.to_series())
-    parts = [(it.is_not_null().arg_true(), _column(it.drop_nulls())) for it in shreds if it.count()]
-    nulls = shreds.select(pl.all_horizontal(pl.all().is_null())).to_series().arg_true()
+    parts = [(rows_where(it.is_not_null()), _column(it.drop_nulls())) for it in shreds if it.count()]
+    nulls = rows_where(shreds.select(pl.all_horizontal(pl.all().is_null())).to_series())
     merged = interleave([*parts, (nulls, constant(None, len(nulls)))] if len(nulls) else parts)
     return merged.dictionary() if isinstance(merged, Dictionary) else merged
 
@@ -330,7 +330,7 @@ def _documents(documents: pl.Series) -> Column:
     parts: list[tuple[pl.Series, Column]] = []
     for code, own in enumerate(names):
         flags = shapes.codes == code
-        rows, columns = flags.arg_true(), tuple(unshred(fields[name].filter(flags)) for name in own)
+        rows, columns = rows_where(flags), tuple(unshred(fields[name].filter(flags)) for name in own)
         parts.append((rows, Containers("{}", own, columns) if own else constant({}, len(rows))))
     return interleave(parts)
 

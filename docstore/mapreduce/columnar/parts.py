@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from docstore.columns.forms.building import concatenate
-from docstore.columns.forms.codes import row_numbers
+from docstore.columns.forms.codes import row_numbers, rows_where
 from docstore.columns.forms.column import Column
 from docstore.columns.run import sorted_positions
 from docstore.plans.plan import Path, Plan
@@ -107,4 +107,4 @@ def sampled_part(part: ColumnPart, rate: float) -> ColumnPart:
         for _ in range(2)
     )
     draws = high.cast(pl.Int64) * 2**16 + low
-    return part.take((draws < round(rate * 2**32)).arg_true(), part.is_whole_input)
+    return part.take(rows_where(draws < round(rate * 2**32)), part.is_whole_input)

@@ -8,7 +8,7 @@ import polars as pl
 from bson import Int64
 
 from docstore.columns.forms.building import interleave
-from docstore.columns.forms.codes import divide
+from docstore.columns.forms.codes import divide, rows_where
 from docstore.columns.forms.column import Column, Vector
 from docstore.columns.kernels.aggregation.results import Kernels, Partly, Result, whole_constant
 from docstore.columns.kernels.dates import checked, operand
@@ -28,7 +28,7 @@ def integers(data: pl.Series, is_long: bool | pl.Series = False) -> Column:
         return ints
     flags = ~data.is_between(INT32.start, INT32.stop - 1) | is_long
     kinds = ((Int64, flags), (int, ~flags))
-    return interleave([(own.arg_true(), Vector(kind, data.filter(own))) for kind, own in kinds if own.any()])
+    return interleave([(rows_where(own), Vector(kind, data.filter(own))) for kind, own in kinds if own.any()])
 
 
 def number_operand(column: Column) -> Vector | None:

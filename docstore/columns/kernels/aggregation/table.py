@@ -16,6 +16,7 @@ from docstore.columns.forms.codes import (
     rank,
     renumber,
     row_numbers,
+    rows_where,
 )
 from docstore.columns.forms.column import Column, Dictionary, Lists, Vector, constant, is_constant
 from docstore.columns.forms.tidying import each_value
@@ -112,5 +113,5 @@ def _complete(call: Call, arguments: list[Column], result: Result) -> Column | N
     if unsure.all():
         return None
     return interleave(
-        [((~unsure).arg_true(), column.take(~unsure)), (unsure.arg_true(), in_python(unsure.arg_true()))]
+        [(rows_where(~unsure), column.take(~unsure)), (rows_where(unsure), in_python(rows_where(unsure)))]
     )

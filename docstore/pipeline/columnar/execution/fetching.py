@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from docstore.columns.forms.building import concatenate, interleave
-from docstore.columns.forms.codes import rank, row_numbers
+from docstore.columns.forms.codes import as_rows, rank, row_numbers, rows_where
 from docstore.columns.forms.column import Column, Containers, Dictionary, as_vector, constant
 from docstore.columns.stored.reader import ColumnReader
 from docstore.columns.stored.shredding import NAMES, SEPARATOR
@@ -43,7 +43,7 @@ def _by_row_group(stored: Stored, names: frozenset[str], rows: pl.Series) -> Ite
     for run in reader.runs:
         own, documents = rows.filter(rows.is_between(run[0].rows.start, run[-1].rows.stop, "left")), None
         if len(own) * _DECODING_COST >= sum(segment.documents for segment in run):
-            places = reader.row_numbers(run).search_sorted(own)
+            places = as_rows(reader.row_numbers(run).search_sorted(own))
             documents = _in_stored_order(
                 {path: it.take(places) for path, it in reader.read(run).columns.items()}
             )
@@ -59,7 +59,7 @@ def _in_stored_order(columns: dict[Path, Column]) -> Column | None:
         return None
     shapes, parts = pl.Series([numbers[order] for order in orders]).gather(listed.codes), []
     for order, number in numbers.items():
-        rows = (shapes == number).arg_true()
+        rows = rows_where(shapes == number)
         fields = tuple(columns[name,].take(rows) for name in order)
         parts.append((rows, Containers("{}", order, fields) if order else constant({}, len(rows))))
     return interleave(parts)

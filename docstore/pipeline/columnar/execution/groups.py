@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import polars as pl
 from bson import Int64
 
-from docstore.columns.forms.codes import Codes, combine, join, row_numbers
+from docstore.columns.forms.codes import Codes, as_rows, combine, join, row_numbers, rows_where
 from docstore.columns.forms.column import Column, Lists, Vector, holds
 from docstore.columns.forms.tidying import appended
 from docstore.columns.kernels.aggregation.documents import has_kind
@@ -168,16 +168,20 @@ def _collect(
         batch, owners = batch.take(rows), rows if owners is None else owners.gather(rows)
 
     if batch.size and collect.condition:
-        narrow(batch.evaluate(collect.condition).truth().arg_true())
+        narrow(rows_where(batch.evaluate(collect.condition).truth()))
     elif (
         batch.size
         and not is_document(collect.value)
         and holds(values := batch.evaluate(collect.value), Missing)
     ):
-        narrow((~has_kind(values, Missing)).arg_true())
+        narrow(rows_where(~has_kind(values, Missing)))
     if batch.size and collect.keeps == "distinct":
         narrow(
-            combine([grouping.within(owners), bson_codes(batch.evaluate(collect.value))]).numbers.arg_unique()
+            as_rows(
+                combine(
+                    [grouping.within(owners), bson_codes(batch.evaluate(collect.value))]
+                ).numbers.arg_unique()
+            )
         )
     elif batch.size and collect.count:
         narrow(_leaders(collect, batch, grouping.within(owners)))

@@ -9,7 +9,7 @@ import polars as pl
 from bson import Int64
 
 from docstore.columns.forms.building import concatenate
-from docstore.columns.forms.codes import join, row_numbers, zeros
+from docstore.columns.forms.codes import as_rows, join, row_numbers, zeros
 from docstore.columns.forms.column import Column, Lists, Vector, constant, places_of
 from docstore.columns.forms.tidying import as_lists, pieces
 from docstore.columns.kernels.aggregation.documents import has_kind, where
@@ -76,7 +76,7 @@ def sample(run: Run, step: Sample, wanted: Collection[Path]) -> Iterator[Batch]:
         parts += [batch.take(own)] if len(own) else []
         start += batch.size
     if parts:
-        yield joined(parts).take(ascending.search_sorted(drawn))
+        yield joined(parts).take(as_rows(ascending.search_sorted(drawn)))
 
 
 def unwind(run: Run, step: Unwind, wanted: Collection[Path]) -> Iterator[Batch]:

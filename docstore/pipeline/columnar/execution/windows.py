@@ -9,7 +9,16 @@ from typing import Any
 import polars as pl
 from bson import Decimal128, Int64
 
-from docstore.columns.forms.codes import Codes, changes, combine, join, row_numbers, zeros
+from docstore.columns.forms.codes import (
+    Codes,
+    as_rows,
+    changes,
+    combine,
+    join,
+    row_numbers,
+    rows_where,
+    zeros,
+)
 from docstore.columns.forms.column import Column, Vector, holds
 from docstore.columns.kernels.aggregation.documents import has_kind, or_null, spread
 from docstore.columns.ordering import bson_codes, inverted, order_codes, shared_codes, stable_order
@@ -113,7 +122,7 @@ class _SortedRows:
         both, span = shared_codes([self._places.take(self._order), self.batch.evaluate(bound)])
         partitions, count = self._partitions
         keys = combine([Codes(join([partitions, partitions]), count), Codes(join(both), span)]).numbers
-        found = keys[: self._size].search_sorted(keys[self._size :], "right" if is_upper else "left")
+        found = as_rows(keys[: self._size].search_sorted(keys[self._size :], "right" if is_upper else "left"))
         return found.cast(pl.Int64).cum_max()  # As on rows, a bound never moves back.
 
     def _extreme(
@@ -165,7 +174,7 @@ def _range_maxima(scores: pl.Series, starts: pl.Series, stops: pl.Series) -> pl.
     lengths, best, width = stops - starts, zeros(len(scores)).cast(scores.dtype), 1
     longest: Any = lengths.max()
     while width <= longest:  # Here `scores[i]` is the greatest of `width` scores from `i` on.
-        rows = ((lengths >= width) & (lengths < 2 * width)).arg_true()
+        rows = rows_where((lengths >= width) & (lengths < 2 * width))
         left, right = scores.gather(starts.gather(rows)), scores.gather(stops.gather(rows) - width)
         best.scatter(rows, left.zip_with(left > right, right))
         following = scores.shift(-width, fill_value=0)
