@@ -22,6 +22,7 @@ from docstore.values.records import Record
 def map_reduce(
     spec: Spec, source: Source, destination: Destination, monitor: Monitor | None = None
 ) -> Outcome:
+    """Run a job to its end: check it, run it in full or incrementally, and publish its rows."""
     check_input(spec, source, destination)
     if isinstance(source, CollectionSource):
         spec = source.prepared(spec)

@@ -37,7 +37,6 @@ from docstore.values.records import Record
 CONFLICT_SECONDS = 60
 """For how long `out={"reduce": ...}` tries again while other writers keep changing its rows."""
 
-_WRITE_CONFLICT = 112
 _pack_length = struct.Struct("<i").pack
 
 
@@ -65,6 +64,8 @@ class Bookkeeper(Protocol):
 
 
 class Publisher:
+    """Delivers a job's finished rows, inline or to a collection, and makes its `Outcome`."""
+
     def __init__(
         self, spec: Spec, destination: Destination, monitor: Monitor, before_commit: Callable[[], None]
     ) -> None:
@@ -156,7 +157,7 @@ class Publisher:
             deadline.check()
             if time.monotonic() > give_up:
                 message = f"other writers keep changing these rows of {self.target}. Nothing was written"
-                raise failure(_WRITE_CONFLICT, message, MapReduceError)
+                raise failure(Code.WriteConflict, message, MapReduceError)
             updates = spool.write(self._refreshed(page, finisher, Tally()) for page in updates)
 
     def _refreshed(self, updates: list[_PendingRow], finisher: Finisher, tally: Tally) -> list[_PendingRow]:

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import polars as pl
 
 from docstore.columns.cache import check_fits
 from docstore.columns.forms.building import concatenate
-from docstore.columns.forms.codes import join, row_numbers
+from docstore.columns.forms.codes import join, row_numbers, rows_where
 from docstore.columns.forms.column import Column, Containers
 from docstore.columns.forms.contents import item_count
 from docstore.columns.forms.objects import NUMBERS
@@ -73,7 +74,7 @@ def _follow(steps: tuple[Step, ...], selection: Selection, counters: Counter[str
                 truth = selection.evaluate(condition).truth()
                 for side, taken in ((then, truth), (otherwise, ~truth)):
                     for part in _follow(side, selection.select(taken), counters) if side else ():
-                        yield _within(taken.arg_true, part)
+                        yield _within(partial(rows_where, taken), part)
             case Each(item, source, body):
                 owners, inner = selection.each(item, source, any(type(it) is Emit for it in all_steps(body)))
                 if parts := list(_follow(body, inner, counters)):

@@ -157,7 +157,7 @@ def winners(grouping: Grouping, orders: Sequence[pl.Series], function: str, ties
     for order in map(pl.col, table.columns[1:]):
         rows = rows.filter(order == getattr(order, function)().over("code"))
     best = pl.col("row").min() if ties == "first" else pl.col("row").max()
-    return rows.group_by("code").agg(best).sort("code").collect(engine="in-memory")["row"]
+    return as_rows(rows.group_by("code").agg(best).sort("code").collect(engine="in-memory")["row"])
 
 
 def _orders(keys: Column) -> list[pl.Series] | None:

@@ -138,7 +138,7 @@ class Grouping:
         table = pl.DataFrame({"code": self.codes.numbers} | {name: it[0] for name, it in pending.items()})
         wanted = [getattr(pl.col(name), function)() for name, (_, function) in pending.items()]
         if not self._results:
-            wanted += [pl.len().alias("size"), pl.col("first").min()]
+            wanted += [pl.len().cast(pl.UInt32).alias("size"), pl.col("first").min().cast(pl.UInt32)]
         query = table.lazy().with_row_index("first").group_by("code").agg(wanted).sort("code")
         return query.collect(engine="streaming").to_dict()
 
