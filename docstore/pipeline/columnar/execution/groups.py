@@ -210,4 +210,4 @@ def _as_bottom_n(groups: pl.Series, codes: pl.Series, count: int) -> pl.Series:
     table = pl.DataFrame({"group": groups, "code": codes}).with_row_index("row")
     table = table.with_columns(lowest=code.top_k(min(count, len(codes))).min().over("group"))
     table = table.filter(code >= pl.col("lowest")).filter((code > pl.col("lowest")) | (place < count))
-    return table.sort("group", "code", "row").filter(pl.len().over("group") - place <= count)["row"]
+    return as_rows(table.sort("group", "code", "row").filter(pl.len().over("group") - place <= count)["row"])
