@@ -14,8 +14,8 @@ from pymongo.errors import InvalidOperation
 
 from docstore.commands.parameters import parameters_of
 from docstore.crud import change
+from docstore.crud.access_path import choose_access_path
 from docstore.crud.extremes import possible_segments
-from docstore.crud.plan import choose_plan
 from docstore.crud.query import Query, prepared
 from docstore.crud.settings import settings_of
 from docstore.crud.write import Writer
@@ -91,7 +91,7 @@ def _target(transaction: Transaction, expired: _Expired) -> tuple[Table, Filter]
 
 def _work(table: Table, filter: Filter) -> int:
     """How many documents a sweep must look at, counting little further than a batch."""
-    if scans := choose_plan(table, filter).scans:
+    if scans := choose_access_path(table, filter).scans:
         return sum(table.count_keys(scan.index.number, scan.ranges, _BATCH + 1) for scan in scans)
     possible = possible_segments(table, filter)
     return table.count if possible is None else len(possible)
@@ -138,7 +138,7 @@ class _Backlog:
             if not transaction.table(expired.namespace):
                 return []
             table, filter = _target(transaction, expired)
-            if (rows := choose_plan(table, filter).rows()) is not None:
+            if (rows := choose_access_path(table, filter).rows()) is not None:
                 return rows
             possible = possible_segments(table, filter)
             spans = [table.all_rows] if possible is None else possible.spans

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from docstore.commands import reads
 from docstore.commands.arguments import collation, document, documents, namespace_of, one_of, parse
 from docstore.commands.pipelines import compiled, read_options, source_of
-from docstore.crud.plan import IndexScan, choose_plan
+from docstore.crud.access_path import IndexScan, choose_access_path
 from docstore.crud.query import Query, prepared
 from docstore.crud.settings import refuse_view, settings_of
 from docstore.errors import Code, failure
@@ -84,7 +84,7 @@ def explain(store: Store, db: str, command: Document) -> Document:
 def _stages(table: Table | None, query: Query) -> Document:
     if table is None:
         return {"stage": "EOF"}
-    scans = [_index_scan(scan) for scan in choose_plan(table, query.parsed, query.hint).scans]
+    scans = [_index_scan(scan) for scan in choose_access_path(table, query.parsed, query.hint).scans]
     stage: Document = {"stage": "COLLSCAN", "filter": query.filter}
     if scans:
         source = scans[0] if len(scans) == 1 else {"stage": "OR", "inputStages": scans}
@@ -108,7 +108,7 @@ def _index_scan(scan: IndexScan) -> Document:
 def _execute(table: Table | None, query: Query) -> Document:
     """Look for the matches, and change nothing."""
     start = time.perf_counter()
-    rows = choose_plan(table, query.parsed, query.hint).rows() if table else None
+    rows = choose_access_path(table, query.parsed, query.hint).rows() if table else None
     examined = found = 0
     for _, body in table.rows(rows) if table else ():
         deadline.check()

@@ -56,7 +56,7 @@ class Index:
 
     @cached_property
     def finds_rows(self) -> bool:
-        """Whether a plan can search its entries. Collated, text and geo entries only keep keys unique."""
+        """Whether a query can search its entries. Collated, text and geo entries only keep keys unique."""
         return self.collation.is_simple and not is_special(self.spec)
 
     @cached_property

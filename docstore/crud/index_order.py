@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from docstore.crud.access_path import Hint, choose_access_path, ranges_in, usable_indexes
 from docstore.crud.bounds import starting_with
 from docstore.crud.index import Index, key_part
-from docstore.crud.plan import Hint, choose_plan, ranges_in, usable_indexes
 from docstore.query import Filter
 from docstore.storage import KeyRange, Table
 from docstore.values import codec
@@ -52,7 +52,7 @@ def index_order(table: Table, filter: Filter, sort: Document, hint: Hint) -> Ind
     """The index that follows the most of the sort, unless the filter is better served by another."""
     if dict in map(type, sort.values()):  # No index holds a `$meta`.
         return None
-    scans = choose_plan(table, filter, hint).scans
+    scans = choose_access_path(table, filter, hint).scans
     planned = [scan.index for scan in scans]
     fixed = {clause.path for clause in filter.clauses if clause.operator == "$eq"}
     best, best_rank = None, (0, True)

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from docstore.crud.access_path import Hint, hinted_index
 from docstore.crud.documents import is_own_key
-from docstore.crud.plan import Hint, hinted_index
 from docstore.crud.saved_functions import saved_functions
 from docstore.crud.searches import check_search, search_indexes
 from docstore.crud.settings import settings_of
@@ -51,7 +51,7 @@ class Query:
 
     @property
     def is_by_id(self) -> bool:
-        """Whether it asks for one `_id` and no more. This commonest query needs no tree and no plan."""
+        """Whether it asks for one `_id` and no more. This commonest query needs no tree and no index."""
         filter = self.filter
         return (
             "_id" in filter

@@ -9,9 +9,9 @@ from typing import Any
 
 from pymongo.errors import OperationFailure
 
+from docstore.crud.access_path import Hint, RowPage, choose_access_path, pages
 from docstore.crud.extremes import possible_segments
 from docstore.crud.index_order import index_order
-from docstore.crud.plan import Hint, RowPage, choose_plan, pages
 from docstore.crud.query import Query, in_hinted_order, prepared
 from docstore.crud.settings import refuse_view
 from docstore.crud.sieve import sieves, sift
@@ -43,7 +43,7 @@ def candidates(store: Store, namespace: Namespace, filter: Filter, hint: Hint = 
 
     def choose(table: Table) -> list[int] | SomeSegments | None:
         refuse_view(table)
-        rows = choose_plan(table, filter, hint).rows()
+        rows = choose_access_path(table, filter, hint).rows()
         return possible_segments(table, filter) if rows is None else rows
 
     return store.snapshot(namespace, choose)

@@ -3,7 +3,7 @@
 They scan the rows either way, but a query that MongoDB would refuse is refused here too.
 """
 
-from docstore.crud.plan import Hint, hinted_index, holds_all_matches
+from docstore.crud.access_path import Hint, hinted_index, holds_all_matches
 from docstore.crud.settings import settings_of
 from docstore.errors import Code, failure
 from docstore.query import Clause, Filter

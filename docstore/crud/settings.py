@@ -54,7 +54,7 @@ class Settings:
 
     @cached_property
     def searchable_indexes(self) -> tuple[Index, ...]:
-        """The indexes that a plan may choose, with the rows' own keys."""
+        """The indexes that a query may choose, with the rows' own keys."""
         visible = (index for index in self.defined if not index.spec.get("hidden"))
         return (ID_INDEX, *(index for index in visible if index.finds_rows))
 

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import takewhile
 from typing import Any
 
-from docstore.crud.plan import Hint
+from docstore.crud.access_path import Hint
 from docstore.crud.query import Query
 from docstore.errors import Code, failure, unsupported
 from docstore.expressions.arguments import as_array

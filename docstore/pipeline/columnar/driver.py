@@ -14,7 +14,7 @@ from typing import NamedTuple
 from pymongo.errors import OperationFailure
 
 from docstore.columns.threshold import is_worthwhile, require_polars
-from docstore.crud.plan import choose_plan
+from docstore.crud.access_path import choose_access_path
 from docstore.crud.query import Query
 from docstore.crud.read import candidates
 from docstore.expressions.compiler import Slot
@@ -216,7 +216,7 @@ class ColumnarRun:
     def _has_index(self, name: str, path: str) -> bool:
         with self._context.store.read() as transaction:
             table = transaction.table(self._context.namespace._replace(name=name))
-            return bool(table and choose_plan(table, Filter({path: 0}), None).scans)
+            return bool(table and choose_access_path(table, Filter({path: 0}), None).scans)
 
 
 def _branches(before: Sequence[Spec], facets: Document) -> dict[str, list[Spec]]:

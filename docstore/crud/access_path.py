@@ -1,4 +1,6 @@
-"""Choosing the index that narrows a filter. A plan finds every match, and the filter has the last word."""
+"""Choosing a query's access path: the indexes that narrow its filter, or else a scan of every row.
+
+An access path finds every match, and perhaps more, so the filter still tests each document."""
 
 import heapq
 from collections.abc import Iterable, Iterator, Sequence
@@ -35,7 +37,7 @@ class IndexScan:
     is_exact: bool = False  # Each range is one whole key.
 
 
-class QueryPlan(NamedTuple):
+class AccessPath(NamedTuple):
     """The rows that any of the scans finds. With no scans, every row."""
 
     table: Table
@@ -69,8 +71,8 @@ def pages(table: Table, filter: Filter, hint: Hint, expect_few: bool) -> Iterabl
     if "_id" in filter.spec and not hint and is_own_key(filter.spec["_id"], filter.collation):
         found = table.get(order.sort_key(filter.spec["_id"]))
         return [[found]] if found else []
-    if _may_use_index(table, filter, hint) and (plan := choose_plan(table, filter, hint)).scans:
-        return table.pages(plan.lazy_rows() if expect_few else plan.rows(), expect_few)
+    if _may_use_index(table, filter, hint) and (access_path := choose_access_path(table, filter, hint)).scans:
+        return table.pages(access_path.lazy_rows() if expect_few else access_path.rows(), expect_few)
     some, holding = possible_segments(table, filter), needles(filter)
     if some is None:
         found_pages = table.pages(None, expect_few, holding)
@@ -88,16 +90,16 @@ def _sifted(pages: Iterator[RowPage], filter: Filter, count: int) -> Iterator[Ro
         yield page
 
 
-def choose_plan(table: Table, filter: Filter, hint: Hint = None) -> QueryPlan:
+def choose_access_path(table: Table, filter: Filter, hint: Hint = None) -> AccessPath:
     if hint:
         index = hinted_index(table, hint)
         if index is None:
-            return QueryPlan(table, [])
+            return AccessPath(table, [])
         scan = _scan(index, filter.clauses) if index.finds_rows and filter.collation.is_simple else None
-        return QueryPlan(table, [scan or IndexScan(index, [starting_with(b"")])])
+        return AccessPath(table, [scan or IndexScan(index, [starting_with(b"")])])
     if not _may_use_index(table, filter, hint):
-        return QueryPlan(table, [])
-    return QueryPlan(table, _best_scans(table, usable_indexes(table, filter), filter.clauses))
+        return AccessPath(table, [])
+    return AccessPath(table, _best_scans(table, usable_indexes(table, filter), filter.clauses))
 
 
 def _may_use_index(table: Table, filter: Filter, hint: Hint) -> bool:
