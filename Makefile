@@ -6,7 +6,7 @@ PYTHONS ?= $(addprefix python,3.10 3.11 3.12 3.13 3.14 3.15)
 OLDEST_PYTHON ?= $(firstword $(PYTHONS))
 FLOORS = $(VENV)-floors
 
-.PHONY: demo test test-pythons test-floors bench notebook
+.PHONY: demo test test-pythons test-floors test-rt64 bench notebook
 
 demo: $(VENV)/installed
 	$(BIN)/python examples/demo.py $(if $(LOG),"$(LOG)")
@@ -29,6 +29,13 @@ test-pythons:
 # The oldest Python, with the oldest release that pyproject.toml allows of each dependency and extra.
 test-floors: $(FLOORS)/installed
 	$(FLOORS)/bin/pytest --numprocesses auto --dist loadfile
+
+# Polars's 64-bit build gives positions another type, so the tests that use Polars run on it too.
+test-rt64:
+	$(MAKE) VENV=$(VENV)-rt64 $(VENV)-rt64/installed-test
+	$(VENV)-rt64/bin/python -m pip install --quiet "polars[rt64]"
+	$(VENV)-rt64/bin/pytest --numprocesses auto --dist loadfile \
+		$(addprefix tests/,columns display formats javascript mapreduce pipeline transfer)
 
 # An install compiles the package, so whole-process times must not include that.
 bench: $(VENV)/installed-bench
