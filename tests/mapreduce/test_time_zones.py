@@ -81,8 +81,7 @@ def test_also_in_columns_of_many_pieces(hits, zone, in_pieces):
 def test_also_in_the_saved_rows_of_a_background_job(hits, zone):
     job = hits.start_map_reduce(by_day, total, finalize=described)
     assert job.result().results == expected(zone)
-    job._thread = None  # As in another process.
-    assert job.result().results == expected(zone)
+    assert hits.database.get_job(job.id).result().results == expected(zone)
 
 
 @pytest.mark.parametrize("engine", ["rows", "columns"])

@@ -1,6 +1,7 @@
 import io
 import sys
 import threading
+from types import ModuleType, SimpleNamespace
 
 from docstore.runtime import progress
 
@@ -33,7 +34,8 @@ def test_in_a_notebook_a_summary_takes_the_place_of_the_bar(monkeypatch):
 
         update = __init__
 
-    monkeypatch.setattr(progress, "_in_notebook", lambda: True)
+    monkeypatch.setitem(sys.modules, "ipykernel", ModuleType("ipykernel"))
+    monkeypatch.setattr("IPython.get_ipython", lambda: SimpleNamespace(kernel=None))
     monkeypatch.setattr("IPython.display.display", Handle)
     with progress.progress_bar(True, "working", 3, " steps") as advance:
         advance(3)
