@@ -12,7 +12,7 @@ from docstore.storage.connection import connect_private
 MEMORY_LOCK = threading.RLock()
 """To hold around `open_memory`, since APSW lets one thread at a time copy from a connection."""
 
-_MOST_SPARE_PAGES = 32
+MOST_SPARE_PAGES = 32
 _TABLES = ["collections", "sqlite_sequence", "anchors", "notes", *schema.shelf_tables(0)]
 _EMPTY_EVERY_TABLE = "; ".join(f"DELETE FROM {table}" for table in _TABLES)
 
@@ -33,7 +33,7 @@ def open_memory() -> apsw.Connection:
 def close_memory(connection: apsw.Connection) -> None:
     """A small store's connection is kept for the next one, since its statements are compiled already."""
     is_idle_store = not connection.in_transaction and connection.execute("PRAGMA application_id").get
-    is_small = is_idle_store and connection.execute("PRAGMA page_count").get <= _MOST_SPARE_PAGES
+    is_small = is_idle_store and connection.execute("PRAGMA page_count").get <= MOST_SPARE_PAGES
     if is_small and not connection.execute("SELECT max(packed_start) FROM collections").get:
         _spares.append(connection)
     else:

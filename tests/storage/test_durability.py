@@ -55,7 +55,7 @@ def test_file_that_cannot_grow_gives_an_error_and_still_opens(tmp_path):
 
 
 def test_full_store_undoes_the_whole_write(monkeypatch, db):
-    monkeypatch.setattr(in_memory, "_spares", [])  # The limit must not reach the next store.
+    monkeypatch.setattr(in_memory, "MOST_SPARE_PAGES", 0)  # The limit must not reach the next store.
     db.c.create_index("n")
     db.c.insert_many({"n": n} for n in range(100))
     with db._store.write() as transaction:
