@@ -1,9 +1,9 @@
 import pymongo
 import pytest
 
-from docstore.columns import threshold
 from docstore.server import Server
 from docstore.storage import Store
+from tests import seams
 from tests.conformance.test_cases import CASES, replay
 
 
@@ -17,8 +17,7 @@ def driver():
 def test_case_through_pymongo(driver, steps, monkeypatch):
     """Here every mapReduce and `$where` is offered to columns. The replay on a file leaves them on rows."""
     if any(name in repr(steps) for name in ("'mapReduce'", "'$where'")):
-        monkeypatch.setattr(threshold, "WORTH_AN_IMPORT", 0)
-        monkeypatch.setattr(threshold, "WORTH_LOWERING", 0)
+        seams.columns_from(monkeypatch, 0)
     for name in driver.list_database_names():
         driver.drop_database(name)
     replay(driver, steps)

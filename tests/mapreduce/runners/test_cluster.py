@@ -9,6 +9,7 @@ from pymongo.errors import ExecutionTimeout
 import docstore
 from docstore import MapReduceError, emit
 from examples.hit_log import hits, write_log
+from tests import seams
 
 
 @pytest.fixture(scope="module")
@@ -51,7 +52,7 @@ JAVASCRIPT = (
 @pytest.mark.parametrize("functions", [PYTHON, JAVASCRIPT], ids=["python", "javascript"])
 @pytest.mark.parametrize("source", ["collection", "files"])
 def test_the_rows_are_those_of_one_process(executor, collection, functions, source, tmp_path, monkeypatch):
-    monkeypatch.setattr("docstore.formats.split.SPLIT_BYTES", 30_000)
+    seams.splits_of(monkeypatch, 30_000)
     input = collection if source == "collection" else docstore.files(write_log(tmp_path / "access.log", 4000))
     expected = input.mapReduce(*functions, workers=1)
     result = input.mapReduce(*functions, executor=executor)
@@ -116,9 +117,8 @@ def test_a_worker_killed_mid_job_changes_nothing(executor, collection, tmp_path)
 
 
 def test_splits_of_a_log_run_as_columns_where_they_can(executor, tmp_path, monkeypatch):
-    monkeypatch.setattr("docstore.formats.split.SPLIT_BYTES", 400_000)
-    monkeypatch.setattr("docstore.columns.threshold.WORTH_AN_IMPORT", 0)
-    monkeypatch.setattr("docstore.columns.threshold.WORTH_LOWERING", 0)
+    seams.splits_of(monkeypatch, 400_000)
+    seams.columns_from(monkeypatch, 0)
     path = write_log(tmp_path / "access.log", 9000)
     with open(path, "a") as log:
         log.write('::1 - - [05/Mar/2024:10:00:00 +0000] "-" 408 7\nnot a hit\n')
