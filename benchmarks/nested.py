@@ -14,6 +14,7 @@ from benchmarks.files import LOAD, check, timed, timed_load
 from benchmarks.harness import HITS, best_of, heading, report, report_cost
 from docstore import emit
 
+LINES = HITS // 2  # Of each of the two files.
 PEER_LOAD = """
 import duckdb, sys
 with duckdb.connect(sys.argv[2]) as peer:
@@ -111,16 +112,16 @@ FILES = {
 def main() -> None:
     ratios = []
     for name, (make, fields, jobs) in FILES.items():
-        heading(f"Nested JSON Lines, {HITS:,} lines of {name}")
+        heading(f"Nested JSON Lines, {LINES:,} lines of {name}")
         with tempfile.TemporaryDirectory() as folder:
-            path = write_records(Path(folder, name), make, HITS)
+            path = write_records(Path(folder, name), make, LINES)
             ours, peer = timed(ON_FILE.format(**fields), path), timed(PEER_ON_FILE.format(**fields), path)
             check(json.loads(ours.result) == json.loads(peer.result))
             report_cost("a job on the file, whole process, time against DuckDB", ours, peer, at_most=8)
             peer = timed_load(PEER_LOAD, path)
             peer_store = (path.with_name("stores") / "hits.db").rename(path.with_name("peer.duckdb"))
             ours = timed_load(LOAD, path)
-            check(int(ours.result) == int(peer.result) == HITS)
+            check(int(ours.result) == int(peer.result) == LINES)
             report_cost("load, whole process, time against DuckDB", ours, peer, at_most=8)
             ratios += first_jobs(path.with_name("stores") / "hits.db", peer_store, jobs)
     report("first jobs on nested fields, score", statistics.geometric_mean(ratios), at_most=6)
