@@ -1,6 +1,6 @@
 """A collection's methods that insert, update and delete."""
 
-from collections.abc import Iterable, Mapping, Sequence, Sized
+from collections.abc import Callable, Iterable, Mapping, Sequence, Sized
 from typing import Any
 
 from pymongo import ReturnDocument, common
@@ -20,10 +20,11 @@ from docstore.api.encoding import TooLarge, encode_new, encode_ordinary
 from docstore.api.session import Session, check_session, in_transaction
 from docstore.api.translate import Fields, Keys, presented
 from docstore.commands.profiler import is_on, profiled
-from docstore.commands.writes import insert_batch, update_batch
+from docstore.commands.writes import delete_batch, insert_batch, update_batch
 from docstore.crud.write import Writer
 from docstore.errors import Code
 from docstore.formats.frames import data_frames
+from docstore.storage import Namespace, Store
 from docstore.values.codec import Document
 
 _WRITE_ERRORS = {Code.DuplicateKey: DuplicateKeyError, Code.BSONObjectTooLarge: TooLarge}
@@ -198,12 +199,9 @@ class WriteMethods(CollectionBase):
         self, statement: Document, session: Session, let: Fields | None, bypass: bool | None
     ) -> UpdateResult:
         if (session, let, bypass) == (None, None, None) and self.write_concern.is_server_default:
-            # With no option to check, this is quicker than a command.
-            store, command = self._store, {"update": self.name, "updates": [self._plain(statement)]}
-            reply = profiled(
-                store, self._namespace.db, command, lambda: update_batch(store, self._namespace, command)
+            reply = self._run_directly(
+                update_batch, {"update": self.name, "updates": [self._plain(statement)]}
             )
-            reply["ok"] = 1.0
         else:
             options = {"let": let, "bypassDocumentValidation": bypass}
             reply = self._write("update", session, updates=[statement], **options)
@@ -216,11 +214,25 @@ class WriteMethods(CollectionBase):
         return UpdateResult(reply, True)
 
     def _delete(self, statement: Document, session: Session, let: Fields | None) -> DeleteResult:
-        reply = self._write("delete", session, deletes=[statement], let=let)
+        if session is None and let is None and self.write_concern.is_server_default:
+            reply = self._run_directly(
+                delete_batch, {"delete": self.name, "deletes": [self._plain(statement)]}
+            )
+        else:
+            reply = self._write("delete", session, deletes=[statement], let=let)
         self._raise_write_error(reply)
         return (
             DeleteResult(reply, True) if self.write_concern.acknowledged else DeleteResult({"ok": 1}, False)
         )
+
+    def _run_directly(
+        self, run: Callable[[Store, Namespace, Document], Document], command: Document
+    ) -> Document:
+        """Run a write that has no options to check, which is quicker than dispatching it as a command."""
+        store, namespace = self._store, self._namespace
+        reply = profiled(store, namespace.db, command, lambda: run(store, namespace, command))
+        reply["ok"] = 1.0
+        return reply
 
     def _raise_write_error(self, reply: Document) -> None:
         if "writeErrors" in reply and self.write_concern.acknowledged:

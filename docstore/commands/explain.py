@@ -75,6 +75,8 @@ def explain(store: Store, db: str, command: Document) -> Document:
             "parsedQuery": query.filter,
             "winningPlan": _stages(table, query),
         }
+        if not query.parsed.collation.is_simple:
+            planner["collation"] = query.parsed.collation.spec
         reply = {"explainVersion": "1", "queryPlanner": {**planner, "rejectedPlans": []}}
         if options.get("verbosity") != "queryPlanner":
             reply["executionStats"] = _execute(table, query)

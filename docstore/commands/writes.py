@@ -137,7 +137,11 @@ def update_batch(store: Store, namespace: Namespace, options: Document) -> Docum
 
 
 def delete(store: Store, db: str, command: Document) -> Document:
-    namespace, options = namespace_of(db, command), _parse_batch(command, "deletes", let=document)
+    return delete_batch(store, namespace_of(db, command), _parse_batch(command, "deletes", let=document))
+
+
+def delete_batch(store: Store, namespace: Namespace, options: Document) -> Document:
+    """The reply of `delete`, for options that are already checked."""
     statements = [
         parse_fields("delete.deletes", each, _DELETE, ["q", "limit"]) for each in options["deletes"]
     ]

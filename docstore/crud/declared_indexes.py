@@ -27,6 +27,7 @@ def is_declared_only(spec: Document) -> bool:
 
 
 def is_special(spec: Document) -> bool:
+    """Whether it is a text, geo or wildcard index."""
     return any(kind in KINDS or path.endswith(WILDCARD) for path, kind in spec["key"].items())
 
 

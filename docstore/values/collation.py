@@ -46,7 +46,10 @@ _CHOICES = {name: list(values) for name, (_, values) in _ATTRIBUTES.items()} | {
 
 
 class Collation:
-    """`key` is `sort_key` under this collation. Every fast path that compares bytes needs `is_simple`."""
+    """Rules for comparing text. `key(value)` gives bytes that sort as values do under those rules.
+
+    Code that compares stored bytes directly, such as an index scan, must first check `is_simple`.
+    """
 
     def __init__(self, spec: Document | None = None) -> None:
         """`spec` has every option, as `parse_collation` fills them in. With none, it is the simple one."""
@@ -64,7 +67,7 @@ class Collation:
         return Collation, (self.spec,)
 
     def bind(self, function: Callable[..., Result]) -> Callable[..., Result]:
-        """Give this collation to a function that compares values, which says so by a `collation` keyword."""
+        """The function with this collation as its `collation` argument, if it has such a parameter."""
         if self.is_simple or "collation" not in inspect.signature(function).parameters:
             return function
         return partial(function, collation=self)

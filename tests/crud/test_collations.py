@@ -173,3 +173,9 @@ def test_two_transactions_cannot_both_take_a_collated_key(db):
         with pytest.raises(OperationFailure, match="unique key has been taken"):
             session.commit_transaction()
     assert db.users.distinct("mail") == ["ANN"]
+
+
+def test_explain_shows_the_collation(memory_db):
+    memory_db.create_collection("words", collation={"locale": "sv"})
+    assert memory_db.words.find().explain()["queryPlanner"]["collation"]["locale"] == "sv"
+    assert "collation" not in memory_db.words.find(collation={"locale": "simple"}).explain()["queryPlanner"]

@@ -22,7 +22,10 @@ _REMOVED = {"start": 50856, "num": 50857, "limit": 50858}
 
 
 def _on_collection(context: Context, code: int, spec_for: Callable[[Table | None], Document]) -> Filter:
-    """Parse a filter with the collection's indexes as they are now. `code` is for a view that has stages."""
+    """Parse the filter that `spec_for` makes, with the collection's current indexes.
+
+    A view that has stages of its own cannot be searched, and raises the error `code`.
+    """
     with context.store.read() as transaction:
         table = transaction.table(context.namespace)
         while (settings := settings_of(table)).kind == "view":

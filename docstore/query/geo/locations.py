@@ -1,4 +1,4 @@
-"""The locations that a geo index finds in a document. One that it cannot hold raises MongoDB's error."""
+"""The locations that a geo index finds in a document. A malformed one raises MongoDB's error."""
 
 from collections.abc import Iterator
 from typing import Any

@@ -29,8 +29,11 @@ _LIMIT_CODES = {"$minDistance": 16893, "$maxDistance": 16895}  # The next code i
 
 
 class Near:
-    """From a GeoJSON point, distances are in metres. From a legacy pair, they are in the units of the
-    coordinates, or in radians on the sphere."""
+    """A parsed `$near` or `$nearSphere`.
+
+    From a GeoJSON point, distances are in metres. From a legacy pair, they are in the units of the
+    coordinates for `$near`, and in radians for `$nearSphere`.
+    """
 
     def __init__(self, path: str, operators: Document, indexes: Iterable[Document] = ()) -> None:
         """`operators` is the filter's document for the path. With no index that fits, it is only checked."""
@@ -101,7 +104,7 @@ def _limits(options: Document, is_modern: bool) -> tuple[float, float]:
 
 
 def _centre(point: Any) -> tuple[Pair, bool]:
-    """Its coordinates, and whether they are a legacy pair. Here a GeoJSON point may leave out its type."""
+    """The point's coordinates, and whether it is a legacy pair. A GeoJSON point may leave out its type."""
     is_geojson = type(point) is dict and not is_legacy(point)
     shape = read_shape({"type": "Point", **point} if is_geojson else point, in_query=True)
     if shape.pair is None:

@@ -65,7 +65,7 @@ def distance_to_edge(point: Vector, edge: Edge) -> float:
 
 
 def crossing(first: Edge, second: Edge) -> Vector | None:
-    """The point where each edge passes clear from one side of the other to its other side."""
+    """The point where two edges cross, or None if they only touch or do not meet."""
     points = []
     for (start, end), other in ((first, second), (second, first)):
         pole = _pole(other)
@@ -85,7 +85,7 @@ def meetings(first: Edge, second: Edge) -> list[Vector]:
 
 
 class Box(NamedTuple):
-    """The least and the greatest of each of the three coordinates."""
+    """A bounding box: the least and the greatest of each of the three coordinates."""
 
     low: Sequence[float]
     high: Sequence[float]
@@ -133,7 +133,7 @@ class Line:
         return min(distance_to_edge(point, edge) for edge in self.edges)
 
     def meetings(self, other: "Line") -> Iterator[tuple[int, Vector]]:
-        """Each point that it shares with the other's edges, after the position of its own edge there."""
+        """The points where the two lines meet, each as (the index of this line's edge, the point)."""
         edges = self.edges + other.edges
         for own, others in close_pairs(self.boxes + other.boxes):
             if own < len(self.edges) <= others:
@@ -141,8 +141,10 @@ class Line:
 
 
 class Ring(Line):
-    """A closed line. It encloses the smaller of the two areas that it parts, unless it `is_wound`: then it
-    encloses the one on its left."""
+    """A closed line, which divides the sphere into two areas.
+
+    It encloses the smaller one. If it `is_wound` (GeoJSON's strict winding), it encloses the one on its left.
+    """
 
     def __init__(self, points: Sequence[Vector], is_wound: bool = False) -> None:
         super().__init__(points)
@@ -153,18 +155,24 @@ class Ring(Line):
         self._reach = reach if reach < math.pi / 2 and not is_wound else math.inf
 
     def touches(self, point: Vector) -> bool:
-        spot = Box(point, point)
+        x, y, _ = point
         return angle(self._centre, point) <= self._reach and any(
-            box.overlaps(spot) and distance_to_edge(point, edge) < TOUCHING
-            for box, edge in zip(self.boxes, self.edges, strict=True)
+            distance_to_edge(point, edge) < TOUCHING
+            for (low, high), edge in zip(self.boxes, self.edges, strict=True)
+            if low[0] <= x <= high[0] and low[1] <= y <= high[1]
         )
 
     def encloses(self, point: Vector) -> bool:
-        """The edges make triangles with the point's opposite. Their areas add up to that of the ring's side
-        which lacks the point, and the sum is negative if that side is on the right."""
+        """Whether the point is inside the ring.
+
+        Each edge makes a triangle with the point's antipode. The signed areas of these add up to the area on
+        the side of the ring where the point is not, which is negative if that side is the right. So the point
+        is in the smaller area if the sum is over half the sphere.
+        """
         if angle(self._centre, point) > self._reach:
             return False
-        offsets = (_plus(vertex, point, -1) for vertex in self._points)
+        x, y, z = point
+        offsets = [(a - x, b - y, c - z) for a, b, c in self._points]
         area = 2 * sum(math.atan2(-_dot(point, _cross(a, b)), _dot(a, b)) for a, b in pairwise(offsets))
         return area < 0 if self._is_wound else abs(area) > math.tau
 
@@ -175,7 +183,7 @@ class Ring(Line):
 
 
 class Polygon(Line):
-    """What its first ring encloses, but for the holes that the others do."""
+    """The area inside its first ring. Any other rings are holes in it."""
 
     def __init__(self, rings: Sequence[Ring]) -> None:
         self.edges = [edge for ring in rings for edge in ring.edges]
@@ -191,7 +199,10 @@ class Polygon(Line):
         return Side.INSIDE if self._encloses(point) else Side.OUTSIDE
 
     def sides(self, line: Line) -> set[Side]:
-        """Where the line runs. It is cut wherever it meets the border, and each piece lies on one side."""
+        """The sides of this polygon that the line visits.
+
+        The line is cut wherever it meets the border, so that each piece lies on one side.
+        """
         if line.only_point:
             return {self.side(line.only_point)}
         cuts: dict[int, list[Vector]] = {}

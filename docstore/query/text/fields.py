@@ -32,7 +32,7 @@ class TextFields:
         self._takes_all = WILDCARD in self._weights
 
     def passages(self, document: Document) -> list[Passage]:
-        """It raises if the document, or a subdocument that is searched, names a language that is unknown."""
+        """The document's indexed strings. Raises if it or a subdocument names an unknown language."""
         return list(self._in_document(document, "", self.language))
 
     def _in_document(self, fields: Document, prefix: str, language: Language) -> Iterator[Passage]:
@@ -59,7 +59,10 @@ class TextFields:
 
 
 def term_scores(passages: list[Passage]) -> dict[str, float]:
-    """Each repeat of a term adds half as much as the last, and a term counts for more in a shorter text."""
+    """MongoDB's score for each term in the passages.
+
+    Each repeat of a term adds half as much as the one before, and a term counts for more in a shorter text.
+    """
     scores: dict[str, float] = {}
     for text, language, weight in passages:
         counts = Counter(language.terms(text))

@@ -44,12 +44,12 @@ class Language(NamedTuple):
             if (term := _term(self, word)) is not None:
                 yield term
 
-    def fold(self, text: str) -> str:
-        """The text without the differences that do not count."""
+    def normalized(self, text: str) -> str:
+        """The text in lower case and without diacritics, unless this language keeps those."""
         return self.without_diacritics(text if self.keeps_case else self.lower(text))
 
     def lower(self, text: str) -> str:
-        """Unlike `str.casefold`, it keeps one letter for each letter."""
+        """The text in lower case. Unlike `str.casefold`, it never turns one letter into two ("ß" to "ss")."""
         if self.name == "turkish":
             text = text.replace("I", "\N{LATIN SMALL LETTER DOTLESS I}").replace("İ", "i")
         return text.lower() if text.isascii() else "".join(map(_lower_letter, text))

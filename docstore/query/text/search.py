@@ -16,10 +16,11 @@ _TOKEN = re.compile('( *)([-"]|[^-" ]+)')
 
 
 class TextSearch:
-    """A match has any of the words and all of the phrases, and none that follows a minus sign."""
+    """A parsed `$text`. It matches a document that has any of its words and all of its quoted phrases, and no
+    word or phrase that it negates with a minus sign."""
 
     def __init__(self, operand: Any, index: Document | None) -> None:
-        """With no text `index`, the operand is only checked."""
+        """`index` is the collection's text index. Without one, the operand is checked but cannot match."""
         options = _checked(operand)
         self.index = index
         self._fields = TextFields(index) if index else None
@@ -35,6 +36,7 @@ class TextSearch:
 
     def matches(self, document: Document) -> bool:
         passages = self._passages(document)
+        # MongoDB first finds candidates in its index, which ignores case and diacritics.
         if not any(not set(it.language.terms(it.text)).isdisjoint(self._scored) for it in passages):
             return False
         languages = [self._language._replace(name=it.language.name) for it in passages]
@@ -44,13 +46,13 @@ class TextSearch:
             not terms.isdisjoint(self._wanted)
             and terms.isdisjoint(self._unwanted)
             and all(
-                any(language.fold(phrase) in language.fold(text) for language, text in texts) != is_negated
+                any(it.normalized(phrase) in it.normalized(text) for it, text in texts) != is_negated
                 for phrase, is_negated in self._phrases
             )
         )
 
     def score(self, document: Document) -> Any:
-        """A document that only another branch of an `$or` found has none."""
+        """The document's `textScore`. It is MISSING if only another branch of an `$or` matched."""
         scores = term_scores(self._passages(document))
         return sum(scores.get(term, 0) for term in self._scored) or MISSING
 
@@ -64,9 +66,8 @@ class TextSearch:
 
 
 def no_text_index() -> OperationFailure:
-    return failure(
-        Code.IndexNotFound, "text index required for $text query"
-    )  # Libraries look for these words.
+    # Libraries recognise the error by these words.
+    return failure(Code.IndexNotFound, "text index required for $text query")
 
 
 def _checked(operand: Any) -> Document:
@@ -83,7 +84,7 @@ def _checked(operand: Any) -> Document:
 
 
 def _split(search: str) -> tuple[dict[bool, str], list[tuple[str, bool]]]:
-    """The words, by whether they are negated, and each phrase with whether it is.
+    """Split a search into its words and its phrases. `True` marks those that are negated.
 
     `tea -milk "green leaf"` gives `{False: "tea green leaf", True: "milk"}` and `[("green leaf", False)]`.
     """
