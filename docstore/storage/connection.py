@@ -82,11 +82,11 @@ def execute_waiting(connection: apsw.Connection, statement: str) -> Any:
 
 def begin_reading(connection: apsw.Connection) -> None:
     connection.execute("BEGIN")
-    execute_waiting(connection, "PRAGMA schema_version")  # The first read fixes the view.
+    execute_waiting(connection, "PRAGMA schema_version")  # The first read fixes what the transaction sees.
 
 
 def fetch(connection: apsw.Connection, query: str, values: Sequence[Any] = ()) -> list[Any]:
-    """All the rows at once. An unfinished query would keep its view after its transaction."""
+    """All the rows at once. An unfinished query would keep seeing the old data after its transaction."""
     return connection.execute(query, values).fetchall()
 
 

@@ -3,9 +3,9 @@
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
+from docstore.storage.moment import Chosen, Moment
 from docstore.storage.rows import Chunk, Numbers, within
 from docstore.storage.segments import Segment, SomeSegments
-from docstore.storage.view import Chosen, View
 
 _EVERY_ROW = range(2**63 - 1)
 
@@ -16,9 +16,9 @@ class Snapshot:
     A missing collection is empty.
     """
 
-    def __init__(self, view: View, rows: Chosen) -> None:
-        self._view = view
-        table = view.table
+    def __init__(self, moment: Moment, rows: Chosen) -> None:
+        self._moment = moment
+        table = moment.table
         self._some = rows if isinstance(rows, SomeSegments) else None
         self._rows = None if isinstance(rows, SomeSegments) else rows
         self.count = 0 if table is None else table.count if rows is None else len(rows)
@@ -29,25 +29,25 @@ class Snapshot:
 
     def narrowed(self, rows: Sequence[int] | SomeSegments) -> "Snapshot":
         """The same moment, with only these of its rows. Closing either snapshot closes both."""
-        return Snapshot(self._view, rows)
+        return Snapshot(self._moment, rows)
 
     def segments(self) -> list[Segment]:
         """Its segments in order: all of the collection's, unless it is of only some."""
-        with self._view.access():
-            return self._view.segments() if self._some is None else self._some.segments
+        with self._moment.access():
+            return self._moment.segments() if self._some is None else self._some.segments
 
     def numbers(self, rows: range) -> Sequence[int]:
         """The numbers of the snapshot's rows in the range."""
         if self._rows is not None:
             return self._rows[bisect_left(self._rows, rows.start) : bisect_left(self._rows, rows.stop)]
-        with self._view.access():
-            table = self._view.table
+        with self._moment.access():
+            table = self._moment.table
             return [row for span in self._spans(rows) for row in table.numbers(span)] if table else []
 
     def derived(self, name: str, segment: Segment) -> bytes | None:
         """A stored blob that is true of the segment. It may be gone at the next call."""
-        with self._view.access():
-            table = self._view.original
+        with self._moment.access():
+            table = self._moment.original
             return table.current(name, segment) if table else None
 
     def chunks(self, size: int, rows: range | None = None) -> Iterator[Chunk]:
@@ -57,8 +57,8 @@ class Snapshot:
         """
         left, rows = self.count, _EVERY_ROW if rows is None else rows
         while left:
-            with self._view.access():
-                table = self._view.table
+            with self._moment.access():
+                table = self._moment.table
                 assert table
                 chunk, rest = table.chunk(self._next(rows, size), size)
             if not chunk.documents:
@@ -80,7 +80,7 @@ class Snapshot:
         return [span for span in spans if span]
 
     def close(self) -> None:
-        self._view.close()
+        self._moment.close()
 
     def __enter__(self) -> "Snapshot":
         return self

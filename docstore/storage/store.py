@@ -19,14 +19,14 @@ from docstore.storage.catalog import Namespace
 from docstore.storage.connection import LOG_BYTES, store_error
 from docstore.storage.connections import Connections
 from docstore.storage.in_memory import MEMORY_LOCK
+from docstore.storage.moment import Chosen, Moment
 from docstore.storage.snapshot import Snapshot
 from docstore.storage.table import Table
 from docstore.storage.transaction import Transaction
-from docstore.storage.view import Chosen, View
 
-Views = set[weakref.ref[View]]  # Unlike a WeakSet, one thread can list it while another adds to it.
+Moments = set[weakref.ref[Moment]]  # Unlike a WeakSet, one thread can list it while another adds to it.
 
-_FILE_VIEWS: weakref.WeakValueDictionary[Path, Views] = weakref.WeakValueDictionary()
+_FILE_MOMENTS: weakref.WeakValueDictionary[Path, Moments] = weakref.WeakValueDictionary()
 _COMMITS_BEFORE_DETACHING = 4
 
 
@@ -46,7 +46,7 @@ class Store:
         # A forked child starts with these two empty.
         self.before_close = connections.before_close  # Background work waits here.
         self.local = connections.local  # As `state`, for what has threads or locks.
-        self._views = _FILE_VIEWS.setdefault(self.path, set()) if self.path else set()
+        self._moments = _FILE_MOMENTS.setdefault(self.path, set()) if self.path else set()
         forks.watch(connections)
         try:
             with Access(connections, None if self.path else MEMORY_LOCK):
@@ -54,7 +54,7 @@ class Store:
         except OSError as error:
             raise store_error(error, self.path) from error
         if self.path is None:
-            announce = partial(_announce_change, self._views)
+            announce = partial(_announce_change, self._moments)
             connections.transaction = Transaction(connection, announce, in_memory=True)
 
     def honouring(self, write_concern: Mapping[str, Any] | None) -> "Store":
@@ -75,7 +75,7 @@ class Store:
         return hash(self._connections)
 
     def read(self) -> AbstractContextManager[Transaction, None]:
-        """One consistent view. In memory it holds writers up, so long reads take a `snapshot`."""
+        """A read transaction. In memory it holds writers up, so long reads take a `snapshot`."""
         connections = self._connections
         if self.path is None or self.is_writing:
             return Access(connections, connections.lock)
@@ -110,41 +110,41 @@ class Store:
         self, namespace: Namespace, select: Callable[[Table], Chosen] = lambda table: None
     ) -> Snapshot:
         """The rows that `select` chooses. Inside a write, it shows that write."""
-        connections, view = self._connections, View(self._connections)
+        connections, moment = self._connections, Moment(self._connections)
         if self.path is None or self.is_writing:
             with self.read() as transaction:
                 table = transaction.table(namespace)
                 if is_uncommitted := table in transaction.changed or table is None:
-                    view.show(table, select)
-                    view.detach()  # The write may yet be undone.
+                    moment.show(table, select)
+                    moment.detach()  # The write may yet be undone.
                 elif self.path is None:
-                    view.show(table, select)
-                    self._track(view)
+                    moment.show(table, select)
+                    self._track(moment)
             if is_uncommitted or self.path is None:
-                return Snapshot(view, view.rows)
+                return Snapshot(moment, moment.rows)
         try:
             with Access(connections):
-                transaction = Transaction(connections.take_reader(view.hold), refuse_change)
-                view.show(transaction.table(namespace), select)
-                self._track(view)
-                return Snapshot(view, view.rows)
+                transaction = Transaction(connections.take_reader(moment.hold), refuse_change)
+                moment.show(transaction.table(namespace), select)
+                self._track(moment)
+                return Snapshot(moment, moment.rows)
         except BaseException:
-            view.close()
+            moment.close()
             raise
 
-    def _track(self, view: View) -> None:
-        self._views.add(weakref.ref(view, self._views.discard))
+    def _track(self, moment: Moment) -> None:
+        self._moments.add(weakref.ref(moment, self._moments.discard))
 
     def _limit_log(self) -> None:
         """The log cannot start again while a snapshot reads the file, so one that lasts takes a copy."""
-        for view in _alive(self._views):
-            view.commits += 1
-            if view.commits >= _COMMITS_BEFORE_DETACHING and (table := view.original):
+        for moment in _alive(self._moments):
+            moment.commits += 1
+            if moment.commits >= _COMMITS_BEFORE_DETACHING and (table := moment.original):
                 with suppress(OSError, StoreError, InvalidOperation):  # The write itself has succeeded.
                     copy_bytes = min(table.count * table.largest, os.path.getsize(str(self.path)))
                     if os.path.getsize(f"{self.path}-wal") > LOG_BYTES + copy_bytes // 8:
-                        self._views.discard(weakref.ref(view))
-                        view.detach()
+                        self._moments.discard(weakref.ref(moment))
+                        moment.detach()
 
     def back_up(self, path: str | os.PathLike[str]) -> None:
         upkeep.back_up(self._connections, Path(path).expanduser().absolute())
@@ -176,10 +176,10 @@ class Store:
                 connections.close()
 
 
-def _alive(views: Views) -> list[View]:
-    return [view for reference in list(views) if (view := reference())]
+def _alive(moments: Moments) -> list[Moment]:
+    return [moment for reference in list(moments) if (moment := reference())]
 
 
-def _announce_change(views: Views, table: Table) -> None:
-    for view in _alive(views) if views else ():
-        view.before_change(table)
+def _announce_change(moments: Moments, table: Table) -> None:
+    for moment in _alive(moments) if moments else ():
+        moment.before_change(table)

@@ -16,12 +16,12 @@ from docstore.storage.catalog import Namespace
 from docstore.storage.connections import Connections
 from docstore.storage.derived import WHOLE_DOCUMENT, FieldPath
 from docstore.storage.keys import EVERY_KEY, OWN_KEYS, Entry, KeyRange, Keys
+from docstore.storage.moment import Moment
 from docstore.storage.rows import Numbers, Rows
 from docstore.storage.segments import Segment
 from docstore.storage.store import Store
 from docstore.storage.table import Table
 from docstore.storage.transaction import Transaction
-from docstore.storage.view import View
 from docstore.values import codec
 from docstore.values.order import sort_key
 
@@ -86,7 +86,7 @@ class Workspace(Store):
         self._catalog.moment.close()
 
 
-class _Moment(View):
+class _StartingMoment(Moment):
     """The other store's catalog. In memory it is the live one, so a table is copied before it changes."""
 
     def __init__(self, base: Store, catalog: "_Catalog", own: Connections) -> None:
@@ -129,7 +129,7 @@ class _Catalog(Transaction):
         self.used: dict[Namespace, Table | None] = {}
         self.copied: dict[int, CopiedTable] = {}
         self._settled: set[int] = set()  # The other store's tables that can change freely.
-        self.moment = _Moment(base, self, own)
+        self.moment = _StartingMoment(base, self, own)
 
     def table(self, namespace: Namespace) -> Table | None:
         if namespace not in self.used:

@@ -18,8 +18,10 @@ Chosen = Sequence[int] | SomeSegments | None
 """Ascending row numbers, whole segments, or None for every row."""
 
 
-class View:
-    """In a file, it holds a read transaction. SQLite in memory has none that outlasts a write, so there it
+class Moment:
+    """A table as it was at one moment.
+
+    In a file, it holds a read transaction. SQLite in memory has none that outlasts a write, so there it
     reads the live table. Either way, `detach` moves it to a private copy of its rows."""
 
     def __init__(self, connections: Connections) -> None:
