@@ -100,7 +100,7 @@ class MapSemantics(Interpreter):
         self.wanted_once: list[Activation] = []  # Generators that `next` is running.
         self.helpers, self.aliases = Helpers(), Aliases()
         self._emit, self._increment_counter = emit, increment_counter
-        self._folded: dict[Expression, Constant | None] = {}
+        self._precomputed: dict[Expression, Constant | None] = {}
 
     def emit(self, key: Symbol, value: Symbol) -> Constant:
         self._check_outside_generators("emits")
@@ -170,11 +170,13 @@ class MapSemantics(Interpreter):
 
     def compute(self, expression: Field | Call) -> Expression:
         """Work it out now if it is constant. Otherwise note that it is worked out here."""
-        if all(map(_can_be_folded, walk(self.bounded(expression)))):
-            if expression not in self._folded:
-                self._folded[expression] = _folded(expression)
-            if folded := self._folded[expression]:
-                return replace(folded)  # Each call makes a container of its own, which `aliases` knows by id.
+        if all(map(_can_be_precomputed, walk(self.bounded(expression)))):
+            if expression not in self._precomputed:
+                self._precomputed[expression] = _precomputed(expression)
+            if precomputed := self._precomputed[expression]:
+                return replace(
+                    precomputed
+                )  # Each call makes a container of its own, which `aliases` knows by id.
         if isinstance(expression, Call) and is_truth_test(expression):
             return expression  # Nothing's truth can fail.
         if self.is_in_try():
@@ -433,14 +435,14 @@ def _is_singleton(symbol: Symbol) -> bool:
     return isinstance(symbol, Constant) and (symbol.value is None or type(symbol.value) is bool)
 
 
-def _can_be_folded(node: Expression) -> bool:
+def _can_be_precomputed(node: Expression) -> bool:
     """Whether a call of constants can be made now. The user's code runs only for real documents."""
     if isinstance(node, Constant):
         return not isinstance(node.value, Helper)
     return isinstance(node, Call) and not isinstance(node.function, Helper)
 
 
-def _folded(expression: Expression) -> Constant | None:
+def _precomputed(expression: Expression) -> Constant | None:
     """The value of a call of constants, if all documents can share it. One made from a table is named so."""
     try:
         value = evaluate(expression).value
