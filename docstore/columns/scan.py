@@ -10,7 +10,7 @@ from typing import Any
 import polars as pl
 
 from docstore.columns.cache import CACHE
-from docstore.columns.calls.python import Budget
+from docstore.columns.calls.budget import Budget
 from docstore.columns.forms.codes import chosen, row_numbers, rows_where
 from docstore.columns.forms.column import Column, Dictionary, Lists, Vector
 from docstore.columns.mapping.selection import Selection

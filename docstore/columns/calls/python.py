@@ -24,8 +24,6 @@ from docstore.plans.python.maps.plan_calls import ErrorOf
 from docstore.plans.sharing import Survey, survey
 from docstore.runtime import deadline
 
-__all__ = ["Budget", "call_python"]
-
 _FIRST_CALLS, CALLS_AT_ONCE = 64, 10_000  # The time and memory of a call are checked between lots.
 _TEXT = frozenset({str, int, NoneType, slice, re.Pattern})
 # Given text, or containers of text, these give nothing else.

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from docstore.columns.calls.python import Budget
+from docstore.columns.calls.budget import Budget
 from docstore.columns.forms.building import column_of, concatenate
 from docstore.columns.forms.codes import Codes, as_rows, combine, row_numbers, zeros
 from docstore.columns.forms.column import (

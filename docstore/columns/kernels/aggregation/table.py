@@ -5,7 +5,8 @@ from functools import cache
 
 import polars as pl
 
-from docstore.columns.calls.python import Budget, call_python
+from docstore.columns.calls.budget import Budget
+from docstore.columns.calls.python import call_python
 from docstore.columns.forms.building import interleave
 from docstore.columns.forms.codes import (
     Codes,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from docstore.columns.calls.python import Budget
+from docstore.columns.calls.budget import Budget
 from docstore.columns.forms.building import interleave
 from docstore.columns.forms.codes import count_of, row_numbers
 from docstore.columns.forms.column import Column, Containers, Dictionary, Mixed, holds
