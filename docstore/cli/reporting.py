@@ -30,6 +30,7 @@ _FLAGS = {
     r"\b(header|combine)=False": r"--no-\1",
     r"\btypes=\{(.+?): (\w+)\}": r"--type \1=\2",
     r"\bresume=\['(\w+)', '(\w+)'\]": r"--resume \1 --resume \2",
+    r"\bout=\{'reduce': '([\w.-]+)'\}": r"""--out '{"reduce": "\1"}'""",
     r"\btypes=(?!\S)": "--type",
     r"log_format= \(or (--log-format)\)": r"\1",
     r"(?<!\S)(skip|date|on|log|file)_(rows|footer|format|error|field)=": r"--\1-\2 ",

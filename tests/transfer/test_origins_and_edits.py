@@ -130,6 +130,32 @@ def test_a_log_from_before_the_origin_is_known_in_its_archive(c, write):
     assert sizes(c) == Counter(r(80))
 
 
+def test_resume_does_not_go_on_from_another_servers_log(c, write):
+    c.load([write("web1/a.log", hits(r(20), [901])), write("web2/a.log", hits([902], r(10)))])
+    c.load(write("web1/a.log", hits(r(20), [901], r(20, 30))))
+    with pytest.warns(LoadWarning, match="shares many records with .*web1"):
+        c.load(write("web2/a.log", hits([902], r(4), r(5, 30))), resume="last_run")
+    assert sizes(c) == Counter([*r(30), *r(30), 901, 902])
+
+
+def test_resume_does_not_go_on_from_a_skipped_line(c, write):
+    half = hits([1])[:30]
+    for text in hits(r(9)), hits(r(4), r(5, 15)):
+        with pytest.warns(LoadWarning, match="skipped 1"):
+            c.load(write("a.log", text + half), resume="last_run")
+    assert sizes(c) == Counter(r(15))
+
+
+def test_a_second_edit_is_noticed_though_the_log_overlaps_its_first_form(c, write):
+    c.load(write("a.log", hits(r(20))))
+    c.load(write("a.log", hits(r(4), r(5, 60))), resume="last_run")
+    path = write("a.log", hits(r(15, 40), r(41, 70)))
+    with pytest.raises(FileError, match="looks edited"):
+        c.load(path)
+    c.load(path, resume="last_run")
+    assert sizes(c) == Counter(r(70))
+
+
 def column(*spans):
     return "n\n" + "".join(f"{n}\n" for span in spans for n in span)
 
@@ -182,6 +208,16 @@ def test_resume_finishes_a_half_line(c, write):
     c.load(write("a.log", hits(r(100, 110))[:-2]))
     c.load(write("a.log", hits(r(100, 103), r(104, 112))), resume="last_run")
     assert sizes(c) == Counter(r(100, 112))
+
+
+def test_resume_finishes_a_half_line_that_follows_a_skipped_one(c, write):
+    for text in (
+        hits(r(100, 109)) + "junk\n" + hits([109])[:-2],
+        hits([100], r(102, 109)) + "junk\n" + hits([109]),
+    ):
+        with pytest.warns(LoadWarning, match="skipped 1"):
+            c.load(write("a.log", text), resume="last_run")
+    assert sizes(c) == Counter(r(100, 110))
 
 
 def test_a_sorted_log_cannot_be_resumed(c, write):

@@ -16,14 +16,18 @@ from docstore.transfer.history.options import (
     RepeatOptions,
     records,
 )
-from docstore.transfer.history.overlap import LoadedFile
+from docstore.transfer.history.overlap import LoadedFile, first_unskipped
 from docstore.transfer.history.scanned_file import ScannedFile
 
 _WAYS_ON = f"{RESUME_ADVICE}. {ORIGIN_ADVICE}. {AGAIN_ADVICE}"
 
 
-def check_edited(file: ScannedFile, loaded: LoadedFile, options: RepeatOptions) -> None:
-    """If the file looks like an edit of a loaded one that it does not overlap: resume, refuse or warn."""
+def check_edited(file: ScannedFile, loaded: LoadedFile, options: RepeatOptions, has_new_name: bool) -> None:
+    """If the file looks like an edit of a loaded one that it does not overlap: resume, refuse or warn.
+
+    `has_new_name` says that no earlier load had a file of a related name. Only such a file may go on from
+    an unrelated one. Otherwise `web2/access.log` would go on from the health checks of `web1/access.log`.
+    """
     if _is_another_log(file, loaded) or not (_would_repeat(file, loaded) and _looks_edited(file, loaded)):
         return
     # Just after a rotation, a log may hold nothing but the rest of a burst. The old log is still whole.
@@ -32,7 +36,7 @@ def check_edited(file: ScannedFile, loaded: LoadedFile, options: RepeatOptions) 
     has_same_origin = loaded.lineage.origin == options.origin
     shares = f"{file.file.name} shares many records with {loaded.lineage.name}"
     problem = f"{shares} as it was loaded, but not as one run from end to end, so it looks edited"
-    if options.resume and (has_same_origin or loaded.is_related):
+    if options.resume and (loaded.is_related or (has_same_origin and has_new_name)):
         _resume(file, loaded)
     elif loaded.is_related and (has_same_origin or not options.origin):
         raise FileError(f"{problem}. Nothing was loaded. {_WAYS_ON}")
@@ -52,7 +56,9 @@ def _is_another_log(file: ScannedFile, loaded: LoadedFile) -> bool:
     """Two servers' logs look alike too. They are known to be two if they came together, or each goes on."""
     if file.continues:
         lineage, _ = file.continues
-        return not loaded.is_related or file.bookmark is not None or lineage.name == file.file.name
+        # Going on from an older form of itself does not show that the file is no edit of a newer one.
+        has_grown = lineage.name == file.file.name and lineage.number > loaded.lineage.number
+        return has_grown or file.bookmark is not None or not loaded.is_related
     return not (loaded.is_related or loaded.is_from_earlier_load)
 
 
@@ -93,11 +99,12 @@ def _resume(file: ScannedFile, loaded: LoadedFile) -> None:
             f"records. {AGAIN_ADVICE}"
         )
     missing = [it for it in loaded.prints[loaded_end:] if not loaded.was_skipped(it)]
-    if key and end < len(file.prints) and missing and loaded.is_completed_by(file, end):
-        file.completed[end] = key
+    following = first_unskipped(end, len(file.prints), file.is_skipped)
+    if key and following < len(file.prints) and missing and loaded.is_completed_by(file, following):
+        file.completed[following] = key
     elif key:
         file.ended_halves.add(key)
-    if missing and end not in file.completed and 0 in file.is_loaded:
+    if missing and following not in file.completed and 0 in file.is_loaded:
         file.warnings.append(
             f"{name} lacks the last {records(len(missing))} of {loaded.lineage.name} as it was loaded, so "
             "the load went on after the last one that it has. If they were changed rather than removed, they "
@@ -118,8 +125,9 @@ def _after_last_loaded(file: ScannedFile, loaded: LoadedFile) -> tuple[int, int]
 
     If the file has that record several times, it is the one with the most loaded records just before it.
     """
-    present = set(file.prints) - {BLANK}
-    last = next(at for at in reversed(range(len(loaded.prints))) if loaded.prints[at] in present)
+    present, backwards = set(file.prints), reversed(range(len(loaded.prints)))
+    # A skipped line marks no place: the same junk, or the same start of a line, may come again later.
+    last = next(at for at in backwards if (it := loaded.prints[at]) in present and not loaded.was_skipped(it))
 
     def first_end(length: int) -> int | None:
         """Where the file first has this many loaded records, up to and with the last."""

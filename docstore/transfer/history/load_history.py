@@ -37,6 +37,7 @@ class LoadHistory:
         self._holders: defaultdict[int | tuple[int | None, int], set[ScannedFile]] = defaultdict(set)
         self.files = [self._scan(it, None if it.path in streams else family_of(it.path)) for it in files]
         self._families = {scanned.family for scanned in self.files}
+        self._known_families = {it for it in self._families if it and self._lineages.find([it])}
         self.files.sort(key=self._is_copy_of_another)
 
     def _is_copy_of_another(self, scanned: ScannedFile) -> bool:
@@ -84,9 +85,10 @@ class LoadHistory:
                 break
         if 0 in scanned.is_loaded and not bookmark:
             self._format_1.mark_loaded(scanned)
+        has_new_name = scanned.family not in self._known_families
         for lineage in maybe_edited:
             if 0 in scanned.is_loaded:
-                check_edited(scanned, self._loaded_file(scanned, lineage), self._options)
+                check_edited(scanned, self._loaded_file(scanned, lineage), self._options, has_new_name)
         finish_marking(scanned)
         for key in scanned.ended_halves:
             self.half_lines.note_whole(key)

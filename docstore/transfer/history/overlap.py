@@ -103,10 +103,10 @@ def find_overlaps(file: ScannedFile, loaded: LoadedFile) -> list[Overlap]:
             overlap.starts_together = True
             return [overlap]
     ours, theirs = file.prints, loaded.prints
-    first = _first_unskipped(0, len(ours), file.is_skipped)
+    first = first_unskipped(0, len(ours), file.is_skipped)
     found = [_first(_follow(file, loaded, first, at) for at in _places(theirs, ours, first))]
     for start in loaded.starts:
-        start = _first_unskipped(start, len(theirs), lambda at: loaded.was_skipped(theirs[at]))
+        start = first_unskipped(start, len(theirs), lambda at: loaded.was_skipped(theirs[at]))
         found.append(_first(_follow(file, loaded, at, start) for at in _places(ours, theirs, start)))
     return sorted(filter(None, found), key=lambda overlap: -overlap.length)
 
@@ -115,7 +115,8 @@ def _first(overlaps: Iterator[Overlap | None]) -> Overlap | None:
     return next(filter(None, islice(overlaps, _MOST_PLACES)), None)
 
 
-def _first_unskipped(start: int, end: int, is_skipped: Callable[[int], bool]) -> int:
+def first_unskipped(start: int, end: int, is_skipped: Callable[[int], bool]) -> int:
+    """The index of the first line in this range that is not skipped, or else `start`."""
     return next((at for at in range(start, end) if not is_skipped(at)), start)
 
 
