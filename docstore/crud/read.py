@@ -178,12 +178,15 @@ def _passing(pages: Iterable[RowPage], filter: Filter, expect_few: bool = False)
     matches = filter.matches
     for page in pages:
         deadline.check()
-        bodies = list(map(itemgetter(1), page))
-        # Decoding a page at once is twice as fast, but is wasted on a reader that stops early.
-        documents = map(codec.decode, bodies) if expect_few else codec.decode_all(b"".join(bodies))
-        for document, (row, body) in zip(documents, page, strict=True):
-            if matches(document):
-                yield document, body, row
+        if expect_few:
+            for row, body in page:
+                if matches(document := codec.decode(body)):
+                    yield document, body, row
+        else:  # Decoding a page at once is twice as fast, but is wasted on a reader that stops early.
+            documents = codec.decode_all(b"".join(map(itemgetter(1), page)))
+            for document, (row, body) in zip(documents, page, strict=True):
+                if matches(document):
+                    yield document, body, row
 
 
 def compile_order(query: Query) -> Arrange | None:

@@ -52,6 +52,9 @@ class Rows:
 
         With `holding`, bodies that hold none of those runs of bytes are passed over.
         """
+        if not self.span:  # Nothing is packed, as in every small collection.
+            found, rest = self.loose.page(wanted, most, holding)
+            return found, within(wanted, rest, _END)
         part, own = self._parts(wanted)[0]
         found, rest = part.page(own, most, holding)
         return found, within(wanted, min(rest, own[-1] + 1), _END)
