@@ -13,12 +13,13 @@ from docstore.pipeline.columnar.steps import ROW_NUMBER, Reached, field
 from docstore.plans.aggregation import ABSENT_VALUE, NULL, PATH, Operator, literal
 from docstore.plans.plan import Call, Constant, Declined, Expression, Field, Path, call, walk
 from docstore.storage import Snapshot, Store
+from docstore.values import codec
 from docstore.values.types import MISSING, as_document
 
 
 @dataclass(frozen=True)
 class Stored:
-    """Stands for the documents of some row numbers. They are fetched together, so it is never called."""
+    """Gives the document of a row number. `execution/fetching.py` does that for many at once."""
 
     store: Store
     snapshot: Snapshot
@@ -26,7 +27,7 @@ class Stored:
     __name__ = "stored"
 
     def __call__(self, row: int) -> Any:
-        raise NotImplementedError
+        return codec.decode(next(self.snapshot.narrowed([row]).chunks(1)).data)
 
 
 @dataclass(frozen=True)

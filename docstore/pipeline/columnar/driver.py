@@ -24,7 +24,6 @@ from docstore.pipeline.columnar.lowering.builder import Surroundings
 from docstore.pipeline.columnar.lowering.stages import Lowered, lower
 from docstore.pipeline.columnar.steps import (
     Group,
-    Relation,
     StageDeclined,
     ThroughArray,
     chain_of,
@@ -44,18 +43,17 @@ _FEW_FOR_FACETS = 5000
 
 
 class Handover(NamedTuple):
-    """The first stage that runs on rows, and why. It may be the one after the last."""
+    """The first stage that runs on rows, and why."""
 
     stage: int
-    reason: str = ""
+    reason: str
 
 
 class Rehearsal(NamedTuple):
-    """What became of some stages. `relation` is the plan of those that ran on columns, if any did."""
+    """Whether any of some stages ran on columns, and why not all did. The reason is empty if they did."""
 
-    specs: Sequence[Spec]
-    handover: Handover
-    relation: Relation | None
+    has_columns: bool
+    reason: str
 
 
 class ColumnarRun:
@@ -107,27 +105,26 @@ class ColumnarRun:
         with self._open:
             lowered = lower(self._specs, self._snapshot, self._surroundings)
             if not self._has_facet(self._specs, lowered):
-                return {None: Rehearsal(self._specs, *self._rehearse(self._specs))}
+                return {None: self._rehearse(self._specs)}
             before, (_, facets) = self._specs[: lowered.end], self._specs[lowered.end]
-            return {
-                name: Rehearsal(own, *self._rehearse(own)) for name, own in _branches(before, facets).items()
-            }
+            return {name: self._rehearse(own) for name, own in _branches(before, facets).items()}
 
-    def _rehearse(self, specs: Sequence[Spec], reason: str = "") -> tuple[Handover, Relation | None]:
+    def _rehearse(self, specs: Sequence[Spec]) -> Rehearsal:
         from docstore.pipeline.columnar.execution.runner import batches
 
         lowered = lower(specs, self._snapshot, self._surroundings)
-        if obstacle := self._why_rows(specs, lowered):
-            return Handover(0, obstacle), None
+        if reason := self._why_rows(specs, lowered):
+            return Rehearsal(False, reason)
         try:
             for _ in batches(self._context.store, lowered.relation.step, paths_in(lowered.relation.document)):
                 pass
         except (ThroughArray, StageDeclined) as declined:
             if (handover := self._after(declined)) is None:
-                return self._rehearse(specs, reason)
-            found, relation = self._rehearse(specs[: handover.stage], handover.reason)
-            return (found if relation else Handover(0, naming(specs, *handover))), relation
-        return Handover(lowered.end, lowered.reason or reason), lowered.relation
+                return self._rehearse(specs)
+            earlier = self._rehearse(specs[: handover.stage])
+            is_cause = not (earlier.has_columns and earlier.reason)
+            return earlier._replace(reason=naming(specs, *handover)) if is_cause else earlier
+        return Rehearsal(True, naming(specs, lowered.end, lowered.reason) if lowered.reason else "")
 
     def _output(self, specs: Sequence[Spec]) -> Iterator[Document]:
         """The documents after these stages."""

@@ -6,8 +6,6 @@ from docstore.columns import reads
 from docstore.crud.query import Query
 from docstore.crud.read import candidates
 from docstore.pipeline.columnar import start
-from docstore.pipeline.columnar.steps import describe
-from docstore.pipeline.columnar.worth import naming
 from docstore.pipeline.stage import CompileRows, Context, Spec
 from docstore.plans.plan import Declined
 from docstore.values.records import Record
@@ -19,23 +17,17 @@ def explain(context: Context, specs: Sequence[Spec], query: Query, on_rows: Comp
         rehearsals = start(context, specs, query, on_rows).rehearse()
     except Declined as declined:
         if _finds_on_columns(context, query):
-            return Record(engine="columns", reason=f"columns choose the documents, and then {declined}")
+            return Record(engine="columns", reason=f"columns choose the documents, but {declined}")
         return rows_plan(str(declined))
-    reasons = {}
-    for facet, (own, (stage, reason), relation) in rehearsals.items():
-        if relation is None:
-            reasons[facet] = f"on rows, since {reason}"
-        elif stage < len(own):
-            reasons[facet] = f"on columns, but {naming(own, stage, reason)}\n{describe(relation)}"
-        else:
-            reasons[facet] = f"every stage runs on columns\n{describe(relation)}"
-    lines = [
-        reason if facet is None else f"the facet {facet!r}: {reason}" for facet, reason in reasons.items()
-    ]
+    lines = []
+    for facet, (has_columns, reason) in rehearsals.items():
+        line = f"on columns, but {reason}" if has_columns else f"on rows, since {reason}"
+        line = line if reason else "every stage runs on columns"
+        lines.append(line if facet is None else f"the facet {facet!r}: {line}")
     if None not in rehearsals and specs[-1][0] != "$facet":
         lines.append("the stages after $facet run on rows, since it gives only one document")
-    is_on_columns = any(it.relation for it in rehearsals.values())
-    return Record(engine="columns" if is_on_columns else "rows", reason="\n".join(lines).rstrip())
+    is_on_columns = any(it.has_columns for it in rehearsals.values())
+    return Record(engine="columns" if is_on_columns else "rows", reason="\n".join(lines))
 
 
 def rows_plan(reason: str) -> Record:

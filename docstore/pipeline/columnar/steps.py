@@ -233,29 +233,3 @@ def stored_paths(relation: Relation) -> set[Path]:
     assert isinstance(scan, Scan)
     named = paths_in(others[-1:], relation.document)
     return {path[1:] for path in named if path[0] == scan.name and path[1] != ROW_NUMBER}
-
-
-def describe(relation: Relation) -> str:
-    """A line for each step."""
-    lines = []
-    for step in chain_of(relation.step)[1:]:
-        parts = {it.name: getattr(step, it.name) for it in fields(step) if it.name not in ("stage", "source")}
-        lines.append(f"{type(step).__name__.lower()} {_text(parts)[1:-1]}")
-    return "\n".join(line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]}..." for line in lines)
-
-
-_LONGEST_LINE = 300
-
-
-def _text(part: Any) -> str:
-    if isinstance(part, Call | Field | Constant):
-        return str(part)
-    if isinstance(part, Relation):
-        return f"<{describe(part) or 'all'}>".replace("\n", "; ")
-    if is_dataclass(part):
-        return type(part).__name__.lower() + _text({it.name: getattr(part, it.name) for it in fields(part)})
-    if hasattr(part, "_asdict"):
-        return _text(part._asdict())
-    if isinstance(part, dict):
-        return "(" + ", ".join(f"{name}={_text(it)}" for name, it in part.items() if it) + ")"
-    return "[" + ", ".join(map(_text, part)) + "]" if isinstance(part, tuple) else str(part)

@@ -45,8 +45,9 @@ def why_rows(specs: Sequence[Spec], lowered: Lowered, store: Store, snapshot: Sn
     suits_find = "$expr" not in References(query.filter).operators and bool(query.end or not query.sort)
     only_reshapes = all(isinstance(step, Bind | Slice) for step in later) and reads_whole(relation.document)
     if suits_find and only_reshapes and (lowered.end == done or not query.sort):
-        following = f", and {naming(specs, lowered.end, lowered.reason)}" if lowered.reason else ""
-        return f"it needs each document whole{following}"
+        return (
+            naming(specs, lowered.end, lowered.reason) if lowered.reason else "it needs each document whole"
+        )
     return ""
 
 

@@ -212,3 +212,23 @@ def test_accumulators_run_on_columns_only_where_they_are_exact(
 ):
     memory_db.c.insert_many([{"v": value} for value in values])
     assert on_both(memory_db.c, [{"$group": {"_id": None, "r": accumulator}}])().engine == engine
+
+
+def nested_lets(depth):
+    inner = nested_lets(depth - 1) if depth else "$$v"
+    return {"$let": {"vars": {"v": {"$max": ["$$v", {"$abs": "$$v"}]}}, "in": inner}}
+
+
+@pytest.mark.parametrize(
+    "stages",
+    [
+        [{"$set": {"n": {"$add": ["$n", 1]}}}] * 300,
+        [{"$set": {"o": {"left": "$o", "right": "$o"}}}] * 40,
+        [{"$set": {"k": {"$let": {"vars": {"v": "$n"}, "in": nested_lets(25)}}}}],
+        [{"$match": {"$expr": {"$or": [{"$eq": [{"$mod": ["$n", 999]}, n]} for n in range(0, 900, 3)]}}}],
+        [{"$bucket": {"groupBy": "$n", "boundaries": list(range(200))}}],
+    ],
+)
+def test_long_pipelines_and_expressions_are_planned_or_declined_at_once(memory_db, on_both, stages):
+    memory_db.c.insert_many({"n": n} for n in range(9))
+    on_both(memory_db.c, [*stages, COUNT])

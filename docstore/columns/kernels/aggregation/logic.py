@@ -27,6 +27,8 @@ from docstore.expressions import is_true
 from docstore.plans.operations import COMPARISONS
 from docstore.values.types import Missing
 
+_MOST_NESTED = 20  # Polars takes a level of recursion for each case.
+
 
 def _bracket(column: Column) -> bytes | None:
     """The one bracket of all its values, if it has one."""
@@ -65,7 +67,7 @@ def first_case(*cases: Column) -> Column:
         is_open = is_open & ~test
         numbers = numbers + is_open.cast(pl.UInt32)
     vectors = list(filter(None, map(operand, values)))
-    if len(vectors) == len(values) and len({it.kind for it in vectors}) == 1:
+    if len(vectors) == len(values) <= _MOST_NESTED and len({it.kind for it in vectors}) == 1:
         chosen = pl.lit(vectors[-1].data) if len(vectors[-1]) > 1 else pl.lit(vectors[-1].data).first()
         for test, vector in reversed(list(zip(tests, vectors, strict=False))):
             value = pl.lit(vector.data) if len(vector) > 1 else pl.lit(vector.data).first()

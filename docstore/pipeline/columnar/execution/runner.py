@@ -3,6 +3,8 @@
 from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
+from pymongo.errors import OperationFailure
+
 from docstore.columns.forms.codes import row_numbers
 from docstore.columns.forms.column import Column, Vector
 from docstore.columns.forms.tidying import shared_values
@@ -46,7 +48,11 @@ def batches(store: Store, step: Step, wanted: Collection[Path]) -> Iterator[Batc
     except (StageDeclined, ThroughArray):
         raise
     except Declined as declined:
-        raise StageDeclined(step.stage, str(declined)) from None
+        error = declined.__context__
+        reason = (
+            f"it fails for some documents: {error}" if isinstance(error, OperationFailure) else str(declined)
+        )
+        raise StageDeclined(step.stage, reason) from None
 
 
 def documents(store: Store, relation: Relation) -> Iterator[Document]:

@@ -17,6 +17,7 @@ from docstore.plans.aggregation import ABSENT_VALUE, MOST_ARGUMENTS, NULL, Opera
 from docstore.plans.plan import NOTHING, Call, Constant, Declined, Expression, Field, Path, Variable, call
 from docstore.values.types import as_document
 
+_DEEPEST, _LARGEST = 60, 5000
 _TRUE, _FALSE = Constant(True), Constant(False)
 _COMPARISONS = frozenset({"$eq", "$ne", "$lt", "$lte", "$gt", "$gte"})
 _TESTS = _COMPARISONS | {"$and", "$or", "$not", "$isArray", "$isNumber", "$in", "$regexMatch"}
@@ -36,6 +37,9 @@ class Scope:
     depth: int = 0  # How many of those the expression is inside.
 
     def lower(self, spec: Any) -> Expression:
+        return checked_size(self._lower(spec))
+
+    def _lower(self, spec: Any) -> Expression:
         reads = References(spec)
         if reads.is_volatile:
             raise Declined("it has an operator that depends on more than its arguments, such as $rand")
@@ -120,6 +124,18 @@ _NESTED = frozenset(
 )
 
 
+def checked_size(value: Expression) -> Expression:
+    """Each use of a variable or a field repeats its expression, which could so grow without bound."""
+    level, size = [value], 0
+    for _ in range(_DEEPEST):
+        level = [argument for node in level if isinstance(node, Call) for argument in node.arguments]
+        if not level:
+            return value
+        if (size := size + len(level)) > _LARGEST:
+            break
+    raise Declined("its expressions are too large")
+
+
 def _spelt(constant: Constant) -> Any:
     return "$$REMOVE" if constant == ABSENT_VALUE else {"$literal": constant.value}
 
@@ -180,11 +196,14 @@ def _no_branch() -> None:
 
 def _logic(name: str) -> Callable[[Scope, Any], Expression]:
     def lower(scope: Scope, spec: Any) -> Expression:
-        first, *others = map(scope.condition, spec if isinstance(spec, list) else [spec])
-        for other in others:
-            sides = (other, _FALSE) if name == "$and" else (_TRUE, other)
-            first = call("choice", first, *sides) if can_fail(other) else apply(name, first, other)
-        return first
+        tests = list(map(scope.condition, spec if isinstance(spec, list) else [spec]))
+        result = tests[-1]
+        if not any(map(can_fail, tests[1:])):
+            return apply(name, *tests)
+        for test in reversed(tests[:-1]):
+            sides = (result, _FALSE) if name == "$and" else (_TRUE, result)
+            result = checked_size(call("choice", test, *sides))
+        return result
 
     return lower
 

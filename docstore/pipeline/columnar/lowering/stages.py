@@ -10,6 +10,7 @@ from docstore.expressions.references import References
 from docstore.expressions.reshaping import read_stage
 from docstore.pipeline.columnar.lowering import filters, grouping, reshaping, windows
 from docstore.pipeline.columnar.lowering.builder import Builder, Surroundings
+from docstore.pipeline.columnar.lowering.expressions import checked_size
 from docstore.pipeline.columnar.steps import (
     Bind,
     Join,
@@ -32,7 +33,7 @@ from docstore.storage import Snapshot
 from docstore.values.codec import Document
 from docstore.values.numbers import to_float, whole_number
 
-_MOST_STEPS = 150  # Each step is a few frames on Python's stack.
+_MOST_STEPS = 100  # Each step is a few frames on Python's stack.
 _QUERY_COST = 50  # A query through an index takes as long as joining this many documents on columns.
 _BY_DOCUMENT = {"$match", "$project", "$set", "$addFields", "$unset", "$replaceRoot", "$replaceWith"}
 
@@ -55,7 +56,7 @@ def lower(specs: Sequence[Spec], snapshot: Snapshot, surroundings: Surroundings)
             position += _lower_next(plan, specs[position:])
         except (Declined, OperationFailure, RecursionError) as error:
             deadline.check()
-            return Lowered(before, position, str(error))
+            return Lowered(before, position, str(error) or type(error).__name__)
     return Lowered(plan.relation, position)
 
 
@@ -70,14 +71,10 @@ def _lower_next(plan: Builder, specs: Sequence[Spec]) -> int:
         taken = 2
     else:
         _STAGES[name](plan, spec)
-    if len(chain_of(plan.step)) > _MOST_STEPS or _depth(plan.document) > _MOST_STEPS:
+    checked_size(plan.document)
+    if len(chain_of(plan.step)) > _MOST_STEPS:
         raise Declined("the pipeline is too long")
     return taken
-
-
-def _depth(document: Any) -> int:
-    arguments = getattr(document, "arguments", ())
-    return 1 + _depth(arguments[0]) if arguments else 0
 
 
 def _add_stages(plan: Builder, specs: Sequence[Spec]) -> None:
