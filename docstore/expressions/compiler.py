@@ -57,8 +57,8 @@ def is_constant(evaluate: Evaluate) -> bool:
     return hasattr(evaluate, "is_constant")
 
 
-def folded(evaluate: Evaluate, operands: list[Evaluate]) -> Evaluate:
-    """Constant folding: what is the same for every document is evaluated, and may fail, at compile time."""
+def precomputed(evaluate: Evaluate, operands: list[Evaluate]) -> Evaluate:
+    """If the operands are the same for every document, evaluate now, once. That may fail, as in MongoDB."""
     try:
         return constant(evaluate({})) if all(map(is_constant, operands)) else evaluate
     except OperationFailure:
@@ -154,7 +154,7 @@ def _operation(spec: Document, variables: Variables) -> Evaluate:
 
 def _array(spec: list[Any], variables: Variables) -> Evaluate:
     items = [compile_expression(item, variables) for item in spec]
-    return folded(
+    return precomputed(
         lambda document: [None if (value := item(document)) is MISSING else value for item in items], items
     )
 
@@ -165,7 +165,7 @@ def _object(spec: Document, variables: Variables) -> Evaluate:
             raise failure(16412, f"the field name {name!r} in an expression cannot hold a dot")
         split_path(name, if_empty=15998)
     fields = [(name, compile_expression(field, variables)) for name, field in spec.items()]
-    return folded(
+    return precomputed(
         lambda document: {name: value for name, field in fields if (value := field(document)) is not MISSING},
         [field for _, field in fields],
     )

@@ -20,7 +20,7 @@ from docstore.expressions.compiler import (
     collation_of,
     compile_expression,
     constant,
-    folded,
+    precomputed,
 )
 from docstore.values.codec import Document
 from docstore.values.types import is_null
@@ -76,7 +76,7 @@ def series_operator(name: str, *, pure: bool = False) -> Callable[[Implementatio
                     values.append(value)
                 return bound(*values)
 
-            return folded(evaluate, operands) if pure else evaluate
+            return precomputed(evaluate, operands) if pure else evaluate
 
         special_form(name, pure=pure)(build)
         return function
@@ -120,7 +120,7 @@ def named_operator(
 
 
 def _deferred(operand: Evaluate) -> Evaluate:
-    return folded(lambda document: partial(operand, document), [operand])
+    return precomputed(lambda document: partial(operand, document), [operand])
 
 
 def compile_operands(spec: Any, variables: Variables) -> list[Evaluate]:
@@ -128,7 +128,7 @@ def compile_operands(spec: Any, variables: Variables) -> list[Evaluate]:
 
 
 def apply(function: Callable[..., Any], operands: list[Evaluate]) -> Evaluate:
-    return folded(_call(function, operands), operands)
+    return precomputed(_call(function, operands), operands)
 
 
 def _call(function: Callable[..., Any], operands: list[Evaluate]) -> Evaluate:

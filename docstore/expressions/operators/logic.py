@@ -14,9 +14,9 @@ from docstore.expressions.compiler import (
     check_variable_name,
     compile_expression,
     constant,
-    folded,
     is_constant,
     is_true,
+    precomputed,
 )
 from docstore.expressions.define import compile_operands, operator, special_form
 from docstore.values.codec import Document
@@ -68,7 +68,7 @@ def _until(decisive: bool, spec: Any, variables: Variables) -> Evaluate:
                 return decisive
         return not decisive
 
-    return folded(evaluate, operands)
+    return precomputed(evaluate, operands)
 
 
 @special_form("$and", pure=True)
@@ -91,7 +91,7 @@ def _cond(spec: Any, variables: Variables) -> Evaluate:
     if len(operands) != 3:
         raise failure(16020, f"$cond takes 3 arguments, but got {len(operands)}")
     test, then, otherwise = operands
-    return folded(
+    return precomputed(
         lambda document: then(document) if is_true(test(document)) else otherwise(document), operands
     )
 
@@ -108,7 +108,7 @@ def _if_null(spec: Any, variables: Variables) -> Evaluate:
                 break
         return value
 
-    return folded(evaluate, operands)
+    return precomputed(evaluate, operands)
 
 
 @special_form("$switch", pure=True)
