@@ -6,12 +6,12 @@ import pytest
 from bson import Decimal128, Int64
 from pymongo.errors import ExecutionTimeout
 
-from docstore.columns import threshold
 from docstore.columns.stored.reader import ColumnReader
 from docstore.columns.stored.shredding import NAMES
 from docstore.expressions import EXPRESSIONS
 from docstore.expressions.define import operator
 from docstore.storage import Snapshot
+from tests import seams
 
 COUNT = {"$group": {"_id": "$k", "n": {"$sum": 1}}}
 ALL_ON_COLUMNS = "every stage runs on columns"
@@ -20,7 +20,7 @@ ALL_ON_COLUMNS = "every stage runs on columns"
 @pytest.fixture
 def hits(db, monkeypatch):
     """A collection that is just large enough for columns."""
-    monkeypatch.setattr(threshold, "WORTH_LOWERING", 30)
+    seams.columns_from(monkeypatch, 30)
     db.hits.insert_many({"_id": n, "k": "abc"[n % 3], "n": n, "tags": ["x"] * (n % 3)} for n in range(60))
     db.keys.insert_many({"_id": key, "team": key < "c"} for key in "abc")
     return db.hits
@@ -163,7 +163,7 @@ def test_rows_take_over_after_columns_have_given_some_documents(memory_db, on_bo
 
 def test_a_sample_has_distinct_documents_in_a_new_order_each_time(memory_db, in_pieces, monkeypatch):
     in_pieces()
-    monkeypatch.setattr(threshold, "WORTH_LOWERING", 0)
+    seams.columns_from(monkeypatch, 0)
     memory_db.c.insert_many({"_id": n} for n in range(60))
     draws = [
         [it["_id"] for it in memory_db.c.aggregate([{"$sample": {"size": size}}])] for size in (30, 30, 99)
