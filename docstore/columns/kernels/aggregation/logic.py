@@ -8,7 +8,7 @@ from types import NoneType
 import polars as pl
 
 from docstore.columns.forms.building import interleave
-from docstore.columns.forms.codes import row_numbers, zeros
+from docstore.columns.forms.codes import row_numbers, rows_where, zeros
 from docstore.columns.forms.column import (
     Column,
     Dictionary,
@@ -76,7 +76,7 @@ def first_case(*cases: Column) -> Column:
     if all(map(is_constant, values)):
         return Dictionary(row_numbers(len(values)), list(map(fixed, values))).take(numbers)
     sides = [(numbers == number, value) for number, value in enumerate(values)]
-    return interleave([(flags.arg_true(), value.take(flags)) for flags, value in sides if flags.any()])
+    return interleave([(rows_where(flags), value.take(flags)) for flags, value in sides if flags.any()])
 
 
 def _if_null(column: Column, default: Column) -> Result:
