@@ -93,6 +93,8 @@ OBJECT_METHODS = _names("hasOwnProperty isPrototypeOf propertyIsEnumerable toLoc
 
 
 class CallSite(NamedTuple):
+    """A call, taken apart. In `this.tags.push(x)`, the name is ".push" and the receiver is `this.tags`."""
+
     name: str | None  # Such as "Math.max", or ".push" for a method. The job's own functions have none.
     callee: Node
     receiver: Node | None
@@ -109,7 +111,7 @@ def own_methods(code: JobCode, member: Node) -> list[Node]:
 
 
 def read_call(code: JobCode, node: Node) -> CallSite:
-    """`f.call(a, b)` and `f.apply(a, list)` are read as the plain calls that they stand for."""
+    """Take it apart. `f.call(a, b)` and `f.apply(a, list)` count as the plain calls that they stand for."""
     callee, arguments, receiver = node.callee, node.arguments, node.callee.object
     is_indirect = callee.key_name in ("call", "apply") and arguments and arguments[0].type != "SpreadElement"
     if is_indirect:

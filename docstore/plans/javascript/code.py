@@ -21,7 +21,9 @@ class Unproven(Exception):
 
 
 class Outline(NamedTuple):
-    """All that the proofs use of a scope value, so that a job with other data need not be proven again."""
+    """The shape of a scope value, without its data. `{"a": [1, 2]}` has a `depth` of 2.
+
+    The proofs use nothing else of it, so a job that is run again with other data is not proven again."""
 
     depth: int = 0  # How many objects deep it goes. A number or a string has none.
     is_truthy: bool = True
@@ -34,7 +36,7 @@ def outline(scope: Mapping[str, Any]) -> Outline:
 
 
 def _outline_of(value: Any) -> Outline:
-    """Of a document or an array, only the members that hold code are kept."""
+    """A value's outline. Of a document or an array, it lists only the members that hold code."""
     if isinstance(value, Code):
         return outline(value.scope or {})._replace(text=str(value))
     if isinstance(value, Mapping | list | tuple):
@@ -47,6 +49,8 @@ def _outline_of(value: Any) -> Outline:
 
 @dataclass(eq=False)
 class Binding:
+    """A variable, with every place that sets it or reads it."""
+
     name: str
     owner: Node | None = None  # The function that declares it.
     is_given: bool = False  # It comes from a scope, or is the name of a whole text's function.
@@ -84,6 +88,8 @@ def assigned_by(node: Node) -> Node | None:
 
 
 class JobCode:
+    """The trees of a job's functions, and of the scope's functions that they name."""
+
     def __init__(self, functions: Outline, scope: Outline) -> None:
         # Every node of the phases, of set-up, and of the scope values that they name.
         self.nodes: list[Node] = []
@@ -105,16 +111,13 @@ class JobCode:
         for variable, value in list(self._unread.items()):
             if any(node.type not in ("Data", "FunctionExpression") for node in _whole_values(value)):
                 self._reach(variable)
-        self._defined |= {
-            it.key_name
-            for node in self.nodes
-            for it in (node, *targets(assigned_by(node)))
-            if it is not node or it.key
-        }
+        self._defined |= {node.key_name for node in self.nodes if node.type == "Property"}
+        self._defined |= {it.key_name for node in self.nodes for it in targets(assigned_by(node))}
         if own := self._with_this & self._defined:
             raise Unproven(f"the job has its own {min(map(str, own))}, and hands it this")
 
     def _give(self, holder: Node, scope: Outline) -> None:
+        """Declare a scope's values as variables. The code of each is read only once something names it."""
         self._declared[holder] = {}
         for name, member in scope.members:
             value = self._tree(name, member, self._globals)
@@ -122,7 +125,7 @@ class JobCode:
             self._unread[variable] = value
 
     def _tree(self, title: str, value: Outline, outside: Node) -> Node:
-        """A scope value that is not code becomes a node of the type Data."""
+        """The syntax tree of a function's text. Any other value becomes a node of the type Data."""
         if value.text is None:
             members = {name: self._tree(title, member, outside) for name, member in value.members}
             self._defined |= members.keys()
@@ -143,6 +146,7 @@ class JobCode:
                     self._read(tree)
 
     def _read(self, tree: Node) -> None:
+        """Add a function to the job: declare its variables, and resolve the names that it uses."""
         nodes = list(tree.walk())
         self.nodes += nodes
         self.parents.update((child, node) for node in nodes for child in node.children())
@@ -244,7 +248,10 @@ class JobCode:
         return variable.name if variable and variable.is_undeclared and not variable.writes else None
 
     def resolve(self, node: Node, names: list[Node] | None = None) -> Node:
-        """The one expression that a constant stands for, or else the node. `names` gets those on the way."""
+        """The expression that a node stands for, or else the node itself.
+
+        After `var f = g`, with no other assignment to `f`, it stands for whatever `g` does. Each name that is
+        followed on the way is added to `names`."""
         if (variable := self.variables.get(node)) and len(variable.values) == 1:
             if names is not None:
                 names.append(node)
@@ -262,7 +269,9 @@ class JobCode:
         return node
 
     def _is_never_changed(self, node: Node) -> bool:
-        """Set-up may change the objects that it holds in variables. Nothing may change a scope value."""
+        """Whether the object's members stay as they were made, as those of a scope value do.
+
+        Set-up code may change an object that it holds in a variable."""
         if node.type == "MemberExpression":
             return self._is_never_changed(node.object) and self.resolve(node.object).type == "Data"
         variable = self.variables.get(node)
@@ -272,7 +281,7 @@ class JobCode:
         return value.type == "Data" or self.parents.get(value, value).type == "ReturnStatement"
 
     def unproven(self, node: Node, what: str) -> Unproven:
-        """The message starts with the name of the phase, scope value or job file's function."""
+        """An error that says which function does `what`, as in "map calls eval"."""
         path = [node, *self.ancestors(node)]
         title = next(self._titles[it] for it in path if it in self._titles)
         if any(it in self.set_ups for it in path):

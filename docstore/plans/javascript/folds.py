@@ -37,7 +37,9 @@ _CONSTANTS = {"true": True, "one": 1.0}
 
 @dataclass
 class Notes:
-    """Where the translation of a reduce differs from its JavaScript. `words` say how, for each part."""
+    """Where the translation of a reduce differs from its JavaScript. `words` say how, for each part.
+
+    After `total += v.n || 0`, the part `("n",)` has the words "first or 0" and "later or 0"."""
 
     words: dict[ValuePath, set[str]] = field(default_factory=dict)
     tests_for_null: bool = False

@@ -110,9 +110,8 @@ class _ReduceMeaning(Meaning):
 
     def __init__(self) -> None:
         super().__init__()
-        self.outcomes: dict[
-            Expression, bool
-        ] = {}  # Of the tests that no loop's pass makes. A new one is false.
+        # The answer to each test of what has been folded. A test that is new to this run gets False.
+        self.outcomes: dict[Expression, bool] = {}
         self.notes = Notes()
         self.skips_branches = False  # Whether a test was answered as ordinary values would answer it.
         self.unread: set[int] = set()  # The places where a variable is read that no path has come to.

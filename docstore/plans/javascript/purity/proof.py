@@ -1,6 +1,13 @@
 """The proof that JavaScript is pure: each call depends only on its arguments, the texts and the scope.
 
 All the code that can run must call only itself and known built-ins, and change only what that call made.
+Code can fall short in three ways:
+
+| it has | such as | and so |
+| --- | --- | --- |
+| an effect | `print(x)`, `Date.now()` | it runs in the caller's process by default |
+| a gap in the proof | `eval(text)` | nothing is known of it, not even that reduce is a fold |
+| state | `total += 1` on a scope value | it always runs in one context |
 """
 
 from docstore.javascript.syntax import FUNCTIONS, Node
@@ -20,7 +27,7 @@ _NOT_FOLLOWED = {
 
 
 def first_gap_and_effect(code: JobCode) -> tuple[str | None, str | None]:
-    """What the proof cannot follow, and a call with an effect. It raises `Unproven` at a sign of state."""
+    """The first gap and the first effect, each as a phrase or None. State raises `Unproven`."""
     proof = _Proof(code)
     proof.run()
     return next(map(str, proof.gaps), None), next(map(str, proof.effects), None)
@@ -53,7 +60,7 @@ class _Proof:
             raise self.code.unproven(node, otherwise)
 
     def _note_gap(self, node: Node, what: str) -> None:
-        """The proof cannot follow this. In set-up it counts as state, since what it makes there lasts."""
+        """Record a gap. In set-up code it counts as state, since what it makes there outlasts the calls."""
         self._demand(not self.code.is_in_set_up(node), node, what)
         self.gaps.append(self.code.unproven(node, what))
 
@@ -73,7 +80,7 @@ class _Proof:
             self._check_lasting_pattern(node, node.regex["flags"])
 
     def _is_own_this(self, node: Node) -> bool:
-        """A phase's function has a `this` of its own, provided that only the engine can call it."""
+        """Whether it is the `this` of a function that only the engine calls, and so not the global object."""
         code = self.code
         function = code.function_of(node, ("FunctionExpression", "FunctionDeclaration"))
         routes: dict[Node, list[Node]] = {tree: [] for tree in code.phases.values()}
@@ -121,7 +128,7 @@ class _Proof:
                 self._check_callback(callback, name, is_set_up)
 
     def _note_effect(self, node: Node, what: str) -> None:
-        """In set-up it counts as state, since each context would come to its own values."""
+        """Record an effect. In set-up code it counts as state, since each worker would get other values."""
         self._demand(not self.code.is_in_set_up(node), node, what)
         self.effects.append(self.code.unproven(node, what))
 
@@ -139,7 +146,7 @@ class _Proof:
             self._note_gap(callback, f"hands {name.lstrip('.')} something that may be a function")
 
     def _is_own_function(self, node: Node) -> bool:
-        """A document can hold code too, and the proof has not seen that."""
+        """Whether it is a function in the job's own text, and not one that a document could hold."""
         values = own_methods(self.code, node) if node.object else [self.code.resolve(node)]
         return bool(values) and all(value.type in FUNCTIONS for value in values)
 
@@ -208,9 +215,10 @@ class _Proof:
         return any(self.code.variables.get(it) is variable for it in targets(pattern))
 
     def _changed_objects(self) -> list[tuple[Node, int]]:
-        """Each comes with the highest level of sharing at which the change is harmless.
+        """The expressions whose objects the code changes, each with the most sharing that is harmless.
 
-        An inherited method can be given a field, but it has no `push` or the like."""
+        `counts[word].push(x)` may meet an inherited method, and then only fails. `counts[word].n = 1` would
+        change that method for every later call."""
         changed = [
             (member.object, OWN)
             for node in self.code.nodes

@@ -23,6 +23,8 @@ _CHOOSING = ("=", "||=", "&&=", "??=")
 
 
 class Sharing:
+    """The levels of a job's variables, raised until no assignment raises any further."""
+
     def __init__(self, code: JobCode, calls_made: dict[Node, CallSite]) -> None:
         self._program, self._calls = code, calls_made
         self._variables: dict[Binding, float] = defaultdict(int)
@@ -40,6 +42,7 @@ class Sharing:
                 break
 
     def _let_out_by(self, node: Node) -> list[Node]:
+        """The values that escape at this node: those that it passes, returns or puts inside an object."""
         if call := self._calls.get(node):
             callback = calls.CALLBACKS.get(call.name or "", -1)
             if call.name in calls.INSPECTS and not 0 <= callback < len(call.arguments):
@@ -66,6 +69,8 @@ class Sharing:
         return user in self._calls and self._calls[user].name == "emit"
 
     def level(self, node: Node) -> float:
+        """How much of the expression's value may outlast the call. With `scope={"a": {"b": {}}}`, `a.b` is
+        SHARED, `a` is one level more, and `{}` is OWN."""
         code = self._program
         escaped = self._escaped[code.is_in_set_up(node)]
         if _is_primitive(node) or node.type in _NEW or code.built_in(node):
@@ -103,6 +108,7 @@ class Sharing:
         return OWN if _is_primitive(value) else ALL_SHARED
 
     def _may_be_inherited(self, member: Node) -> bool:
+        """Whether reading the member could give a built-in, as `counts["toString"]` does."""
         if name := member.key_name:
             return f".{name}" in calls.KNOWN or name in calls.OBJECT_METHODS
         if not (key := self._program.variables.get(member.property)):
