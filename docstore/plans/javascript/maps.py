@@ -73,9 +73,8 @@ class MapMeaning(Meaning):
         self._changed_in_place: set[Expression] = set()
         self._captured: dict[int, Symbol] = {}  # Containers that an expression may hold, by their ids.
         self._reads_whole_document = False  # Otherwise a loop over `this` needs only its names.
-        self._texts: dict[
-            Any, tuple[str, bool]
-        ] = {}  # By code: each helper's text, and whether it changes objects.
+        # By a self-contained helper's code: its text, and whether it changes objects.
+        self._texts: dict[Any, tuple[str, bool]] = {}
         self._left_to_v8: set[Any] = set()
         self._this = _Document({})
 

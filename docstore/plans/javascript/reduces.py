@@ -360,9 +360,8 @@ class _ReduceMeaning(Meaning):
         return array if isinstance(array, list) else run.items_of(array)
 
     def names(self, run: ReduceInterpreter, owner: Symbol) -> Symbol:
-        if (
-            isinstance(owner, list) or run.freeze(owner) in self._arrays
-        ):  # The names are texts, and only good for reading the items.
+        if isinstance(owner, list) or run.freeze(owner) in self._arrays:
+            # An array's names are texts, and only good for reading its items.
             return self.count(run, _ZERO, self.length(run, owner), _FALSE, as_names=True)
         names = run.items_of(run.call_method(owner, "keys", [], {}))
         if has_rest(names):
