@@ -57,7 +57,8 @@ class Segments:
         """Whether it is known that no row has come or gone since the segment had that version."""
         if version == segment.version:
             return True
-        return dict(_PAIR.iter_unpack(self.steady_since)).get(segment.number, segment.version) <= version
+        since: dict[int, int] = dict(_PAIR.iter_unpack(self.steady_since))
+        return since.get(segment.number, segment.version) <= version
 
     def note_write(
         self, number: int, version: int, growth: int | None, is_rewritten: bool, has_derived: bool

@@ -19,7 +19,9 @@ TRANSIENT = "TransientTransactionError"
 
 @pytest.fixture(params=["memory", "file", "wire"])
 def bank(request, tmp_path):
-    """A client whose `test.c` has three counters."""
+    """A client whose `test.c` has three counters. On a file they are packed."""
+    if request.param == "file":
+        request.getfixturevalue("packed")
     with docstore.MongoClient(path=tmp_path / "s.db" if request.param == "file" else None) as own:
         own.test.c.insert_many({"_id": n, "n": 0} for n in range(3))
         if request.param != "wire":

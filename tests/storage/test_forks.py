@@ -16,6 +16,7 @@ from docstore.storage import forks
 pytestmark = [
     pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork"),
     pytest.mark.filterwarnings("ignore:.*fork"),
+    pytest.mark.usefixtures("packed"),
 ]
 
 

@@ -74,13 +74,13 @@ def update_reports(db):
 
 
 @pytest.mark.parametrize("path", sorted(FIXTURES.glob("format-?-reports.db")), ids=lambda path: path.stem)
-def test_reports_carry_on(path, tmp_path):
+def test_reports_carry_on(path, tmp_path, packed):
     with docstore.connect(shutil.copy(path, tmp_path)) as db:
         assert update_reports(db) == [[2, 3], [3, 3]]
 
 
 @pytest.fixture(params=FORMATS)
-def old(request, tmp_path):
+def old(request, tmp_path, packed):
     with docstore.MongoClient(path=shutil.copy(FIXTURES / f"format-{request.param}.db", tmp_path)) as client:
         yield client
 

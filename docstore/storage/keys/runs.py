@@ -58,8 +58,8 @@ def id_key_in(body: bytes) -> bytes:
 
 def runs_among(keys: Sequence[bytes], rows: Sequence[int], shortest: int) -> Iterator[Run]:
     """The runs that the keys of these rows make, in the order given."""
-    if isinstance(rows, range) and len(keys) >= shortest and (ids := _as_one_run(keys)):
-        yield Run(ids, rows.start)
+    if isinstance(rows, range) and len(keys) >= shortest and (whole := _as_one_run(keys)):
+        yield Run(whole, rows.start)
         return
     for stretch in [slice(0, len(rows))] if isinstance(rows, range) else _stretches(rows, shortest):
         ids = [int.from_bytes(key, "big") for key in keys[stretch]]
