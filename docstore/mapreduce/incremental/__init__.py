@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from docstore.crud.settings import settings_of
 from docstore.errors import MapReduceError, failure
-from docstore.mapreduce.incremental.overlap import Overtaken
+from docstore.mapreduce.incremental.overtaken import Overtaken
 from docstore.mapreduce.incremental.replacing import refresh_rows
 from docstore.mapreduce.incremental.totals.counting import count_new_documents
 from docstore.mapreduce.languages.program import Program

@@ -23,7 +23,7 @@ Identity = dict[str, bytes]
 
 
 def identify(spec: Spec, program: Program) -> Identity:
-    """Raises `Impure`, with the cause, where that cannot be known."""
+    """Digest each part of the job. Raises `Impure`, with the cause, if its rows may vary from run to run."""
     selection = {"query": spec.query.filter, "projection": spec.query.projection}
     if varying := _varying_part(selection):
         raise Impure(f"the query uses {varying}, which may choose other documents each time")

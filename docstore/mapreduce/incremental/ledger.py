@@ -14,7 +14,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from docstore.mapreduce.incremental.identity import Identity
-from docstore.mapreduce.incremental.overlap import Overtaken
+from docstore.mapreduce.incremental.overtaken import Overtaken
 from docstore.mapreduce.incremental.packing import pack, unpack
 from docstore.mapreduce.incremental.slices import Slice
 from docstore.storage import Namespace, Segment, Store, Table
@@ -57,7 +57,7 @@ class Ledger:
         self.is_intact = self.coverage is not None and self.coverage.target_stamps == self._stamps
 
     def disregard(self, why: str) -> None:
-        """From now on it reads as empty, so the run builds the target in full."""
+        """Treat the ledger as empty from now on, so that the run builds the target in full."""
         self.coverage, self.why_disregarded = None, why
 
     def read(self, names: Sequence[str]) -> Iterator[list[Any]]:
@@ -83,7 +83,7 @@ class Ledger:
             raise Overtaken
 
     def record(self, target: Table, coverage: Coverage) -> None:
-        """Call it last in the transaction that writes the rows."""
+        """Store what this run has covered. Call it last in the transaction that writes the rows."""
         identity, source, segments, slices, *rest = coverage._replace(target_stamps=_stamps(target))
         packed = pack([identity, source, [*map(list, segments)], [*map(list, slices)], *rest])
         target.derived.put_all([("run", os.urandom(16)), ("coverage", packed)])

@@ -80,7 +80,7 @@ class TouchedKeys:
         return merged
 
     def _combine(self, partials: Iterable[Partial], tally: Tally) -> None:
-        """A slice that grows over many runs would otherwise keep a value from each."""
+        """Reduce long lists of values, or a slice that grows over many runs would keep a value from each."""
         long = [(key, values) for _, key, values in partials if len(values) >= FEWEST_TO_COMBINE]
         groups = {b"%d" % number: group for number, group in enumerate(long)}
         self._program.combine(groups, tally, Combiner(is_on=True, checks_values=False))
@@ -98,7 +98,7 @@ class TouchedKeys:
 
 
 def _packed(partials: list[Partial]) -> bytes:
-    """A key that is the same as the one before it is stored as None."""
+    """One key's partial results as bytes. A key that is spelt as in the slice before is stored as None."""
     pairs = zip(partials, [None, *map(itemgetter(1), partials)], strict=False)
     data = pack([[slice, None if key == before else key, values] for (slice, key, values), before in pairs])
     if len(data) > _MOST_KEY_BYTES:

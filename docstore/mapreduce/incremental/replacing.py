@@ -14,7 +14,7 @@ from docstore.mapreduce.driver import drive, run_in_full
 from docstore.mapreduce.incremental.identity import Identity, identify
 from docstore.mapreduce.incremental.ledger import Coverage, Ledger, LedgerEntry
 from docstore.mapreduce.incremental.mapping import CombiningStopped, SliceInput
-from docstore.mapreduce.incremental.overlap import Overtaken
+from docstore.mapreduce.incremental.overtaken import Overtaken
 from docstore.mapreduce.incremental.packing import Unstorable
 from docstore.mapreduce.incremental.partials import FEWEST_TO_COMBINE, Page, TouchedKeys
 from docstore.mapreduce.incremental.slices import find_changes
@@ -77,7 +77,7 @@ def _refresh_or_rebuild(
     ledger: Ledger,
     identity: Identity,
 ) -> Outcome:
-    """Some causes of a rebuild show only during a refresh, which has then written nothing."""
+    """Refresh the target, or build it in full if the refresh finds, before it writes, that it cannot."""
     combining = _combining(spec, program, ledger)
     while True:
         try:

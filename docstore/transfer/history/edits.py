@@ -8,7 +8,7 @@ from bisect import bisect_left
 from itertools import compress
 
 from docstore.errors import FileError
-from docstore.transfer.history.fingerprints import BLANK, positions
+from docstore.transfer.history.fingerprints import BLANK, Fingerprints, positions
 from docstore.transfer.history.options import (
     AGAIN_ADVICE,
     ORIGIN_ADVICE,
@@ -53,7 +53,10 @@ def check_edited(file: ScannedFile, loaded: LoadedFile, options: RepeatOptions, 
 
 
 def _is_another_log(file: ScannedFile, loaded: LoadedFile) -> bool:
-    """Two servers' logs look alike too. They are known to be two if they came together, or each goes on."""
+    """Whether the two are known to be separate logs, however alike they look.
+
+    They are if the file goes on from another lineage, or if both came in one load under unrelated names.
+    """
     if file.continues:
         lineage, _ = file.continues
         # Going on from an older form of itself does not show that the file is no edit of a newer one.
@@ -91,6 +94,7 @@ def _resume(file: ScannedFile, loaded: LoadedFile) -> None:
     """Leave out everything up to the last record that was loaded."""
     name, key = file.file.name, loaded.lineage.unfinished_key
     end, loaded_end = _after_last_loaded(file, loaded)
+    added = _count_added(file, end, loaded.prints[:loaded_end])
     file.leave_out(0, end, loaded.unrelated_name)
     if _would_repeat(file, loaded):
         raise FileError(
@@ -110,14 +114,22 @@ def _resume(file: ScannedFile, loaded: LoadedFile) -> None:
             "the load went on after the last one that it has. If they were changed rather than removed, they "
             "are now there twice"
         )
-    # An edit may change or remove records. More of them than before are new, as in a newest-first export.
-    added = end - file.prints[:end].count(BLANK) - loaded_end + loaded.prints[:loaded_end].count(BLANK)
     if added > 0:
         file.warnings.append(
             f"{name} has {records(added)} more than {loaded.lineage.name} had before the last one that was "
             "loaded, and resume='last_run' left them out. To insert them, load a file of just those records"
         )
     file.column_types = file.column_types or loaded.lineage.column_types
+
+
+def _count_added(file: ScannedFile, end: int, earlier: Fingerprints) -> int:
+    """How many records before `end` must be new, as in an export that has the newest first.
+
+    A record that is not known to be loaded may be a changed one, unless there are more records than before.
+    """
+    known = {*earlier, BLANK}
+    unknown = sum(it not in known for start, stop in file.new_runs(0, end) for it in file.prints[start:stop])
+    return min(unknown, end - file.prints[:end].count(BLANK) - len(earlier) + earlier.count(BLANK))
 
 
 def _after_last_loaded(file: ScannedFile, loaded: LoadedFile) -> tuple[int, int]:

@@ -15,7 +15,7 @@ def waiting_keys(table: Table) -> list[bytes]:
 
 
 class HalfLines:
-    """Keeps that list up to date during one load."""
+    """Keeps the list of such documents up to date during one load."""
 
     def __init__(self, table: Table) -> None:
         self._notes = table.notes(_TOPIC)
@@ -29,6 +29,6 @@ class HalfLines:
         self._notes.delete(key.hex())
 
     def note_unchanged(self, key: bytes | None) -> None:
-        """A copy that is read in the same load as the half line itself shows nothing, and is ignored."""
+        """Stop waiting for a line that has not grown, if it was an earlier load that met it."""
         if key and key in self.earlier:
             self.note_whole(key)

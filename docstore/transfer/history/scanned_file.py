@@ -23,7 +23,7 @@ _PROBED_BYTES = 2**16  # How much text is parsed at a time to learn whether one 
 
 
 class ScannedFile:
-    """Records are known by their index in `prints`.
+    """One file of a load. Its records are known by their index in `prints`, their fingerprints.
 
     The records before a bookmark are not read again. `bookmarked` has the fingerprints of the last few of
     them, and `prepend` adds the others if they are needed. A file that has not changed has none at all.

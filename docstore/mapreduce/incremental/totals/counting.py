@@ -8,7 +8,7 @@ from docstore.crud.rewrites import Rewrites, rewrites_of
 from docstore.crud.write import Writer
 from docstore.errors import TotalsWarning, warn
 from docstore.mapreduce.driver import run_in_full
-from docstore.mapreduce.incremental.overlap import Overtaken
+from docstore.mapreduce.incremental.overtaken import Overtaken
 from docstore.mapreduce.incremental.totals.job_digest import is_same_map, map_digest, query_digest
 from docstore.mapreduce.incremental.totals.marks import Mark, Marks, marks_of_dropped, read_marks, write_marks
 from docstore.mapreduce.incremental.totals.refusals import find_doubts, refuse_unsettled, require_fold

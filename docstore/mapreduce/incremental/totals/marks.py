@@ -40,7 +40,7 @@ class Marks:
 
 
 def read_marks(target: Table | None) -> Marks:
-    """A target that is missing or empty has none, so it starts from the first document."""
+    """The target's marks. One that is missing or empty has none, so it starts from the first document."""
     if target is None or not target.count:
         return Marks()
     record = target.notes(_TOPIC).get(_NAME)
@@ -63,7 +63,7 @@ def marks_of_dropped(transaction: Transaction, marks: Marks, name: Namespace) ->
 
 
 def write_marks(target: Table, marks: Marks) -> None:
-    """Call this last in the transaction that writes the rows."""
+    """Store the marks. Call this last in the transaction that writes the rows."""
     record = {
         "marks": {id: asdict(mark) for id, mark in marks.by_source.items()},
         "isTakenOver": marks.is_taken_over,

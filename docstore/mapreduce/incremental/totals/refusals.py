@@ -24,7 +24,10 @@ class Doubt(NamedTuple):
 
 
 def find_doubts(marks: Marks, last: Mark | None, current: Mark, is_same_collection: bool) -> list[Doubt]:
-    """`last` is the source's mark, or that of an earlier collection of its name. `current` is this run's."""
+    """List what has happened since the last run that a promise must settle.
+
+    `last` is the source's mark, or that of an earlier collection of its name. `current` is this run's.
+    """
     if marks.has_no_record:
         return [Doubt("it holds rows that incremental=True has no record of", ("now",))]
     doubts = []
@@ -71,7 +74,7 @@ def refuse_unsettled(doubts: list[Doubt], resume: tuple[str, ...], target: Names
 
 
 def require_fold(spec: Spec, program: Program) -> None:
-    """Each run gives reduce its own earlier result. Trying that on a few values would pass a percentile."""
+    """Refuse a reduce that is not proven, or promised, to take its own earlier results."""
     if spec.combine or not (obstacle := program.why_not_fold):
         return
     message = (

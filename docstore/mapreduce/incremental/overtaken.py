@@ -1,4 +1,4 @@
-"""What happens when two runs of one report overlap."""
+"""How a run learns that another run of the same report has committed first."""
 
 
 class Overtaken(Exception):
