@@ -6,7 +6,7 @@ from pathlib import Path
 from docstore import expressions, pipeline, query
 from docstore.commands.table import COMMANDS
 
-PAGE = Path(__file__).with_name("compatibility.md")
+PAGE = Path(__file__).parent / "reference/compatibility.md"
 TABLES = {
     "filters": query.FILTER_OPERATORS,
     "conditions on a field": query.FIELD_OPERATORS,

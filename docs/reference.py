@@ -1,4 +1,4 @@
-"""Rewrites reference.md from the signatures and docstrings of what `docstore` exports."""
+"""Rewrites reference/api.md from the signatures and docstrings of what `docstore` exports."""
 
 import ast
 import inspect
@@ -14,7 +14,7 @@ from docstore.api.explain import Explainer
 from docstore.api.file_input import Files
 from docstore.api.session import ClientSession
 
-PAGE = Path(__file__).with_name("reference.md")
+PAGE = Path(__file__).parent / "reference/api.md"
 EXPORTED = [getattr(docstore, name) for name in docstore.__all__]
 ERRORS = [it for it in EXPORTED if inspect.isclass(it) and issubclass(it, Exception)]
 CLASSES = [

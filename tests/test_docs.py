@@ -7,7 +7,7 @@ from docs import operator_tables, reference
 from docstore.mapreduce.spec import OPTIONS
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
 
 def test_the_compatibility_page_is_current():
@@ -21,7 +21,7 @@ def test_the_reference_is_current():
 
 
 def test_every_mapreduce_option_is_in_the_guide():
-    guide = (ROOT / "docs/mapreduce.md").read_text("utf-8")
+    guide = (ROOT / "docs/reference/mapreduce.md").read_text("utf-8")
     assert [name for name in OPTIONS if f"`{name}`" not in guide] == []
 
 

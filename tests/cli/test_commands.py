@@ -18,7 +18,9 @@ def test_help_shows_examples(run, command):
 
 
 def test_every_option_is_documented():
-    pages = [Path(__file__).parents[2] / "docs" / name for name in ("command-line.md", "serving.md")]
+    pages = [
+        Path(__file__).parents[2] / "docs/reference" / name for name in ("command-line.md", "serving.md")
+    ]
     docs = "".join(page.read_text("utf-8") for page in pages)
     flags = {
         it.opts[0] for command in main.commands.values() for it in command.params if it.opts[0][0] == "-"

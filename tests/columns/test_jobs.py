@@ -9,7 +9,7 @@ from pymongo.errors import ExecutionTimeout
 
 import docstore
 
-MANUAL = Path(__file__).parents[2] / "docs" / "columns.md"
+MANUAL = Path(__file__).parents[2] / "docs/reference" / "columns.md"
 
 
 def by_parity(this, emit):

@@ -101,7 +101,7 @@ def test_a_mongoengine_model_searches():
 
 
 def test_the_examples_in_the_docs_print_what_they_say(capsys):
-    page = (Path(__file__).parents[2] / "docs/search.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs/reference/search.md").read_text("utf-8")
     code = "\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL))
     exec(code, {})
     assert capsys.readouterr().out.splitlines() == re.findall(r"print.*  # (.*)", code)

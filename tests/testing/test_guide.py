@@ -4,7 +4,7 @@ from pathlib import Path
 
 import docstore
 
-GUIDE = (Path(__file__).parents[2] / "docs" / "testing.md").read_text(encoding="utf-8")
+GUIDE = (Path(__file__).parents[2] / "docs/reference" / "testing.md").read_text(encoding="utf-8")
 
 
 def blocks(language):
