@@ -82,9 +82,8 @@ def compare(collection: Any, peer: Any, questions: list[Any], has_targets: bool)
 
 
 def compare_memory(folder: Path) -> None:
-    lines = HITS // 2
-    heading(f"Peak memory of a new process on {10 * lines:,} hits, against that on a tenth of them")
-    logs, file = make_log(folder, lines), str(folder / "hits.db")
+    heading(f"Peak memory of a new process on {10 * HITS:,} hits, against that on a tenth of them")
+    logs, file = make_log(folder, HITS), str(folder / "hits.db")
     peaks: dict[str, list[float]] = {}
     for loads in (1, 9):
         with docstore.connect(file) as db:

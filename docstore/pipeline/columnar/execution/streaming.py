@@ -20,7 +20,7 @@ from docstore.pipeline.columnar.steps import Bind, Match, Sample, Slice, Sort, U
 from docstore.plans.plan import Path
 from docstore.values.types import MISSING, Missing
 
-MOST_ROWS = 4 * ROW_GROUP_DOCUMENTS
+MOST_ROWS = ROW_GROUP_DOCUMENTS
 """A step that makes several rows of one cuts its batches to about this size."""
 
 
