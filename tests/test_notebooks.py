@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import nbformat
@@ -5,23 +6,32 @@ import pytest
 from nbclient import NotebookClient
 
 FOLDER = Path(__file__).parent.parent / "notebooks"
+each_notebook = pytest.mark.parametrize("path", sorted(FOLDER.glob("*.ipynb")), ids=lambda path: path.stem)
 
 
-@pytest.mark.parametrize("path", sorted(FOLDER.glob("*.ipynb")), ids=lambda path: path.stem)
-def test_it_is_saved_without_outputs_and_draws_every_chart(path, monkeypatch):
-    monkeypatch.setenv("HITS", "2000")
-    for name in ("LOG", "MPLBACKEND"):
-        monkeypatch.delenv(name, raising=False)
-    notebook = nbformat.read(path, 4)
+def assert_ran_cleanly(notebook):
     cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
-    assert not any(cell.outputs or cell.execution_count for cell in cells)
-
-    NotebookClient(notebook, timeout=120, resources={"metadata": {"path": FOLDER}}).execute()
-
+    assert [cell.execution_count for cell in cells] == list(range(1, len(cells) + 1))
     for cell in cells:
         charts = [output for output in cell.outputs if "image/png" in output.get("data", {})]
         assert len(charts) == cell.source.count(".plot(")
         assert not any("Warning" in output.get("text", "") for output in cell.outputs)
+
+
+@each_notebook
+def test_it_is_saved_with_its_output_and_no_local_path(path):
+    assert_ran_cleanly(nbformat.read(path, 4))
+    assert not re.search(r"(?<![\w+/])/(tmp|home|Users|var/folders)/", path.read_text("utf-8"))
+
+
+@each_notebook
+def test_it_runs_and_draws_every_chart(path, monkeypatch):
+    monkeypatch.setenv("HITS", "2000")
+    for name in ("LOG", "MPLBACKEND"):
+        monkeypatch.delenv(name, raising=False)
+    notebook = nbformat.read(path, 4)
+    NotebookClient(notebook, timeout=120, resources={"metadata": {"path": FOLDER}}).execute()
+    assert_ran_cleanly(notebook)
 
 
 def test_the_investigation_runs_on_a_log_with_no_response_times(write, log, monkeypatch):
