@@ -3,11 +3,11 @@ from pathlib import Path
 
 import pytest
 
-from docs import operator_tables, reference
+from docs import example_output, operator_tables, reference
 from docstore.mapreduce.spec import OPTIONS
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/**/*.md"))]
 
 
 def test_the_compatibility_page_is_current():
@@ -20,9 +20,9 @@ def test_the_reference_is_current():
     assert reference.PAGE.read_text("utf-8") == reference.current_page(), "run docs/reference.py"
 
 
-def test_every_mapreduce_option_is_in_the_guide():
-    guide = (ROOT / "docs/reference/mapreduce.md").read_text("utf-8")
-    assert [name for name in OPTIONS if f"`{name}`" not in guide] == []
+def test_every_mapreduce_option_is_documented():
+    page = (ROOT / "docs/reference/mapreduce.md").read_text("utf-8")
+    assert [name for name in OPTIONS if f"`{name}`" not in page] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -35,7 +35,6 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", it.lower()).replace(" ", "-") for it in headings], name
 
 
-def test_the_readme_example_runs_in_an_empty_folder(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    exec(re.search(r"```python\n(.*?)```", PAGES[0].read_text("utf-8"), re.DOTALL)[1], {})
-    assert re.findall(r"'count': (\d+)", capsys.readouterr().out) == ["4", "4", "8", "8"]
+@pytest.mark.parametrize("page", example_output.PAGES, ids=lambda page: page.name)
+def test_the_examples_print_what_the_page_shows(page):
+    assert page.read_text("utf-8") == example_output.current_page(page), "run docs/example_output.py"
