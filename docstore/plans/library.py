@@ -58,7 +58,7 @@ IMPURE_NAMES = _names(
 """Attributes of pure modules and of plain values that read the clock, a setting, a file or a stack frame."""
 
 FEWEST_ARGUMENTS = {"bson.ObjectId": 1, "time.gmtime": 1, "time.localtime": 1, "time.strftime": 2}
-"""These calls read the clock if they are given fewer arguments."""
+"""These calls read the clock if they are given fewer arguments. Those that need one also do if it is None."""
 
 MUTATORS = _names(
     """add append appendleft clear difference_update discard extend extendleft insert intersection_update
@@ -143,6 +143,10 @@ def is_decorated(value: Any) -> bool:
 def fewest_arguments(callee: Any) -> int:
     is_named = isinstance(callee, type) or (type(callee) is BuiltinFunctionType and callee.__module__)
     return FEWEST_ARGUMENTS.get(public_name(callee), 0) if is_named else 0
+
+
+def reads_clock_for_none(callee: Any) -> bool:
+    return fewest_arguments(callee) == 1
 
 
 def is_known_module(module: str) -> bool:

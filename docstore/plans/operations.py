@@ -185,7 +185,7 @@ def matcher(condition: Any, path: Path = ()) -> Callable[[Any], bool]:
 
 def _resolve(function: str | Callable[..., Any], arguments: list[list[Any]]) -> Callable[..., Any]:
     if not isinstance(function, str):
-        if library.fewest_arguments(function) and any(NoneType in map(type, values) for values in arguments):
+        if library.reads_clock_for_none(function) and any(NoneType in map(type, it) for it in arguments):
             name = function.__name__
             raise Declined(f"{name}(None) reads the clock, for some documents: leave them out with an if")
         return function

@@ -121,6 +121,16 @@ def is_container(kind: type) -> bool:
     return is_tuple or kind in (*_CHANGEABLE, *_VIEWS, frozenset)
 
 
+@_for_each_type
+def leads_to_a_class(kind: type) -> bool:
+    """Whether its values are classes, enum members, or containers whose class is the user's own.
+
+    They count as data, but the user's code could set their attributes, or those of their class."""
+    return issubclass(kind, Enum | type) or (
+        is_container(kind) and not library.is_known_module(kind.__module__)
+    )
+
+
 def copied(value: Any) -> Any:
     """A copy that shares nothing changeable, as `emit` makes. It is quicker than `deepcopy`."""
     kind: Any = type(value)

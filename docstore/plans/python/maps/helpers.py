@@ -11,7 +11,7 @@ from docstore.plans import library
 from docstore.plans.python.bytecode import control_flow
 from docstore.plans.python.maps.plan_calls import Helper
 from docstore.plans.python.promises import calls_the_job, is_promised, pure
-from docstore.plans.python.purity import why_impure
+from docstore.plans.python.purity import may_change_arguments, why_impure
 from docstore.plans.python.symbolic.paths import TooMuchEffort
 from docstore.plans.python.symbolic.semantics import Restart
 from docstore.plans.python.symbolic.symbols import Outside, Unsupported, describe
@@ -40,7 +40,7 @@ class Helpers:
         key = (id(function.__func__), id(function.__self__)) if type(function) is MethodType else id(function)
         if key not in self._pure:
             is_pure = why_impure({"map": function}, {}, may_emit=False) is None
-            self._pure[key] = function, Helper(function) if is_pure else None
+            self._pure[key] = function, Helper(function, may_change_arguments(function)) if is_pure else None
         return self._pure[key][1]
 
     def if_opaque(self, function: Any) -> Helper | None:

@@ -13,17 +13,21 @@ from docstore.plans.operations import python_function
 from docstore.plans.plan import Call, Declined
 from docstore.plans.python.holdings import IMMUTABLE
 from docstore.plans.python.promises import is_promised
-from docstore.plans.sharing import DICTS, Promised, copied, is_container, promised, survey
+from docstore.plans.sharing import DICTS, Promised, copied, is_container, leads_to_a_class, promised, survey
 
 _KEYS = frozenset({str, bytes, int, bool, NoneType})  # Two of one type are the same if they are equal.
 _MOST_REMEMBERED = 100_000
 
 
 class Helper:
-    """A function that is known, or promised, to be pure. It may still change its arguments."""
+    """A function that is known, or promised, to be pure, as a plan calls it.
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self.function = function
+    A pure function may still change its arguments, which documents share. So it gets copies of containers,
+    and the plan declines if it changes one. A class or an enum's member cannot be copied, and is never
+    given to a function that `may_change_arguments`."""
+
+    def __init__(self, function: Callable[..., Any], may_change_arguments: bool) -> None:
+        self.function, self._may_change_arguments = function, may_change_arguments
         self.__name__: str = getattr(function, "__name__", type(function).__name__)
         # A promised function is usually slow, and a plan may call it in several places and for each part.
         self._remembered = (
@@ -41,6 +45,8 @@ class Helper:
                 return function(*own)
             finally:
                 self._check_unchanged(all(map(_has_same_items, own, arguments)))
+        if self._may_change_arguments:
+            self._check_shares_no_class(given)
         if not any(map(is_container, map(type, given))) or (contents := survey(given)).is_frozen:
             return function(*arguments, **keywords)
         # A document's dicts answer to attributes, and the ones in columns do not.
@@ -51,6 +57,11 @@ class Helper:
             return function(*own_arguments, **own_keywords)
         finally:
             self._check_unchanged(repr((own_arguments, own_keywords)) == repr((arguments, keywords)))
+
+    def _check_shares_no_class(self, given: list[Any]) -> None:
+        for kind in filter(leads_to_a_class, survey(given).kinds):
+            what = "a class" if issubclass(kind, type) else f"a {kind.__name__}"
+            raise Declined(f"{self.__name__} could change {what} that documents share: pass it plain values")
 
     def _check_unchanged(self, is_unchanged: bool) -> None:
         if not is_unchanged:
@@ -63,7 +74,7 @@ class Helper:
         return f"{self.__name__} at {id(self):x}"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Helper, (self.function,)
+        return Helper, (self.function, self._may_change_arguments)
 
 
 def _is_flat(value: Any) -> bool:

@@ -1,14 +1,17 @@
 """What operations mean in a map function. Each one that could fail becomes a step of the plan."""
 
+import itertools
+import math
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from enum import Enum
-from functools import lru_cache
-from types import CodeType, FunctionType
+from enum import Enum, EnumMeta
+from functools import lru_cache, partial
+from types import CodeType, FunctionType, MethodType
 from typing import Any, NoReturn
 
+from docstore.plans.library import CACHED_FUNCTION
 from docstore.plans.operations import is_pure_method
 from docstore.plans.plan import (
     Call,
@@ -71,13 +74,18 @@ _PARTS_OF_SCALARS = ("year", "month", "day", "hour", "minute", "second", "micros
 _PARTS_OF_PATHS = ("name", "parts", "stem", "suffix", "suffixes")
 # What these give is part of their arguments, and never a new dict.
 _SELECTIONS = ("field", "item", "default", "unpack", ".get", ".items", ".values", "()", "[]", list, sorted)
+_REARRANGEMENTS = (enumerate, reversed, zip, itertools.combinations, itertools.islice, itertools.pairwise)
 # Inside `try`, testing these for errors would be slow. Should one fail, the plan declines as it runs.
 _SELDOM_FAIL = (
     *("()", "[]", "{}", "==", "!=", "is", "default", "immutable", "concatenate", slice, str, isinstance),
     *(".date", ".weekday", ".isoweekday", ".isocalendar", ".strftime", ".astimezone"),
 )
 # What these make of a generator is what they make of a list of its items.
-_CONSUMERS = (all, any, dict, frozenset, max, min, set, sorted, sum, Counter, str.join, ".join", "listed")
+_CONSUMERS = (
+    *(all, any, dict, frozenset, max, min, set, sorted, sum, Counter, math.fsum, math.prod),
+    *(str.join, ".join", "listed"),
+)
+_FUNCTION_TYPES = (FunctionType, MethodType, CACHED_FUNCTION, partial, pure)
 
 
 class Fails(Exception):
@@ -211,7 +219,7 @@ class MapSemantics(Interpreter):
 
     def binary(self, operation: Any, left: Symbol, right: Symbol) -> Symbol:
         if _is_type(left) and operation in ("is", "==", "!=", "in"):
-            return self.apply(operation, left, self.argument(right))
+            return self.apply(operation, left, self.classes(right))
         if operation == "is":
             return self._is(*((right, left) if _is_singleton(left) else (left, right)))
         if operation == "is caught by":
@@ -266,6 +274,8 @@ class MapSemantics(Interpreter):
 
     def _is_from_document(self, expression: Expression) -> bool:
         match expression:
+            case Call("listed", (Constant(iterator), *arguments)) if iterator in _REARRANGEMENTS:
+                return all(map(self._is_from_document, arguments))
             case Call(function, arguments):
                 return not arguments or (
                     function in _SELECTIONS and all(map(self._is_from_document, arguments))
@@ -388,14 +398,30 @@ class MapSemantics(Interpreter):
         for table in (*arguments, *keywords.values()) if isinstance(function, Helper) else ():
             if _is_large_table(table):  # It would be copied for each call.
                 raise Unsupported(f"passes {table} to {function.__name__}", "have that read it as a global")
-        named = {name: self.argument(it) for name, it in keywords.items()}
+        if function is isinstance or function is issubclass:
+            arguments = [*arguments[:1], *map(self.classes, arguments[1:])]
+        named = {name: self.argument(it, is_called=name == "key") for name, it in keywords.items()}
         return self.apply(function, *(self.argument(it) for it in arguments), **named)
 
     def listed(self, symbol: Symbol) -> Symbol:
         return self.items_of(symbol) if isinstance(symbol, Activation | Iteration) else symbol
 
-    def argument(self, symbol: Symbol) -> Symbol:
-        """Unlike other values, an argument may be a class, or a function such as the `key` of `sorted`."""
+    def classes(self, symbol: Symbol) -> Symbol:
+        """The class, or tuple of classes, that `isinstance(x, ...)` or `type(x) is ...` compares with."""
+        match symbol:
+            case Outside(kind) if type(kind) in (type, EnumMeta):  # Another metaclass could run any code.
+                return Constant(kind)
+            case Outside(tuple() as kinds):
+                return self.classes(Tuple(map(self.admit, kinds)))
+            case Tuple() if not has_rest(symbol):
+                return self.apply("()", *map(self.classes, symbol))
+        return self.argument(symbol)
+
+    def argument(self, symbol: Symbol, is_called: bool = False) -> Symbol:
+        """Unlike other values, an argument may be a library's class, or a function to call.
+
+        The user's function is wrapped in a `Helper`, which can only be called. So the user's class or
+        callable object is wrapped only if it `is_called`, as a `key=` is, and not in `len(Color)`."""
         match symbol:
             case Outside(type() as kind) if issubclass(kind, BaseException):
                 return Constant(kind)
@@ -403,8 +429,9 @@ class MapSemantics(Interpreter):
                 return Constant(value)
             case Outside(tuple() as values):
                 return self.argument(Tuple(map(self.admit, values)))
-            case Outside(value) if self.is_helper(value) and (helper := self.helpers.if_pure(value)):
-                return Constant(helper)
+            case Outside(value) if (is_called or type(value) in _FUNCTION_TYPES) and self.is_helper(value):
+                if helper := self.helpers.if_pure(value):
+                    return Constant(helper)
             case FunctionSymbol(code, home, [], [], keyword_defaults) if not keyword_defaults:
                 return self.argument(Outside(_inner_function(code, home)))
             case Method(Constant(owner), name) if is_pure_method(type(owner), name):

@@ -8,20 +8,20 @@ bytecode does with each, and `library` lists the calls that depend on no setting
 from collections.abc import Mapping
 from typing import Any
 
-from docstore.plans.python.purity.dataflow import changed_objects, reaches
+from docstore.plans.python.purity.dataflow import changed_objects, may_change_arguments, reaches
 from docstore.plans.python.purity.fingerprint import digest
 from docstore.plans.python.purity.reach import Impure
 from docstore.plans.python.reachable import Reachable
 from docstore.plans.python.set_order import why_order_shows
 
-__all__ = ["Impure", "changed_objects", "fingerprint", "why_impure"]
+__all__ = ["Impure", "changed_objects", "fingerprint", "may_change_arguments", "why_impure"]
 
 
 def why_impure(functions: Mapping[str, Any], scope: Mapping[str, Any], may_emit: bool = True) -> str | None:
     """A phrase such as "map calls print", or None for pure functions. `functions` are by phase.
 
     Without `may_emit`, the function is a helper that stands in for many calls in this process. Then calling
-    `emit` or `increment_counter` is an effect too, and so is a call that reads the clock when given None."""
+    `emit` or `increment_counter` is an effect too."""
     try:
         reaches(functions, scope, may_emit)
     except Impure as impure:

@@ -19,9 +19,11 @@ from docstore.plans.python.holdings import closure_of, defaults_of
 from docstore.plans.python.purity.reach import UNKNOWN, ChangeFinder, Impure, Mutation, Reach
 
 _OWN, _NUMBER = object(), object()  # A constant or a container that the function made; a constant number.
+_COMPUTED = object()  # The result of an operator or a conversion. Its origin is unknown, but it is not None.
+_CONVERSIONS = frozenset({"bytes", "float", "int", "str"})
 _GENERATOR = object()  # A generator expression's function. It only loops over its argument.
 _CONSTRUCTORS = ("__init__", "__post_init__")
-_READING = ("unary", "binary", "get_iterator", "unpack", "unpack_starred", "jump_if_true", "jump_if_false")
+_READING = ("unary", "get_iterator", "unpack", "unpack_starred", "jump_if_true", "jump_if_false")
 # What each of these changes, and which of its operands that is.
 _STORES: dict[str, tuple[Mutation, int]] = {
     **dict.fromkeys(("set_attribute", "delete_attribute"), ("attributes", -1)),
@@ -35,6 +37,11 @@ def changed_objects(functions: Mapping[str, Any], scope: Mapping[str, Any]) -> s
         return {it for reach in reaches(functions, scope, True, ChangeFinder) for it in reach.changed}
     except Impure:
         return None
+
+
+def may_change_arguments(function: Any) -> bool:
+    """Whether a pure function has code that could change what it is given, such as `it.hits += 1`."""
+    return any(reach.may_change_arguments for reach in reaches({"map": function}, {}, may_emit=False))
 
 
 def reaches(
@@ -108,7 +115,8 @@ class _Follower:
         return frozenset(self._numbers[id(it)] for it in objects)
 
     def _held(self, *slots: Possible) -> list[Any]:
-        return [self._objects[number] for slot in slots for number in sorted(slot)]
+        held = (self._objects[number] for slot in slots for number in sorted(slot))
+        return [UNKNOWN if it is _COMPUTED else it for it in held]
 
     def _check_assignments(self, code: CodeType) -> None:
         for name, variable, *_ in read(code):
@@ -133,6 +141,8 @@ class _Follower:
             case "call" if operands[0] == self._slot(_GENERATOR):
                 self._operate_on(operands[1:])
                 return [self._unknown]
+            case "constant" if argument is None:
+                return [self._slot(_OWN, None)]
             case "constant":
                 return [self._slot(_NUMBER) if type(argument) in (int, float) else self._own]
             case "load_global":
@@ -151,6 +161,9 @@ class _Follower:
                     reach.change(target, "items")
                 self._operate_on(operands)
                 return [operands[0] - self._slot(_NUMBER) | self._own]
+            case "binary":
+                self._operate_on(operands)
+                return [self._slot(_COMPUTED)]
             case "get_item":
                 for container in self._held(operands[0]):
                     reach.subscript(container)
@@ -179,8 +192,9 @@ class _Follower:
         return self._slot(*[self._reach.attribute(owner, name) for owner in outside], *[UNKNOWN] * is_own)
 
     def _call(self, callees: list[Any], arguments: list[Possible]) -> Possible:
+        may_get_none = any(not slot.isdisjoint(self._slot(UNKNOWN, None)) for slot in arguments)
         for callee in callees:
-            self._reach.call(callee, len(arguments))
+            self._reach.call(callee, len(arguments), may_get_none)
         names = {library.builtin_name(callee) for callee in callees}
         if self._function in self._reach.cached:
             for name in sorted(library.CHANGED_BY_READING & names):
@@ -191,6 +205,8 @@ class _Follower:
                     self._reach.operate_on(value)
         else:
             self._escape(arguments)
+        if names and names <= _CONVERSIONS:
+            return self._slot(_COMPUTED)
         return self._own if names and names <= library.CONSTRUCTORS else self._unknown
 
     def _import(self, name: str, level: int, names: tuple[str, ...] | None) -> Possible:

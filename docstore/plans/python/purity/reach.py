@@ -245,12 +245,14 @@ class Reach:
         if type(value) not in _CONTAINERS:
             self.escape(value)
 
-    def call(self, callee: Any, argument_count: int) -> None:
+    def call(self, callee: Any, argument_count: int, may_get_none: bool = False) -> None:
         if type(callee) is FunctionType or isinstance(callee, (type, *_BUILT_IN)):
             if argument_count < library.fewest_arguments(callee):
                 self.note_effect(f"calls {self.name_of(callee)}, which reads the clock")
-            if library.fewest_arguments(callee) and not self._may_emit:
-                self.note_effect(f"calls {self.name_of(callee)}, which reads the clock if it is given None")
+            if may_get_none and library.reads_clock_for_none(callee):
+                name, conversion = self.name_of(callee), "str" if isinstance(callee, type) else "float"
+                way_out = f"write {name}({conversion}(...))"
+                self.note_effect(f"calls {name}, which reads the clock if it is given None: {way_out}")
             if isinstance(callee, type) and id(callee) in self.users_objects:
                 self._construct(callee)
             self._asks_for_types |= callee is type
@@ -305,6 +307,11 @@ class Reach:
             self._aliased.setdefault("attributes", name)
             for member, held in members_of(value):
                 self.escape(self.read(f"{name}.{member}", held))
+
+    @property
+    def may_change_arguments(self) -> bool:
+        """Whether the functions change a value of unknown origin, which could be one that they were given."""
+        return bool(self._changers)
 
     def check_aliases(self) -> None:
         for name in self._constructed.values() if self._asks_for_types else ():
