@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import dropwhile, islice
+from itertools import islice, takewhile
 from typing import Any, NamedTuple
 
 from docstore.formats.cells import family_of, is_missing, unguard_formula
@@ -18,6 +18,9 @@ _LONGEST_LINE = 2 * MAX_BYTES  # Quotes are doubled.
 _MOST_CELLS = 2**21  # The names of so many would fill a document.
 _SEPARATORS = "\t,;|"
 _QUOTED_CELL = re.compile(r'(?<![^\W_])"([^"]*(?:""[^"]*)*)"')
+_BRACKETED = re.compile(r"\[.*\]|\(.*\)")
+_DASHES = re.compile(r"[-\u2013\u2014]+")
+_NO_LABEL = re.compile(rf"|units?:?|{_DASHES.pattern}|{_BRACKETED.pattern}", re.IGNORECASE)
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[\t,;]*\r?\n?')
 
 
@@ -113,6 +116,8 @@ def find_layout(reading: Reading) -> tuple[TableLayout, list[str]]:
         separator: list(islice(rows(reading, TableLayout(separator, above), strict=False), _SAMPLE_ROWS))
         for separator in given or _SEPARATORS
     }
+    if options.skip_rows is None and not options.fields:
+        samples = {separator: _without_comments(sample) for separator, sample in samples.items()}
     separator = given or _separator(file, samples)
     layout, sample = TableLayout(separator, above), samples[separator]
     if not sample:
@@ -128,8 +133,58 @@ def find_layout(reading: Reading) -> tuple[TableLayout, list[str]]:
     if options.header is None and _is_data(header, data):
         advice = "name the columns with fields=, or pass header=True if it is the header"
         raise file.error(header.line, f"the first row looks like data: {advice}")
+    names = _names(file, header)
+    if options.header is None:
+        _refuse_units(file, names, data)
     warnings = list(_one_column_warnings(file, samples)) if header.reach == 1 and not given else []
-    return replace(layout, names=_names(file, header), lines_above=header.last_line), warnings
+    return replace(layout, names=names, lines_above=header.last_line), warnings
+
+
+def _without_comments(sample: list[TableRow]) -> list[TableRow]:
+    """Drop the `#` lines above the table.
+
+    One that is as wide as the table, such as `#id,name`, is its header. The exception is a line such as
+    `# Made on March 5, 2024`: it has a space after the `#`, and the next row has names above numbers."""
+    marked = _hash_rows(sample)
+    if not 0 < len(marked) < len(sample):
+        return sample
+    first, *below = sample[len(marked) :]
+    names = [name for name, _ in _typed_columns(first, below)]
+    has_names = bool(names) and all(family_of(name) == "text" and not is_missing(name) for name in names)
+    for place, row in enumerate(marked):
+        if len(first.cells) >= row.reach >= first.reach and not (has_names and row.cells[0].startswith("# ")):
+            return sample[place:]
+    return [first, *below]
+
+
+def _hash_rows(sample: list[TableRow]) -> list[TableRow]:
+    """The rows at the top that start with `#`."""
+    return list(takewhile(lambda row: row.cells[0].startswith("#"), sample))
+
+
+def _refuse_units(file: InputFile, names: tuple[str, ...], data: list[TableRow]) -> None:
+    """A row of units, such as `,kg,%`, would load as a document and turn its columns into text.
+
+    It has no number or date where the rows below do. A row of data may lack those too, as `Ann,absent,absent`
+    does, but then it has a label and one word for what is lacking."""
+    if len(data) < 3 or len(names) < 2:
+        return
+    first, *below = data
+    typed = _column_families(below, min(len(names), len(first.cells)))
+    units = {names[place]: cell for place in typed if (cell := first.cells[place])}
+    if any(family_of(cell) != "text" or name in (file.options.types or ()) for name, cell in units.items()):
+        return
+    words = {cell for cell in units.values() if not is_missing(cell)}
+    labels = [cell for place, cell in enumerate(first.cells) if place not in typed]
+    if all(map(_NO_LABEL.fullmatch, labels)):
+        are_units = bool(words) or any(map(_DASHES.fullmatch, units.values()))
+    else:
+        are_units = len(words) > 1 or any(map(_BRACKETED.fullmatch, words))
+    if are_units:
+        shown = ", ".join(map(repr, list(units.values())[:3]))
+        advice = f"To leave it out, pass skip_rows={first.last_line}, fields={list(names)}"
+        problem = f"the row under the header looks like units ({shown:.60}), not data"
+        raise file.error(first.line, f"{problem}. {advice}. To load it, pass header=True")
 
 
 def _one_column_warnings(file: InputFile, samples: dict[str, list[TableRow]]) -> Iterator[str]:
@@ -178,8 +233,7 @@ def _header_place(file: InputFile, sample: list[TableRow]) -> int:
 
 def _table_start(sample: list[TableRow]) -> int:
     """The first row as wide as most are, if it can be a header."""
-    below_comments = list(dropwhile(lambda row: row.cells[0].startswith("#"), sample))
-    counts = Counter(row.reach for row in below_comments or sample)
+    counts = Counter(row.reach for row in sample[len(_hash_rows(sample)) :] or sample)
     usual = max(counts, key=lambda reach: (counts[reach], reach))
     place = next(place for place, row in enumerate(sample) if row.reach >= usual)
     return 0 if _is_data(sample[place], sample[place + 1 :]) else place
@@ -206,17 +260,19 @@ def _is_data(first: TableRow, below: list[TableRow]) -> bool:
 
 def _typed_columns(first: TableRow, below: list[TableRow]) -> list[tuple[str, str]]:
     """The first row's cell, and the family of those below, for each column of numbers or of dates."""
-    columns = []
-    for place, name in enumerate(first.cells):
-        families = {
-            family_of(cell)
-            for row in below
-            for cell in row.cells[place : place + 1]
-            if cell and not is_missing(cell)
-        }
-        if name and families in ({"number"}, {"date"}):
-            columns.append((name, families.pop()))
-    return columns
+    families = _column_families(below, len(first.cells))
+    return [(first.cells[place], family) for place, family in families.items() if first.cells[place]]
+
+
+def _column_families(sample: list[TableRow], width: int) -> dict[int, str]:
+    """By place, "number" or "date" for each column that holds only those."""
+    found = {}
+    for place in range(width):
+        cells = (cell for row in sample for cell in row.cells[place : place + 1])
+        families = {family_of(cell) for cell in cells if cell and not is_missing(cell)}
+        if families in ({"number"}, {"date"}):
+            found[place] = families.pop()
+    return found
 
 
 def _names(file: InputFile, header: TableRow) -> tuple[str, ...]:

@@ -18,7 +18,8 @@ from docstore.formats.input_file import BLOCK_LENGTH, InputFile, Reading
 from docstore.formats.readers import is_worth_polars
 from docstore.formats.records import RECORD_ERRORS, RecordBatch, Skipped, as_stored, reject
 
-_TOTAL = re.compile(r"(grand )?totals?:?|sum(me)?:?|gesamt:?", re.IGNORECASE)
+# "All" is the label that pandas gives the margins of a pivot table.
+_TOTAL = re.compile(r"(\w+ |sub-?)?totals?\b.*|(sum|summe|gesamt|overall):?|(?-i:All)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -203,6 +204,8 @@ def _refuse_totals(reading: Reading, found: TableSurvey, last: TableRow) -> None
                 amounts = [amount for cell in cells if (amount := _amount(to, cell))]
                 sums[place] += sum(amounts)
                 counts[place] += len(amounts)
+    if (sums[0], counts[0]) == (1 + 2 + 3, 3):  # Three row numbers add up by chance.
+        sums[0] = 0
     if not is_labelled:  # One equal amount above it may be chance.
         sums = [total if count > 2 else 0 for total, count in zip(sums, counts, strict=True)]
     claimed = (_amount(to, cell) for to, cell in zip(convert, last.cells, strict=False))
