@@ -4,12 +4,12 @@ import re
 
 PREFIX = (
     r"(?:.{0,40}?\d:\d\d\S* (?:\S+ )?[\w./-]+(?:\[[\w.]+\])?: |(?:\d+ )?<\d+>1(?: \S+){5} (?:- )?)??"
-    r"(?:\S+ +\| )??(?:\d{4}-\d\d-\d\dT\S+ (?:std\w+ F )??)??"
+    r"(?:\S+ +\| |\[pod/\S+\] )??(?:\d{4}-\d\d-\d\dT\S+ (?:std\w+ F )??)??"
 )
 COLOUR = r"\x1b\[[\d;]*m"  # Docker Compose colours its prefixes.
 
 _BEFORE_JSON = re.compile(
-    rf"^(?![{{\s\[\"])(?:{COLOUR}\S+ +\| ?{COLOUR} ?)?{PREFIX}(?=\{{)".encode(), re.MULTILINE
+    rf"^(?![{{\s\"]|\[(?!pod/))(?:{COLOUR}\S+ +\| ?{COLOUR} ?)?{PREFIX}(?=\{{)".encode(), re.MULTILINE
 )
 
 

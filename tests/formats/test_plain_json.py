@@ -68,3 +68,8 @@ def test_a_job_on_nested_lines_runs_on_columns_and_skips_what_a_load_would(tmp_p
     with pytest.warns(LoadWarning, match="skipped 2"):
         result = files.mapReduce(map, lambda key, values: sum(values), engine="columns")
     assert list(result) == [{"_id": 0, "value": 10.5}, {"_id": 1, "value": 10.5}]
+
+
+@pytest.mark.parametrize("name", ["pods.log", "pods.json"])
+def test_the_prefix_of_kubectl_is_ignored(loaded, name):
+    assert loaded(name, '[pod/web-1/nginx] {"a": {"b": 1}}\n' * 2) == [{"a": {"b": 1}}] * 2

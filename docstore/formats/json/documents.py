@@ -64,7 +64,7 @@ def recognises(lines: list[str]) -> bool:
 
 
 def inspect(file: InputFile, head: str) -> InputFile:
-    """Either name is used for either layout, so the content decides."""
+    """Tell JSON Lines from other JSON by the content, since people name both .json and .jsonl."""
     if file.options.date_format and datetime not in (file.options.types or {}).values():
         raise file.error(None, "in JSON, date_format= is for fields named as in types={'time': datetime}")
     if head.startswith("{") and "\n" not in head:
@@ -80,7 +80,7 @@ def _has_one_document_a_line(head: str) -> bool:
         return False
     head = _after_comments(head)
     if not head.startswith("{"):
-        return not head.startswith("[")
+        return not without_json_prefix(head).startswith("[")
     first, *others = head.split("\n")
     try:
         check_size(first)
@@ -94,7 +94,7 @@ def _after_comments(text: str) -> str:
 
 
 def check_types(files: list[InputFile]) -> list[InputFile]:
-    """A name in `types=` that no record has is a slip, which would otherwise pass unseen."""
+    """Refuse a name in `types=` that no record has. Such a slip would otherwise pass unseen."""
     for name in files[0].options.types or ():
         spellings = {part.encode() for part in (name.split(".")[-1], json.dumps(name.split(".")[-1])[1:-1])}
         if any(file.size for file in files) and not any(_mentions(file, spellings) for file in files):
