@@ -41,3 +41,13 @@ def test_our_own_documents_do_not_go_through_arrow(memory_db, read):
 def test_a_stream_that_is_no_table_is_refused(memory_db):
     with pytest.raises(ValueError, match="cannot be read as a table"):
         memory_db.a.insert_many(Stream(pl.Series([1])))
+
+
+@pytest.mark.parametrize("name", ["", "*", "^a$"])
+def test_a_column_keeps_any_name(memory_db, tmp_path, name):
+    frame = pl.DataFrame({name: [1], "b": [2]})
+    frame.write_parquet(tmp_path / "a.parquet")
+    memory_db.a.insert_many(frame)
+    memory_db.a.insert_many(Stream(frame))
+    memory_db.a.load(tmp_path / "a.parquet")
+    assert list(memory_db.a.find({}, {"_id": 0})) == [{name: 1, "b": 2}] * 3

@@ -30,8 +30,10 @@ def arrow_documents(source: Any) -> Iterator[Document]:
     """`source` is a Polars frame, or has `__arrow_c_stream__`."""
     try:
         with any_time_zone():
-            frame = without_zones(source if isinstance(source, pl.DataFrame) else pl.DataFrame(source))
-    except pl.exceptions.PolarsError as error:
+            # `pl.DataFrame(source)` would rename a column whose name is empty.
+            frame = source if isinstance(source, pl.DataFrame) else pl.Series(source).struct.unnest()
+            frame = without_zones(frame)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise ValueError(f"the Arrow stream cannot be read as a table: {error}") from None
     for page in frame.iter_slices(_ROWS_AT_A_TIME):
         yield from map(row_converter(page.schema), raw_rows(page))
@@ -60,10 +62,16 @@ def without_zones(frame: pl.DataFrame) -> pl.DataFrame:
             return pl.Map(with_leaves(dtype.key, plain), with_leaves(dtype.value, plain))
         return pl.String() if isinstance(dtype, pl.Categorical | pl.Enum) else dtype
 
-    columns = (it.ext.storage() if it.dtype.is_extension() else it for it in frame)
-    return pl.DataFrame(
-        {it.name: it.cast(with_leaves(it.dtype, plain)) for it in columns}, height=frame.height
-    )
+    def converted(column: pl.Series) -> pl.Series:
+        column = column.ext.storage() if column.dtype.is_extension() else column
+        return column.cast(with_leaves(column.dtype, plain))
+
+    return pl.DataFrame({name: converted(it) for name, it in unnamed_columns(frame)}, height=frame.height)
+
+
+def unnamed_columns(frame: pl.DataFrame) -> Iterator[tuple[str, pl.Series]]:
+    """Each name, and its column under no name. Polars would take a name such as ^a$ for a pattern."""
+    return ((column.name, column.alias("")) for column in frame)
 
 
 def with_leaves(dtype: Any, change: Callable[[Any], Any]) -> Any:
@@ -77,17 +85,17 @@ def with_leaves(dtype: Any, change: Callable[[Any], Any]) -> Any:
 
 def raw_rows(frame: pl.DataFrame) -> list[Document]:
     """The rows of a frame `without_zones`, for `row_converter` to finish."""
-    columns = {it.name: it if it.dtype == pl.Object else it.to_physical() for it in frame}
+    columns = {name: it if it.dtype == pl.Object else it.to_physical() for name, it in unnamed_columns(frame)}
     return pl.DataFrame(columns).to_dicts()
 
 
 def row_converter(schema: pl.Schema) -> Converter:
-    """It raises ValueError for a row with a value that BSON cannot hold."""
+    """The function that makes a document of a raw row. It raises ValueError if BSON cannot hold a value."""
     return _converter(pl.Struct(schema)) or dict
 
 
 def _converter(dtype: Any, is_in_map: bool = False) -> Converter | None:
-    """For a value that is not null. None if the value is ready as it is."""
+    """The function that converts a value of this type, other than null. None if the values need none."""
     if isinstance(dtype, pl.BaseExtension):
         return _converter(dtype.ext_storage(), is_in_map)
     if isinstance(dtype, pl.Struct):

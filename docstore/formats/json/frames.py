@@ -53,7 +53,7 @@ _VALUES = {
 
 
 def prepare(reading: Reading, skip: int) -> bool:
-    """The first lines only suggest a shape. Each line is then held to its pattern."""
+    """Find the usual fields of the first lines. A later line with other fields is left to Python."""
     block = next(reading.blocks(length=2**15), None)
     lines = lines_of(block.data) if block else None
     if lines is None or not (shape := _usual_shape(lines.head(100).to_list())):

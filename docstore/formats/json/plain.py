@@ -52,13 +52,14 @@ def is_mostly_plain(block: LineBlock) -> bool:
 
 
 def stored_integer(number: int) -> int:
-    """As BSON gives it back."""
+    """The integer as BSON gives it back: an `Int64` if it needs more than 32 bits."""
     if number not in INT64:
         raise OverflowError
     return number if number in INT32 else Int64(number)
 
 
 def _needing_care(data: bytes, lines: list[bytes]) -> Iterator[int]:
+    """The places of lines that may hold Extended JSON or a NUL, or be too deep or too long."""
     if b"$" in data:
         yield from _lines_where(data, _TYPE_KEY.search)
         yield from _lines_where(data, lambda text: b'"$ref"' in text and b'"$id"' in text)
@@ -78,7 +79,7 @@ def _number_shapes(data: bytes) -> bytes:
 
 
 def _lines_where(data: bytes, test: Callable[[bytes], object]) -> list[int]:
-    """Testing all the lines at once is much quicker, and seldom finds anything."""
+    """The places of the lines that pass the test. Seldom any does, so the whole text is tested first."""
     return [place for place, line in enumerate(data.split(b"\n")) if test(line)] if test(data) else []
 
 

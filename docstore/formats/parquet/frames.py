@@ -95,5 +95,5 @@ def _typed(column: pl.Series, kind: ValueType) -> Typed:
 
 
 def _where(values: pl.Series, is_held: pl.Series) -> Typed:
-    """`is_held` is null where the value is."""
+    """Keep the values that are held, and leave the others to Python. `is_held` is null for a null value."""
     return Typed(values) if is_held.all() else Typed(values.set(~is_held, None), is_held.fill_null(True))

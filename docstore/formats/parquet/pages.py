@@ -16,9 +16,8 @@ from docstore.formats.input_file import Reading
 from docstore.formats.typed_table import METADATA_KEY, ValueType
 
 PAGE_ROWS = 2**15
-_PAGES_AT_A_TIME = (
-    8  # Each reading decodes the row groups that it touches, so it is as long as those often are.
-)
+# A read decodes every row group that it touches, so read about as many rows as a row group has.
+_PAGES_AT_A_TIME = 8
 _OFFSET_ZONE = re.compile(rb"[+-]\d\d:?\d\d\0")
 _POLARS_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, ValueError)
 
@@ -53,7 +52,7 @@ class ParquetFile(NamedTuple):
                 yield Page(frame, start + number * PAGE_ROWS + 1, self.types)
 
     def _exact_schema(self) -> dict[str, Any]:
-        """With milliseconds for INT96 times, which as nanoseconds would lose any date past 2262.
+        """The schema with INT96 times in milliseconds. As nanoseconds, they would lose any date past 2262.
 
         Polars does not say which times are INT96, but it reads only those in another unit."""
         schema = dict(self.schema)
@@ -70,7 +69,7 @@ class ParquetFile(NamedTuple):
 
 @contextmanager
 def opened(reading: Reading) -> Iterator[ParquetFile]:
-    """Within it, an error of Polars becomes a FileError."""
+    """Open the file. Within the block, an error of Polars becomes a FileError."""
     file, problem = reading.file, "this is not Parquet, or it is damaged"
     source = reading.binary().read() if file.is_compressed else file.path
     with ExitStack() as stack:

@@ -33,7 +33,7 @@ def with_partitions(files: list[InputFile]) -> list[InputFile]:
 
 
 def partition_texts(path: Path) -> dict[str, str]:
-    """From the folders named like a=b that are directly above the file."""
+    """Read the folders directly above the file: sales/year=2024/a.parquet gives {"year": "2024"}."""
     folders = list(takewhile(_PARTITION.fullmatch, reversed(path.parent.parts)))
     return {unquote(name): unquote(text) for name, text in (it.split("=") for it in reversed(folders))}
 

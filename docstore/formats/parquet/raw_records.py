@@ -11,6 +11,7 @@ from typing import Any
 
 import polars as pl
 
+from docstore.formats.frames.arrow_values import unnamed_columns
 from docstore.formats.input_file import Reading
 from docstore.formats.parquet.pages import opened
 from docstore.formats.parquet.partitions import partition_texts
@@ -33,7 +34,7 @@ def raw_records(reading: Reading) -> Iterator[list[bytes]]:
 
 def _spelled(mark: str, frame: pl.DataFrame) -> list[bytes]:
     parts = [pl.lit(f"{mark}(")]
-    for column in frame:
+    for _, column in unnamed_columns(frame):
         parts += [pl.lit(_ascii(column).fill_null("None")), pl.lit(", ")]
     parts[-1] = pl.lit(",)" if frame.width == 1 else ")")
     return pl.select(pl.concat_str(parts)).to_series().cast(pl.Binary).to_list()
