@@ -30,7 +30,7 @@ class Encoder:
     def rows(
         self, reading: Reading, scanned: ScannedFile, later_bytes: int
     ) -> Generator[EncodedRows, None, None]:
-        """`later_bytes` is the size of the files to come, which tells early that a load is large."""
+        """Encode the file's new records. `later_bytes`, the size of the files to come, shows a large load."""
         file = scanned.file
         self._new_lines += (new_lines := scanned.is_loaded.count(0))
         expected = self._new_lines + new_lines * later_bytes // max(file.size, 1)

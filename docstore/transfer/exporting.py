@@ -24,7 +24,7 @@ Target = str | os.PathLike[str] | IO[Any]
 
 
 def export(documents: Iterable[Document], target: Target, format: str | None = None, **given: Any) -> int:
-    """Gives the number of documents. A path that ends in a slash, or names a folder, gets part files."""
+    """Write the documents, and give their number. A folder, or a path ending in a slash, gets part files."""
     options = WriteOptions.parse(given)
     implied = "csv" if options.separator else None
     if not isinstance(target, str | os.PathLike):

@@ -47,7 +47,7 @@ def parse_rows(file: InputFile, has_columns: bool, task: tuple[LineBlock, int]) 
 
 
 def batch_rows(file: InputFile, batch: RecordBatch, start: int, has_columns: bool) -> EncodedRows:
-    """New documents get ObjectIds from `start` on."""
+    """Encode a batch, and shred it too if `has_columns`. New documents get ObjectIds from `start` on."""
     documents = batch.documents
     have_new_ids = all(it and "_id" not in it for it in documents)
     rows = encode_rows(file, batch, count(start))

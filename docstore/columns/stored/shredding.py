@@ -14,7 +14,7 @@ that has no series of its own is kept as BSON."""
 
 import io
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import chain, compress, count, repeat
 from math import isfinite
@@ -220,7 +220,18 @@ def field_of(documents: pl.Series, name: str) -> pl.DataFrame:
     """The shreds of a field, from the series "document". It is missing where a row has no document."""
     if f".{name}" not in documents.struct.fields:
         return _absent((name,), len(documents))
-    field = documents.struct.field(f".{name}")
+    return _field_shreds(documents.struct.field(f".{name}"))
+
+
+def fields_of(documents: pl.Series, names: Iterable[str]) -> Iterator[tuple[str, pl.DataFrame]]:
+    """Each name with its `field_of`. Taken one by one, n fields would take time in n squared."""
+    fields = {field.name: field for field in documents.struct.unnest()}
+    for name in names:
+        field = fields.get(f".{name}")
+        yield name, _absent((name,), len(documents)) if field is None else _field_shreds(field)
+
+
+def _field_shreds(field: pl.Series) -> pl.DataFrame:
     shreds = field.struct.unnest()
     return _marked(shreds, field.is_null(), _MISSING) if field.has_nulls() else shreds
 

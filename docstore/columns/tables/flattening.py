@@ -5,19 +5,15 @@ from collections.abc import Iterator
 import polars as pl
 
 from docstore.columns.forms.column import Column
-from docstore.columns.stored.shredding import (
-    field_names,
-    field_of,
-    join_shreds,
-    unshred,
-)
+from docstore.columns.stored.shredding import join_shreds, unshred
 from docstore.columns.tables.table import Table
+from docstore.columns.tables.typed import kept_fields
 from docstore.formats import flatten
 from docstore.plans.plan import Declined
 
 
 def flat_columns(table: Table) -> dict[str, Column]:
-    """In order of first appearance. A missing field is None."""
+    """The columns by dotted name, in order of first appearance. A missing field is None."""
     documents = join_shreds([page.to_frame() for page in table.pages()]).to_series()
     leaves = list(_leaves("", documents))
     columns = {name: unshred(shreds) for name, shreds, _ in leaves}
@@ -30,11 +26,7 @@ def flat_columns(table: Table) -> dict[str, Column]:
 
 def _leaves(prefix: str, documents: pl.Series) -> Iterator[tuple[str, pl.DataFrame, int]]:
     """The dotted name of each field that is not always a subdocument, its shreds, and its first row."""
-    kept = set(documents.struct.fields)
-    for name in field_names(documents.struct.field("names")):
-        if f".{name}" not in kept:
-            continue
-        shreds = field_of(documents, name)
+    for name, shreds in kept_fields(documents):
         is_leaf = (
             shreds["marker"].is_null() if "marker" in shreds else pl.repeat(True, len(shreds), eager=True)
         )

@@ -1,4 +1,4 @@
-"""Documents in the form of columns, with nothing lost yet."""
+"""Documents held as shredded columns, in which each value still has its own type."""
 
 import tempfile
 import weakref
@@ -9,7 +9,7 @@ from pathlib import Path
 
 import polars as pl
 
-from docstore.columns.stored.shredding import descend, field_of, shred
+from docstore.columns.stored.shredding import descend, fields_of, shred
 from docstore.columns.tables.typed import as_type, fields_type
 from docstore.errors import FileError
 from docstore.formats.flat import flatten, is_job_row
@@ -39,7 +39,7 @@ class Table:
             yield pl.read_parquet(page, glob=False).to_series() if isinstance(page, Path) else page
 
     def typed(self, fields: Sequence[str] | None = None) -> TypedTable:
-        """With one type for each field. `fields` chooses the columns, and may name paths such as "a.b"."""
+        """Give each field one type. `fields` chooses the columns, and may name paths such as "a.b"."""
         types: ValueType = {}
         for page in self.pages():
             types = common_type(types, fields_type(page))
@@ -47,9 +47,9 @@ class Table:
         chosen = {name: _type_at(types, path) if self.height else None for name, path in paths.items()}
 
         def frame(page: pl.Series) -> pl.DataFrame:
+            tops = dict(fields_of(page, {path[0] for path in paths.values()}))
             columns = {
-                name: as_type(descend(field_of(page, first), tuple(rest)), chosen[name])
-                for name, (first, *rest) in paths.items()
+                name: as_type(descend(tops[it[0]], it[1:]), chosen[name]) for name, it in paths.items()
             }
             return pl.DataFrame(columns, height=len(page))
 
@@ -72,7 +72,7 @@ class Table:
 
 
 def pages_of(documents: Iterable[Document]) -> Iterator[pl.Series]:
-    """The documents are as `codec` decodes them. A job's row gets the fields of its key and value."""
+    """Shred decoded documents, a page at a time. A job's row gets the fields of its key and value."""
     rows = (flatten(it) if is_job_row(it) else it for it in documents)
     while page := list(islice(rows, PAGE_DOCUMENTS)):
         yield shred(page, levels=None)["document"]

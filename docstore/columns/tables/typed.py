@@ -10,7 +10,7 @@ from docstore.columns.forms.objects import Unreached
 from docstore.columns.stored.shredding import (
     cut_into_lists,
     field_names,
-    field_of,
+    fields_of,
     shred,
     spread,
     unshred,
@@ -34,9 +34,14 @@ _CONTAINER_CODES = [b"\x03", b"\x04"]  # BSON's codes for a subdocument and for 
 
 def fields_type(documents: pl.Series) -> dict[str, ValueType]:
     """The type of each field of the series "document", in order of first appearance."""
+    return {name: _type_of(shreds) for name, shreds in kept_fields(documents)}
+
+
+def kept_fields(documents: pl.Series) -> Iterator[tuple[str, pl.DataFrame]]:
+    """The name and shreds of each field that no projection has left out, in order of first appearance."""
     kept = set(documents.struct.fields)
-    names = (name for name in field_names(documents.struct.field("names")) if f".{name}" in kept)
-    return {name: _type_of(field_of(documents, name)) for name in names}
+    names = field_names(documents.struct.field("names"))
+    return fields_of(documents, [name for name in names if f".{name}" in kept])
 
 
 def _type_of(shreds: pl.DataFrame) -> ValueType:
@@ -56,7 +61,7 @@ def _series_type(series: pl.Series) -> ValueType:
 
 
 def as_type(shreds: pl.DataFrame, kind: ValueType) -> pl.Series:
-    """`kind` is the type of these shreds, or a wider one. A missing field is null."""
+    """Merge the shreds into one series of type `kind`: their own or a wider one. A missing field is null."""
     if kind in (MIXED, {}):  # Parquet has no struct without fields.
         return pl.Series(list(map(_json, unshred(shreds).to_list())), dtype=pl.String)
     parts = [_converted(series, kind) for series in _with_values(shreds)]
@@ -68,8 +73,7 @@ def as_type(shreds: pl.DataFrame, kind: ValueType) -> pl.Series:
 def _converted(series: pl.Series, kind: ValueType) -> pl.Series:
     is_there = series.is_not_null()
     if isinstance(kind, dict):
-        documents = series.drop_nulls()
-        fields = {name: as_type(field_of(documents, name), inner) for name, inner in kind.items()}
+        fields = {name: as_type(shreds, kind[name]) for name, shreds in fields_of(series.drop_nulls(), kind)}
         return spread(pl.DataFrame(fields).to_struct(), is_there)
     if isinstance(kind, list):
         if series.name == f"{kind[0]}[]":
@@ -92,7 +96,7 @@ def _polars_type(kind: ValueType) -> pl.DataType:
 
 
 def _with_values(shreds: pl.DataFrame) -> Iterator[pl.Series]:
-    """The series that hold values, in which no array or subdocument is BSON."""
+    """The series that hold values. Arrays and subdocuments that were kept as BSON are shredded first."""
     if "bson" in shreds and shreds["bson"].bin.slice(4, 1).is_in(_CONTAINER_CODES).any():
         shreds = shred(unshred(shreds).to_list(), levels=None)
     return (series for series in shreds if series.name != "marker" and series.count())
