@@ -4,6 +4,7 @@ To add those of a new format N: `python -m tests.storage.test_format N`.
 """
 
 import io
+import json
 import shutil
 import sys
 import warnings
@@ -41,6 +42,7 @@ INDEXES = [  # Each with a filter that it serves, and the documents that this fi
 FIXTURES = Path(__file__).with_name("fixtures")
 FORMATS = sorted(path.stem.removeprefix("format-") for path in FIXTURES.glob("format-?.db"))
 LINES = "".join(f'{{"n": {n}}}\n' for n in range(3))
+EVENTS = [{"n": n, "request": {"path": f"/{n % 2}"}, "tags": ["a"] * (n % 2)} for n in range(10_100)]
 
 
 def write_fixtures(format):
@@ -62,6 +64,41 @@ def write_fixtures(format):
         db.hits.delete_one({"n": 0})
         db.hits.insert_one({"n": 5})
         db.client.create_backup(FIXTURES / f"format-{format}-reports.db")
+    with docstore.connect() as db:
+        db.events.load(io.StringIO(json_lines(EVENTS)), format="jsonl", origin="web1")
+        db.events.update_one({"n": 7}, {"$set": {"seen": True}})
+        db.events.delete_many({"n": {"$in": [3, 600]}})
+        tags_of(db.events)
+        db.names.create_index("name", unique=True, collation={"locale": "en", "strength": 2})
+        db.names.insert_one({"name": "Ada"})
+        db.client.create_backup(FIXTURES / f"format-{format}-packed.db")
+
+
+def json_lines(documents):
+    return "".join(f"{json.dumps(document)}\n" for document in documents)
+
+
+def tags_of(events):
+    job = lambda this: docstore.emit(this.request.path, len(this.tags)), lambda key, values: sum(values)
+    return [row["value"] for row in events.mapReduce(*job, query={"n": {"$gte": 1000}}, engine="columns")]
+
+
+@pytest.mark.parametrize("path", sorted(FIXTURES.glob("format-?-packed.db")), ids=lambda path: path.stem)
+def test_packed_rows_with_their_columns_loads_and_collated_keys(path, tmp_path):
+    expected = [
+        each | {"seen": True} if each["n"] == 7 else each for each in EVENTS if each["n"] not in (3, 600)
+    ]
+    with docstore.connect(shutil.copy(path, tmp_path)) as db:
+        assert list(db.events.find({}, {"_id": 0})) == expected
+        assert db.events.find_one(db.events.find_one({"n": 9000})["_id"])["n"] == 9000
+        assert tags_of(db.events) == [0, 4550]
+        assert db.validate_collection("events")["nrecords"] == len(expected)
+        grown = io.StringIO(json_lines([*EVENTS, {"n": -1}]))
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", docstore.LoadWarning)  # A stream has no name to know it by.
+            assert db.events.load(grown, format="jsonl", origin="web1").inserted == 1
+        with pytest.raises(DuplicateKeyError):
+            db.names.insert_one({"name": "ADA"})
 
 
 def update_reports(db):
@@ -86,7 +123,7 @@ def old(request, tmp_path, packed):
 
 
 @pytest.mark.parametrize("format", FORMATS)
-def test_jobs_and_the_memory_of_loads(format, tmp_path):
+def test_jobs_and_the_history_of_loads(format, tmp_path):
     with docstore.connect(shutil.copy(FIXTURES / f"format-{format}-jobs.db", tmp_path)) as db:
         (job,) = db.list_jobs()
         assert list(job.result()) == [{"_id": 0, "value": 2}, {"_id": 1, "value": 1}]
