@@ -20,10 +20,11 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 DOCS = Path(__file__).resolve().parent
+RUNNABLE_REFERENCE = ["aggregation", "columns", "command-line", "javascript", "search", "testing"]
 PAGES = [
     DOCS.parent / "README.md",
     *sorted(DOCS.glob("guide/*.md")),
-    *(DOCS / f"reference/{name}.md" for name in ()),
+    *(DOCS / f"reference/{name}.md" for name in RUNNABLE_REFERENCE),
 ]
 EXAMPLE = re.compile(r"^```(python|console)\n(.*?)^```\n(?:\n```text\n.*?^```\n)?", re.DOTALL | re.MULTILINE)
 

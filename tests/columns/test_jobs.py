@@ -1,15 +1,11 @@
 """Columnar jobs with the rest of mapReduce: output, limits, other threads and interactive code."""
 
-import re
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 from pymongo.errors import ExecutionTimeout
 
 import docstore
-
-MANUAL = Path(__file__).parents[2] / "docs/reference" / "columns.md"
 
 
 def by_parity(this, emit):
@@ -74,12 +70,6 @@ def test_a_cell_run_again_takes_its_new_code_and_constants(things):
         cell += "result = things.mapReduce(map, lambda key, values: sum(values), engine='columns')"
         exec(compile(cell, "<cell 1>", "exec"), names)
         assert names["result"].results == [{"_id": 0, "value": expected}]
-
-
-def test_the_manual_shows_the_real_plan(capsys):
-    code, plan = re.findall(r"```\w+\n(.*?)```", MANUAL.read_text(encoding="utf-8"), re.DOTALL)
-    exec(code, {})
-    assert capsys.readouterr().out.endswith(plan)
 
 
 def test_a_finalize_that_spoils_the_running_figures_is_refused(memory_db):

@@ -1,8 +1,6 @@
 """`$text` and geo queries beyond the recorded cases: older stores, large shapes and a real model."""
 
 import math
-import re
-from pathlib import Path
 
 import mongoengine
 import pytest
@@ -98,10 +96,3 @@ def test_a_mongoengine_model_searches():
             assert [cafe.name for cafe in near] == ["Coffee", "Teas and cakes"]
         finally:
             mongoengine.disconnect("searches")
-
-
-def test_the_examples_in_the_docs_print_what_they_say(capsys):
-    page = (Path(__file__).parents[2] / "docs/reference/search.md").read_text("utf-8")
-    code = "\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL))
-    exec(code, {})
-    assert capsys.readouterr().out.splitlines() == re.findall(r"print.*  # (.*)", code)
