@@ -30,10 +30,18 @@ class _Irreplaceable:
 
 
 class Reachable:
-    """A graph of objects. It enters the user's code and containers, and stops at libraries."""
+    """A graph of the objects that functions lead to. It enters the user's code, and stops at libraries.
 
-    def __init__(self, functions: Iterable[Any], scope: Mapping[str, Any], data: Iterable[Any] = ()) -> None:
-        self.roots = list(functions)
+    Of a class it takes the members that the functions name, or with `whole_classes`, all of them."""
+
+    def __init__(
+        self,
+        functions: Iterable[Any],
+        scope: Mapping[str, Any],
+        data: Iterable[Any] = (),
+        whole_classes: bool = False,
+    ) -> None:
+        self.roots, self._whole_classes = list(functions), whole_classes
         self.objects: dict[int, Any] = {}
         self.children: dict[int, list[Any]] = {}
         self.functions: list[FunctionType] = []
@@ -148,6 +156,9 @@ class Reachable:
 
     def _class_members(self, kind: type) -> Iterator[tuple[str, Any]]:
         for base in filter(self.is_users, kind.__mro__):
+            if self._whole_classes:
+                yield from holdings.members_of(base)
+                continue
             for name, value in vars(base).items():
                 if self.is_named(name) or (name.startswith("__") and type(value) is FunctionType):
                     yield name, value

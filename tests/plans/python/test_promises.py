@@ -157,6 +157,15 @@ def test_a_report_rebuilds_when_a_library_changes(hits, agents, tmp_path):
         "def g(n=@@): return n\n@pure\ndef f(a): return g()",
         "class C:\n n = @@\n def g(self, a): return self.n\nf = pure(C().g)",
         "f = pure(functools.partial(max, @@))",
+        "@pure\ndef f(a):\n parts = a.split()\n parts.append('x')\n return @@",
+        "T = {'a': [@@]}\n@pure\ndef f(a):\n parts = a.split()\n parts.append(T['a'])\n return parts",
+        "class C:\n def size(self): return @@\nf = pure(lambda a: C())",
+        "import enum\nclass E(enum.Enum):\n A = @@\nf = pure(lambda a: [it.value for it in E])",
+        "class C:\n def g(self, a):\n  self.calls += 1\n  return self.n\nc = C()\nc.n = @@\nf = pure(c.g)",
+        "import numpy\nW = numpy.array([@@])\nf = pure(lambda a: W[0])",
+        "import pathlib\nFILE = pathlib.Path('rates@@')\nf = pure(lambda a: FILE.read_text())",
+        "import textwrap\nf = pure(textwrap.TextWrapper(@@).wrap)",
+        "f = pure(re.compile('a' * @@).findall)",
     ],
 )
 def test_a_fingerprint_follows_the_code_and_data_of_a_promised_helper(template):
@@ -173,12 +182,13 @@ def test_a_fingerprint_follows_the_code_and_data_of_a_promised_helper(template):
 def test_what_a_promised_helper_remembers_is_no_part_of_its_fingerprint():
     names = {"__name__": "__main__", "pure": docstore.pure}
     source = """
-        import os
-        known, calls = {}, 0
+        import os, sqlite3, types
+        known, calls, stats, connection = {}, 0, types.SimpleNamespace(calls=0), sqlite3.connect(":memory:")
         @pure
         def f(a):
             global calls
             calls += 1
+            stats.calls += connection.execute("select 1").fetchone()[0]
             return known.setdefault(a, os.getpid() * 0)
         def map(this): emit(f(this.a), 1)
     """
@@ -186,6 +196,7 @@ def test_what_a_promised_helper_remembers_is_no_part_of_its_fingerprint():
     before = fingerprint({"map": names["map"]}, {})
     names["f"]("a")
     assert fingerprint({"map": names["map"]}, {}) == before
+    names["connection"].close()
 
 
 def test_only_a_function_can_be_promised():

@@ -8,7 +8,7 @@ import importlib
 import sys
 from collections.abc import Iterable, Mapping
 from types import CodeType, FunctionType
-from typing import Any
+from typing import Any, TypeVar
 
 from docstore.plans import library
 from docstore.plans.library import homes_of
@@ -17,6 +17,8 @@ from docstore.plans.python.bytecode.names import code_objects
 from docstore.plans.python.bytecode.versions import read, why_unreadable
 from docstore.plans.python.holdings import closure_of, defaults_of
 from docstore.plans.python.purity.reach import UNKNOWN, ChangeFinder, Impure, Mutation, Reach
+
+_Reach = TypeVar("_Reach", bound=Reach)
 
 _OWN, _NUMBER = object(), object()  # A constant or a container that the function made; a constant number.
 _COMPUTED = object()  # The result of an operator or a conversion. Its origin is unknown, but it is not None.
@@ -34,9 +36,21 @@ _STORES: dict[str, tuple[Mutation, int]] = {
 def changed_objects(functions: Mapping[str, Any], scope: Mapping[str, Any]) -> set[int] | None:
     """The ids of the outside objects that the functions' own code may change, or None if that is unknown."""
     try:
-        return {it for reach in reaches(functions, scope, True, ChangeFinder) for it in reach.changed}
+        return {
+            it
+            for found in _follow_all(functions, scope, True, ChangeFinder)
+            for it in found.possibly_changed()
+        }
     except Impure:
         return None
+
+
+def named_changes(function: Any, scope: Mapping[str, Any]) -> set[tuple[int, str | None]]:
+    """What the function changes by name: each object's id, and the attribute if it sets one."""
+    try:
+        return _follow_all({"map": function}, scope, True, ChangeFinder)[0].changed
+    except Impure:
+        return set()
 
 
 def may_change_arguments(function: Any) -> bool:
@@ -44,9 +58,14 @@ def may_change_arguments(function: Any) -> bool:
     return any(reach.may_change_arguments for reach in reaches({"map": function}, {}, may_emit=False))
 
 
-def reaches(
-    functions: Mapping[str, Any], scope: Mapping[str, Any], may_emit: bool, kind: type[Reach] = Reach
-) -> list[Reach]:
+def reaches(functions: Mapping[str, Any], scope: Mapping[str, Any], may_emit: bool) -> list[Reach]:
+    """What map reaches, and what reduce and finalize reach. Raises `Impure` if they are not pure."""
+    return _follow_all(functions, scope, may_emit, Reach)
+
+
+def _follow_all(
+    functions: Mapping[str, Any], scope: Mapping[str, Any], may_emit: bool, kind: type[_Reach]
+) -> list[_Reach]:
     """Map is followed alone, because `emit` copies. What reduce returns reaches finalize as it is."""
     if reason := why_unreadable():
         raise Impure(reason)
@@ -170,7 +189,7 @@ class _Follower:
             case _ if name in _STORES:
                 change, place = _STORES[name]
                 for target in self._held(operands[place]):
-                    reach.change(target, change)
+                    reach.change(target, change, argument if change == "attributes" else None)
         (self._operate_on if name in (*_READING, "get_item") else self._escape)(operands)
         return [self._own if name.startswith("build_") else self._unknown] * step.given
 

@@ -51,6 +51,8 @@ class Impure(Exception):
 
 
 class Reach:
+    """Is told each thing that the functions read, call or change, and raises `Impure` at the first effect."""
+
     _takes_promises = True
 
     def __init__(self, scope: Mapping[str, Any], homes: frozenset[str], may_emit: bool) -> None:
@@ -58,7 +60,7 @@ class Reach:
         self.pending: list[tuple[FunctionType, Any]] = []  # With the object that each is bound to.
         self.reads: list[tuple[str, Any]] = []  # The code alone decides the order of these.
         self.users_objects: dict[int, int] = {}  # The user's functions, classes and instances, numbered.
-        self.changed: set[int] = set()
+        self.changed: set[tuple[int, str | None]] = set()  # An id, and the attribute if one is set.
         self.cached: set[Any] = set()  # The functions whose results outlast a call.
         self.scope, self._homes, self._may_emit = scope, homes, may_emit
         self._names: dict[int, tuple[str, Any]] = {}  # Holding the object keeps its id from being reused.
@@ -280,11 +282,12 @@ class Reach:
                     elif member != "__bases__" and (type(part) is not FunctionType or vars(part)):
                         self.escape(part)
 
-    def change(self, target: Any, change: Mutation) -> None:
+    def change(self, target: Any, change: Mutation, attribute: str | None = None) -> None:
+        """Code changes the target's items, or sets or deletes its `attribute`."""
         if target is UNKNOWN:
             self._changers.setdefault(change, self.subject)
         elif id(target) in self._names and type(target) not in _FROZEN:
-            self.changed.add(id(target))
+            self.changed.add((id(target), attribute))
             self.note_effect(f"changes {self.name_of(target)}, which lives outside it")
 
     def escape(self, value: Any) -> None:
@@ -322,7 +325,7 @@ class Reach:
 
 
 class ChangeFinder(Reach):
-    """It goes on past effects, to list in `changed` all that the functions may change."""
+    """Finds what the functions change. Unlike a `Reach`, it does not stop at their first effect."""
 
     _takes_promises = False  # A promised function may keep a cache or a count.
 
@@ -330,8 +333,12 @@ class ChangeFinder(Reach):
         pass
 
     def check_aliases(self) -> None:
-        if self._changers:
-            self.changed |= self._escaped | self._constructed.keys()
+        pass
+
+    def possibly_changed(self) -> set[int]:
+        """The ids of what they change by name, and of all that they might change under another name."""
+        aliased = self._escaped | self._constructed.keys() if self._changers else set()
+        return aliased | {target for target, _ in self.changed}
 
 
 def _calls(name: str, function: Any) -> str:
