@@ -20,7 +20,7 @@ class Codes(NamedTuple):
 
 
 def offsets_of(numbers: pl.Series) -> Codes:
-    """Codes that sort, and are equal, as the whole numbers do."""
+    """Small codes that sort and compare as these integers do: 1007, 1005, 1007 give 2, 0, 2."""
     low, high = bounds(numbers)
     if high - low < 2**32 - 1:
         return Codes((numbers - low).cast(pl.UInt32), high - low + 1)
@@ -31,7 +31,7 @@ def offsets_of(numbers: pl.Series) -> Codes:
 
 
 def combine(parts: Sequence[Codes]) -> Codes:
-    """One code that sorts as the parts do in turn."""
+    """One code for several, which sorts by the first, then by the second, and so on, as digits do."""
     (combined, span), *others = [part for part in parts if part.span > 1] or parts[:1]
     for numbers, size in others:
         if span * size > _MOST_COMBINATIONS:
@@ -49,7 +49,7 @@ def _dense(codes: Codes) -> Codes:
 
 
 def renumber(codes: Codes) -> tuple[pl.Series, pl.Series]:
-    """The codes as ranks from 0, and those that were in use, ascending."""
+    """Close the gaps between codes. 7, 2, 7 give the ranks 1, 0, 1, and the codes in use, 2 and 7."""
     numbers, span = codes
     if span > _TABLE_SLOTS_PER_ROW * len(numbers):
         return _rank_sparse(numbers)
@@ -88,7 +88,7 @@ def has_many_values(data: pl.Series) -> bool:
 
 
 def stable_sort(data: pl.Series) -> pl.Series:
-    """The rows in the order of their values. Ties keep their order."""
+    """The row numbers, sorted by their values. Ties keep their order."""
     shift = 2 ** len(data).bit_length()
     low, high = bounds(data) if data.dtype.is_integer() and len(data) else (0, _MOST_COMBINATIONS)
     if (high - low + 1) * shift > _MOST_COMBINATIONS:
@@ -100,7 +100,7 @@ def stable_sort(data: pl.Series) -> pl.Series:
 
 
 def changes(data: pl.Series) -> pl.Series:
-    """Whether each value differs from the one before it. The first does."""
+    """Whether each value differs from the one before it. The first value counts as a change."""
     return (data != data.shift(1)).fill_null(True)
 
 
@@ -110,7 +110,7 @@ def examples(ranks: pl.Series, count: int) -> pl.Series:
 
 
 def chosen(series: pl.Series, rows: pl.Series) -> pl.Series:
-    """`rows` is row numbers, or a flag for each row."""
+    """The series' values in these rows, given as row numbers or as a flag for each row."""
     return series.filter(rows) if rows.dtype == pl.Boolean else series.gather(rows)
 
 
@@ -119,7 +119,7 @@ def count_of(rows: pl.Series) -> int:
 
 
 def divide(dividends: pl.Series, divisors: pl.Series) -> pl.Series:
-    """Polars would multiply by the reciprocal of a single divisor, which rounds twice."""
+    """Divide as Python does. Polars would multiply by a single divisor's reciprocal, which rounds twice."""
     count = max(len(dividends), len(divisors))
     both = [it if len(it) == count > 1 else it.new_from_index(0, count + 1) for it in (dividends, divisors)]
     return (both[0].head(max(count, 2)) / both[1].head(max(count, 2))).head(count)

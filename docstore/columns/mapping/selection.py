@@ -39,9 +39,12 @@ _SOURCE = Variable("source")
 
 
 class Selection:
-    """The rows that reach a step: the documents, or some of its parent's rows, perhaps repeated.
+    """The rows that reach a step of a plan, with the columns that have been worked out for them.
 
-    An expression is only ever worked out for these, so it fails only if the row engine's would."""
+    The first selection is all the documents. An `if` makes a child of the rows that pass, and a loop makes a
+    child with a row for each item. An expression is worked out only for the rows that reach it, so it fails
+    only where the row engine's would.
+    """
 
     def __init__(self, size: int, known: Mapping[Any, Column], budget: Budget) -> None:
         self.size = size
@@ -51,12 +54,13 @@ class Selection:
         self._dictionaries: dict[tuple[Column, int], Dictionary] = {}
 
     def select(self, rows: pl.Series) -> "Selection":
-        """`rows` is row numbers, or a flag for each row."""
+        """A child of these rows, given as row numbers or as a flag for each row."""
         child = Selection(count_of(rows), {}, self._budget)
         child._parent = self, rows
         return self if rows.dtype == pl.Boolean and child.size == self.size else child
 
     def evaluate(self, expression: Expression) -> Column:
+        """The expression's value in each row. It is worked out once, and then reused."""
         if isinstance(expression, Constant):
             return constant(expression.value, self.size)
         column = self._recall(expression)
@@ -74,9 +78,11 @@ class Selection:
     def each(
         self, item: Expression, source: Expression, emits: bool = False
     ) -> tuple[pl.Series, "Selection"]:
-        """A row for each pass of a loop, and the row of this selection that it belongs to.
+        """Unroll `for item in source`: the row that owns each item, and a child with a row for each item.
 
-        A loop that `emits` is one that map runs to its end."""
+        For the lists `[a, b]`, `[]` and `[c]`, the owners are 0, 0 and 2. If the loop `emits`, the row engine
+        would do work for every item too, so the budget grows.
+        """
         lists = self._items(source)
         count = int(lists.lengths.sum())
         if emits:
@@ -105,6 +111,7 @@ class Selection:
         return as_lists(column)
 
     def _recall(self, name: Expression | Path) -> Column | None:
+        """A column that this selection or a parent has worked out already, or None."""
         if name not in self._known and self._parent and (column := self._parent[0]._recall(name)):
             self._known[name] = column.take(self._parent[1])
         return self._known.get(name)
@@ -120,7 +127,10 @@ class Selection:
         return _without_markers(column, field)
 
     def _with_own_nans(self, path: Path) -> Column:
-        """They are made for the documents, so that all the passes of a loop see the same ones."""
+        """The field's column, with a NaN object of its own for each document that holds a NaN.
+
+        The first selection makes them, so that all the passes of a loop see their document's.
+        """
         name = Variable(f"{path} with its own NaNs")
         if self._parent:
             self._parent[0]._with_own_nans(path)
@@ -140,6 +150,7 @@ class Selection:
         return as_containers(expression, arguments) or self._apply(expression, arguments)
 
     def _apply(self, expression: Call, arguments: list[Column]) -> Column:
+        """Make a call on whole columns if a kernel can, and otherwise in Python for each distinct value."""
         for argument in arguments:
             if isinstance(argument, Mixed):  # Each form may have a kernel of its own.
                 parts = [
@@ -160,7 +171,7 @@ class Selection:
         return call_python(expression, list(map(self._dictionary, arguments, units)), self.size, self._budget)
 
     def _dictionary(self, column: Column, unit: int) -> Dictionary:
-        """With a `unit`, the column is dates, and only has to agree with them that far."""
+        """The column, dictionary-encoded. With a `unit`, its dates are first rounded down to that."""
         if (known := self._dictionaries.get((column, unit))) is None:
             known = (
                 rounding.rounded(column, unit) if unit and isinstance(column, Vector) else column.dictionary()
@@ -169,7 +180,7 @@ class Selection:
         return known
 
     def _collect(self, source: Expression, item: Expression, element: Expression) -> Column:
-        """A comprehension."""
+        """Work out `[element for item in source]`, once for each distinct source if that is all it reads."""
         column = self.evaluate(source)
         reads = {node for node in walk(element) if isinstance(node, Field | Variable)}
         if not isinstance(column, Dictionary) or not reads <= {item, NOTHING}:
@@ -193,7 +204,10 @@ class Selection:
         return Lists.of(lengths, items if len(parts) == 1 else items.take(as_rows(rows.arg_sort())))
 
     def _chosen(self, element: Expression, rows: pl.Series) -> Iterator[tuple[pl.Series, Column]]:
-        """For each outcome of the element's choices, those of `rows` that have it, and their values."""
+        """Split `rows` by the branch of `a if test else b` that each takes, and give each branch's values.
+
+        The rows that a comprehension's `if` rejects are left out.
+        """
         if not self.size or element == NOTHING:
             return
         if not (isinstance(element, Call) and element.function == "choice"):
@@ -211,7 +225,10 @@ def _makes_items(node: Expression) -> bool:
 
 
 def _without_markers(column: Column, field: Field) -> Column:
-    """MISSING stays only where the field allows for it."""
+    """Check the rows that lack the field. They get MISSING if map allows for that, and otherwise decline.
+
+    `this.get("a")` allows for it, and `this.a` does not.
+    """
     if not holds(column, Missing, Unreached):
         return column
     if isinstance(column, Mixed):

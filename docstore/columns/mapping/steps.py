@@ -20,7 +20,11 @@ _BYTES_PER_ITEM = 16
 
 
 class Emitted(NamedTuple):
-    """Keys and values. `owners` gives the row that emitted each, and is None if they are in order already."""
+    """All the keys and values that a plan emits.
+
+    Several `emit` calls give theirs one call after another. `owners` then gives the row that emitted each, by
+    which they can be put in order. It is None if they are in order already.
+    """
 
     keys: Column
     values: Column
@@ -35,7 +39,7 @@ class Emitted(NamedTuple):
 
 
 class _Emits(NamedTuple):
-    """From one step. They are in order, and `rows` gives each one's row in the selection."""
+    """What one step emits, in order. `rows` gives the row of the selection that emitted each."""
 
     keys: Column
     values: Column
@@ -45,7 +49,7 @@ class _Emits(NamedTuple):
 def run_steps(
     steps: tuple[Step, ...], selection: Selection, counters: Counter[str] | None = None
 ) -> Emitted | None:
-    """None if nothing is emitted. Unless it declines, what `Increment` steps count is added to `counters`."""
+    """What the steps emit for these rows, or None. `counters` are added to only if no step declines."""
     counted = Counter[str]()
     parts = list(_follow(steps, selection, counted))
     # Aggregates and reduce take each value apart, however many documents shared it until now.
@@ -92,6 +96,7 @@ def _count(names: Column, amounts: Column, counters: Counter[str]) -> None:
 
 
 def _within(outer_rows: Callable[[], pl.Series], part: _Emits) -> _Emits:
+    """A child selection's emits, with their rows numbered as in its parent."""
     rows = part.rows
     return part._replace(rows=lambda: outer_rows().gather(rows()))
 

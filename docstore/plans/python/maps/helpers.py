@@ -30,6 +30,8 @@ class UnknownCall(Unsupported):
 
 
 class Helpers:
+    """Decides, for one map, which helpers are stepped into and which are opaque."""
+
     def __init__(self) -> None:
         self._pure: dict[object, tuple[Any, Helper | None]] = {}  # Holding a function keeps its id in use.
         self._opaque: set[Helper] = set()
@@ -37,6 +39,7 @@ class Helpers:
         self._branching: list[Any] = []
 
     def if_pure(self, function: Any) -> Helper | None:
+        """The function as a plan would call it, or None if it is not pure."""
         key = (id(function.__func__), id(function.__self__)) if type(function) is MethodType else id(function)
         if key not in self._pure:
             is_pure = why_impure({"map": function}, {}, may_emit=False) is None
@@ -54,6 +57,7 @@ class Helpers:
 
     @contextmanager
     def stepping_into(self, function: Any) -> Iterator[None]:
+        """If a pure helper turns out to be unsupported, make it opaque and start planning again."""
         self._entered.append(function)
         try:
             yield

@@ -2,25 +2,15 @@
 
 from typing import Any
 
-from docstore.plans.plan import (
-    Compute,
-    Constant,
-)
+from docstore.plans.plan import Compute, Constant
 from docstore.plans.python.bytecode import control_flow
 from docstore.plans.python.maps import loops, models
-from docstore.plans.python.maps.containers import (
-    THIS,
-)
+from docstore.plans.python.maps.containers import THIS
 from docstore.plans.python.maps.semantics import Fails, MapSemantics
 from docstore.plans.python.symbolic import prelude
 from docstore.plans.python.symbolic.paths import Tree
 from docstore.plans.python.symbolic.semantics import Arguments, Keywords
-from docstore.plans.python.symbolic.symbols import (
-    Activation,
-    Symbol,
-    Thrown,
-    Unsupported,
-)
+from docstore.plans.python.symbolic.symbols import Activation, Symbol, Thrown, Unsupported
 
 
 class MapInterpreter(MapSemantics):

@@ -1,17 +1,12 @@
-"""The interpreter of reduce functions: their `semantics`, with the `models` of calls and the `loops`."""
+"""Joins `semantics`, `models` and `loops` into the interpreter that runs reduce on placeholders."""
 
 from typing import Any
 
 from docstore.plans.python.reduces import loops, models
 from docstore.plans.python.reduces.semantics import ReduceSemantics
-from docstore.plans.python.reduces.terms import (
-    NotAFold,
-)
+from docstore.plans.python.reduces.terms import NotAFold
 from docstore.plans.python.symbolic.semantics import Arguments, Keywords
-from docstore.plans.python.symbolic.symbols import (
-    Rest,
-    Symbol,
-)
+from docstore.plans.python.symbolic.symbols import Rest, Symbol
 
 
 class ReduceInterpreter(ReduceSemantics):
@@ -24,11 +19,13 @@ class ReduceInterpreter(ReduceSemantics):
         return models.call_library(self, function, arguments, keywords)
 
     def call_unpacking(self, callee: Symbol, arguments: list[Symbol], keywords: Keywords) -> Symbol:
+        """Make a call with `*`. Only a few, such as `zip(*values)`, may get an unknown number of items."""
         if models.takes_any_number(callee):
             return self.call(callee, *arguments, **keywords)
         return super().call_unpacking(callee, arguments, keywords)
 
     def loop(self, item: Symbol) -> None:
+        """Run the current loop's body for one known item, or for all the items that a `Rest` stands for."""
         if not isinstance(item, Rest):
             loops.run_known_pass(self, item)
             return

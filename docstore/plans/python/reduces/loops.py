@@ -1,4 +1,11 @@
-"""What a loop of unknown length does, by induction: run one pass from any state, and see what changed."""
+"""Sums up a loop as a term, although the number of its passes is unknown.
+
+It works by induction. The body is run once, with a placeholder in each variable that the loop changes, and
+what it leaves in those variables is the step that every pass takes.
+
+A `State` lists all the terms that variables and containers hold, as its numbered `leaves`. So "what a pass
+changed" is the leaves that differ between the states before and after it.
+"""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -15,12 +22,18 @@ _ALL_AT_ONCE = {"add": "union", "append": "extend"}
 
 
 class _ReducePass(NamedTuple):
+    """What one path through a loop's body leaves behind."""
+
     leaves: list[Expression]
     additions: dict[int, Expression]  # The item that each list has gained, by the list's id.
 
 
 def run_known_pass(interpreter: ReduceSemantics, item: Symbol) -> None:
-    """The paths through the pass are merged, so that the later passes are explored only once."""
+    """Run the body for one known item, such as the first value, and merge its branches.
+
+    After `if value > best: best = value`, `best` holds one `choice`. Without the merge, the rest of the
+    function would be explored once for each branch.
+    """
     before = State([list(interpreter.activations), item])
 
     def one_pass() -> State:
@@ -38,6 +51,11 @@ def run_known_pass(interpreter: ReduceSemantics, item: Symbol) -> None:
 
 
 def over_later_values(interpreter: ReduceSemantics, rest: Rest) -> None:
+    """Run the body for all the values after the first. Each variable that it changes gets a `loop` term.
+
+    For `total += value`, a first try shows that `total` changes. A second, with a placeholder in `total`,
+    gives the step `total + NEXT`.
+    """
     before = interpreter.state()
     name = interpreter.new_variable("carried").name
     carried: dict[int, Expression] = {}
@@ -60,17 +78,23 @@ def over_later_values(interpreter: ReduceSemantics, rest: Rest) -> None:
 
 
 def over_part_of_a_value(interpreter: ReduceSemantics, rest: Rest) -> None:
-    """A pass may add its item to a set or a list, or set a dict's entry for it, but change nothing else."""
+    """Run the body of an inner loop, such as `for name, n in value.items()`, for all its items.
+
+    A pass may do only two things. Adding its item to a set or list becomes one `union` or `extend` of all the
+    items. Setting a dict's entry for its item, as in `total[name] += n`, becomes an `each key` term.
+    """
     before, item, source = interpreter.state(), rest.item, rest.source
     assert item and source
 
     def freeze_entries() -> None:
+        """Record `total[item] = entry` as the term `put(total, entry)`, which `entry_in` reads."""
         for owner in before.objects.values():
             if isinstance(owner, Container) and item in owner.entries:
                 entry = _freeze_new(interpreter, owner.entries.pop(item), before)
                 owner.contents = call("put", owner.contents, entry)
 
     def entry_in(new: Expression, old: Expression) -> Expression:
+        """The item's entry after a pass that turns the dict `old` into `new`."""
         match new:
             case Call("choice", (condition, then, otherwise)) if new != old:
                 return call("choice", condition, entry_in(then, old), entry_in(otherwise, old))
@@ -81,6 +105,7 @@ def over_part_of_a_value(interpreter: ReduceSemantics, rest: Rest) -> None:
         return call("item", old, item)
 
     def after_all(new: Expression, old: Expression) -> Expression:
+        """The container after all the passes, if one pass turns `old` into `new`."""
         if isinstance(new, Call) and new.function in _ALL_AT_ONCE and new.arguments == (old, item):
             return call(_ALL_AT_ONCE[str(new.function)], old, source)
         return call("each key", source, item, old, entry_in(new, old))
@@ -111,7 +136,11 @@ def _explore(
     start: dict[int, Expression],
     settle: Callable[[], None],
 ) -> Tree:
-    """`settle` ends each pass, to give the state the skeleton that it had before."""
+    """Follow every path through one pass, from the state `before` with the leaves in `start` replaced.
+
+    A pass may change terms and append one item to each list, but must leave the same containers in the same
+    places. `settle` runs at its end, to turn the containers that it made into terms.
+    """
 
     def one_pass() -> _ReducePass:
         before.restore(start)
@@ -135,6 +164,7 @@ def _explore(
 def _conclude(
     interpreter: ReduceSemantics, rest: Rest, before: State, tree: Tree, leaves: dict[int, Expression]
 ) -> None:
+    """Set the state after the loop: the new `leaves`, and a `Rest` in each list that the passes append to."""
     added, *others = (result.additions for result in tree.results())
     if any(other.keys() != added.keys() for other in others):
         raise Unsupported(*_PICKS_VALUES)
@@ -146,7 +176,7 @@ def _conclude(
 
 
 def _freeze_new(interpreter: ReduceSemantics, symbol: Symbol, before: State) -> Expression:
-    """A term cannot follow later changes to a container, so it may only stand for one that the pass made."""
+    """The term for a container that this pass made. An older one could still change under another name."""
     if before.shares_objects_with(symbol):
         raise NotAFold
     return interpreter.freeze(symbol)

@@ -1,4 +1,9 @@
-"""Loops whose step is one operator or method: sums, unions, concatenations, counts, `any` and `all`."""
+"""Recognises loops whose step is one operator or method: sums, unions, concatenations, `any` and `all`.
+
+The same step can be several folds, and the start tells them apart. `total + NEXT` is a sum if `total` started
+as 0, and a concatenation if it started as `[]`. If it started as the first value, only the values' type can
+tell, so the fold is an `Either`.
+"""
 
 from collections import Counter
 from datetime import timedelta
@@ -62,6 +67,7 @@ _FROM_FIRST: dict[str, tuple[Fold, ...]] = {
 
 
 def recognise(carried: Expression, initial: Expression, step: Expression, path: PartPath) -> Fold:
+    """The fold that `loop(carried, initial, step)` is, over the part of the values at `path`."""
     later = place(NEXT, path)
     if truth := _truth(carried, initial, step, later):
         return truth
@@ -85,6 +91,10 @@ def recognise(carried: Expression, initial: Expression, step: Expression, path: 
 def _merge(
     operation: str, start: Expression | None, initial: Expression, operand: Expression, later: Expression
 ) -> Fold:
+    """The fold whose step is `operation(total, operand)`. `operand` must be `later`, or a copy of it.
+
+    `start` is the total before the loop, or None if the loop starts from the first value.
+    """
     converted = _conversion(operand, later)
     if start is not None and _kind_if_empty(start):
         return _of_kind(_kind_if_empty(start), operation, converted)
@@ -102,6 +112,7 @@ def _merge(
 
 
 def _sum(start: Expression | None) -> Sum:
+    """A sum, which has to start from zero. Any other start would be added again each time reduce runs."""
     if isinstance(start, Constant) and start in _ZEROS:
         return Sum(start.value)
     if isinstance(start, Constant):
@@ -110,6 +121,7 @@ def _sum(start: Expression | None) -> Sum:
 
 
 def _union_of(kind: type, fold: Fold) -> Fold:
+    """The fold, narrowed to a union of sets of this kind."""
     for option in fold.folds if isinstance(fold, Either) else [fold]:
         if isinstance(option, Union) and option.kind is kind:
             return option
@@ -117,7 +129,10 @@ def _union_of(kind: type, fold: Fold) -> Fold:
 
 
 def _start(initial: Expression, step: Call, carried: Expression) -> Expression | None:
-    """What the variable held before the first pass, if that pass was over the first value."""
+    """The total before the loop: 0, if `initial` is `0 + FIRST` and `step` is `carried + NEXT`.
+
+    None if `initial` is not one step from some start, as after `total = values[0]`.
+    """
     if isinstance(initial, Call) and initial.function == step.function and len(initial.arguments) == 2:
         side = step.arguments.index(carried)
         if initial.arguments[1 - side] == on_first(step.arguments[1 - side]):
@@ -126,6 +141,7 @@ def _start(initial: Expression, step: Call, carried: Expression) -> Expression |
 
 
 def _kind_if_empty(term: Expression) -> Any:
+    """The type of an empty container or text. None for any other term."""
     match term:
         case Call("new", (Constant(kind),)):
             return kind
@@ -133,7 +149,10 @@ def _kind_if_empty(term: Expression) -> Any:
 
 
 def _conversion(term: Expression, part: Expression) -> Any:
-    """The type that `term` converts `part` to. None if it is `part`, or a plain copy or a loop over it."""
+    """The type that `term` converts `part` to: `set` for `set(part)`.
+
+    None if the term is `part` itself, a plain copy of it, or a loop over it. Raises `NotAFold` for any other.
+    """
     match term:
         case Call("as", (Constant(kind), inner)) if inner == part:
             return kind
@@ -145,7 +164,10 @@ def _conversion(term: Expression, part: Expression) -> Any:
 
 
 def _of_kind(kind: Any, operation: str, converted: Any) -> Fold:
-    """The step of a loop whose total has a known type. Each later value is first `converted`, or not."""
+    """The fold whose total is of type `kind`, and takes in each value by `operation`.
+
+    `converted` is the type that each value is converted to first, as in `total |= set(value)`, or None.
+    """
     if kind in SETS and operation == "union" and converted in (None, *SETS, list, tuple):
         return Union(kind)
     if kind in SETS and operation == "|" and converted in (None, *SETS):
@@ -164,6 +186,11 @@ def _of_kind(kind: Any, operation: str, converted: Any) -> Fold:
 
 
 def _truth(carried: Expression, initial: Expression, step: Expression, later: Expression) -> Truth | None:
+    """`any` or `all`, if the step is one of their spellings. For `any`, those are:
+
+    - `if value: found = True`, which gives a boolean whatever the values are;
+    - `found = found or value` and `found |= value`, which give one only if the values are booleans.
+    """
     for fold, sign in ((Truth("any"), "|"), (Truth("all"), "&")):
         decisive = fold.function == "any"  # The truth of a value that settles the result.
         sets_flag = _when(later, decisive, Constant(decisive), carried)
@@ -181,4 +208,5 @@ def _truth(carried: Expression, initial: Expression, step: Expression, later: Ex
 
 
 def _when(test: Expression, truth: bool, then: Expression, otherwise: Expression) -> Call:
+    """The term for `then if bool(test) is truth else otherwise`."""
     return call("choice", test, *((then, otherwise) if truth else (otherwise, then)))

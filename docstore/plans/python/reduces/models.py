@@ -1,4 +1,9 @@
-"""What built-ins and methods do to a reduce function's symbols."""
+"""Models of the built-ins and methods that reduce may call.
+
+A model does to symbols what the real function does to values. It takes the interpreter, as `run`, and then
+the call's own arguments. Many hand over to a plain Python loop in `prelude`, so that `sum(values)` gives the
+same term as a loop that is written by hand. To support another call, add its model to a table at the end.
+"""
 
 import copy
 import functools
@@ -41,6 +46,7 @@ _OF_CONSTANTS = (int, float, str, timedelta)  # They make the start of a fold, s
 
 
 def call_library(run: ReduceSemantics, function: Any, arguments: Arguments, keywords: Keywords) -> Symbol:
+    """Call the function's model. A function that has none ends the proof."""
     if is_hashable_callable(function) and function in _FUNCTIONS:
         return run.call_model(_FUNCTIONS[function], arguments, keywords)
     given = (*arguments, *keywords.values())
@@ -61,7 +67,7 @@ def takes_any_number(callee: Symbol) -> bool:
 
 
 def _is_value(symbol: Symbol) -> bool:
-    """Whether it is a term or a container that a term describes, as opposed to items known one by one."""
+    """Whether its items are unknown, as those of a value are. A list that reduce builds has known items."""
     return isinstance(symbol, Variable | Call) or (isinstance(symbol, Container) and not symbol.started_empty)
 
 
@@ -83,6 +89,7 @@ def _sum(run: ReduceSemantics, items: Symbol, /, start: Symbol = _ZERO) -> Symbo
 def _extreme(
     sign: str, run: ReduceSemantics, /, *arguments: Symbol, key: Symbol = NONE, default: Symbol = None
 ) -> Symbol:
+    """`min`, if `sign` is "<", or `max`."""
     if len(arguments) > 1 and key == NONE and all(isinstance(it, Expression) for it in arguments):
         best = arguments[0]
         for other in arguments[1:]:
@@ -117,6 +124,7 @@ def _length(run: ReduceSemantics, items: Symbol, /) -> Symbol:
 
 
 def _range(run: ReduceSemantics, /, *ends: Symbol) -> Symbol:
+    """A `range` of constants, over the positions of the values, or over those within one value."""
     match ends:
         case (Length(),):
             return _range(run, _ZERO, *ends)
@@ -129,6 +137,7 @@ def _range(run: ReduceSemantics, /, *ends: Symbol) -> Symbol:
 
 
 def _zip(run: ReduceSemantics, /, *rows: Symbol, strict: Symbol = None) -> Symbol:
+    """Lists of known items are zipped now. Otherwise, as in `zip(*values)`, it is a loop over positions."""
     if not has_rest(list(rows)) and not any(map(_is_value, rows)):
         listed = [run.fixed_items(row) for row in rows]
         if len(set(map(len, listed))) != 1:
@@ -172,6 +181,7 @@ def _islice(run: ReduceSemantics, items: Symbol, /, *ends: Symbol) -> Symbol:
 
 
 def _pop(run: ReduceSemantics, items: Symbol, index: Symbol = None, /) -> Symbol:
+    """Only `values.pop(0)`, which takes the first value as a start."""
     if type(items) is not list or index != _ZERO:
         raise Unsupported("takes items out of a container")
     first = run.get_item(items, index)
@@ -183,7 +193,7 @@ def _pop(run: ReduceSemantics, items: Symbol, index: Symbol = None, /) -> Symbol
 
 
 def _converted(run: ReduceSemantics, kind: Any, source: Symbol) -> Container:
-    """A shallow copy, so it shares the entries of a `Container`."""
+    """A shallow copy of `source` in a container of this kind, as `dict(source)` makes."""
     if not isinstance(source, Container):
         return Container(kind, run.combine("as", Constant(kind), source))
     if source.entries and kind is set:
@@ -241,6 +251,7 @@ def _dict(kind: Any, run: ReduceSemantics, source: Symbol = None, /, **fields: S
 
 
 def _put_all(run: ReduceSemantics, target: Container, source: Symbol) -> None:
+    """`target.update(source)`, for a dict."""
     if isinstance(source, Constant) and type(source.value) is dict:
         source = run.admit(list(source.value.items()))
     if _is_value(source) and target.started_empty and not target.entries:
@@ -266,6 +277,7 @@ def _copy(run: ReduceSemantics, source: Symbol, /) -> Symbol:
 
 
 def _deep_copy(run: ReduceSemantics, source: Symbol, /) -> Symbol:
+    """A term is its own copy, since nothing can change it. A container is copied at every depth."""
     if not isinstance(source, Container):
         if isinstance(source, Variable | Call):
             return source  # Changing a term makes it a `Container`, and starts again.
@@ -298,12 +310,14 @@ def _set_default(run: ReduceSemantics, owner: Symbol, name: Symbol, default: Sym
 
 
 def _changeable(run: ReduceSemantics, owner: Symbol) -> Container:
+    """The owner as a `Container`. If it is still a term, the run starts again with it as one."""
     if not isinstance(owner, Container):
         run.make_changeable(owner)
     return owner
 
 
 def _change(run: ReduceSemantics, owner: Symbol, kinds: tuple[Any, ...], change: str, by: Symbol) -> Symbol:
+    """Record a call such as `owner.extend(by)` in the term of a container of one of these `kinds`."""
     container = _changeable(run, owner)
     if container.kind not in kinds or container.entries:
         raise NotAFold
@@ -364,7 +378,7 @@ def _union(run: ReduceSemantics, owner: Symbol, /, *others: Symbol) -> Symbol:
 
 
 def _union_of_type(kind: type, run: ReduceSemantics, owner: Symbol, /, *others: Symbol) -> Symbol:
-    """`set.union(...)` fails unless its first argument has that type, which "only" asks of the values."""
+    """`set.union(a, b)`. It fails unless `a` is a set, so the term marks `a` with `only`."""
     if has_rest([owner]):
         raise NotAFold
     is_known = getattr(owner, "kind", None) is kind

@@ -1,4 +1,4 @@
-"""Proving a fold, and remembering the verdict, because a proof takes longer than a small job does."""
+"""The way into the proofs. Verdicts are cached, because a proof takes longer than a small job does."""
 
 from collections.abc import Callable
 from typing import Any
@@ -17,6 +17,7 @@ _verdicts: dict[tuple[bytes, object], Fold | str] = {}
 
 
 def prove(reduce: Callable[..., Any]) -> Fold:
+    """The fold that reduce computes. Raises `Declined`, with a reason for the user, if none is proven."""
     try:
         # The digest covers all the code and data that reduce can reach. A reason also names its line.
         key = digest(reaches({"reduce": reduce}, {}, may_emit=True)), getattr(reduce, "__code__", None)

@@ -1,4 +1,9 @@
-"""Naming the fold that a term spells. Each part of the result must fold the same part of the values."""
+"""Matches the term for reduce's result against the known folds.
+
+Reduce will be given its own results among the values. So each part of the result must be made from the same
+part of the values: `{"n": sum of value["n"]}` is a fold, and `{"total": sum of value["n"]}` is not. The
+`path` that these functions pass down says which part they are at, such as `("n",)`.
+"""
 
 import dataclasses
 from collections import Counter, defaultdict
@@ -50,7 +55,12 @@ def recognise(
     loops: Mapping[Expression, Call],
     uses_attributes: bool,
 ) -> Fold:
-    """`operations` are all that the function works out, whether or not they reach the `result`."""
+    """The fold that the term `result` is. Raises `Unsupported` if it is none.
+
+    `operations` are all that reduce works out, whether or not they reach the result. `loops` has the `loop`
+    term of each variable that a loop changes. `uses_attributes` says whether reduce reads a field as
+    `value.n`.
+    """
     recogniser = _Recogniser(loops, uses_attributes)
     fold = recogniser.fold(result, ())
     recogniser.check_state_is_returned()
@@ -59,6 +69,8 @@ def recognise(
 
 
 class _Recogniser:
+    """Takes a term apart from the outside in, and keeps notes for the two checks that follow."""
+
     def __init__(self, loops: Mapping[Expression, Call], uses_attributes: bool) -> None:
         self._loops = loops
         # Only the plain dicts among the values answer to `value.count`. One that reduce makes does not.
@@ -69,6 +81,7 @@ class _Recogniser:
         self._never_none: set[Expression] = set()
 
     def fold(self, term: Expression, path: PartPath) -> Fold:
+        """The fold that `term` is, of the part of the values at `path`."""
         if term in (place(FIRST, path), place(LAST, path)):
             return Pick("first" if term == place(FIRST, path) else "last")
         match term:
@@ -107,6 +120,11 @@ class _Recogniser:
         raise NotAFold
 
     def _by_field(self, fields: tuple[tuple[Any, Fold], ...], base: Expression, path: PartPath) -> Fold:
+        """A fold for a dict, list or tuple whose `fields` each have a fold of their own.
+
+        `base` is what they were set on: a new container, or the first value, whose other fields are then
+        kept.
+        """
         if not all(is_fixed_key(name) for name, _ in fields):
             raise NotAFold
         named = tuple((name.value, fold) for name, fold in fields)
@@ -128,7 +146,10 @@ class _Recogniser:
         return Either(tuple(options)) if are_positions else options[0]
 
     def _selected_field(self, whole: Expression, path: PartPath) -> Fold:
-        """A field of the value that a loop selects is that field of each value, selected in the same way."""
+        """The fold for one field of a chosen value, as in `max(values, key=...)["page"]`.
+
+        That is the same as choosing among the values' "page" fields by the same key.
+        """
         selections = dict(self._selections)
         fold = self.fold(whole, path[:-1])
         if not isinstance(fold, Extreme | Pick):
@@ -140,6 +161,7 @@ class _Recogniser:
         return selection.fold(path)
 
     def _loop(self, carried: Expression, initial: Expression, step: Expression, path: PartPath) -> Fold:
+        """The fold that the term `loop(carried, initial, step)` is."""
         step = _with_choices_inside(step)
         if guard := none_guard(step):
             if on_first(guard.when_none) != initial or FIRST in walk(guard.when_none):
@@ -172,7 +194,11 @@ class _Recogniser:
         kind: Any,
         path: PartPath,
     ) -> Fold:
-        """Each pass makes a new container. A lone value comes back as it is, so it must look like one."""
+        """The fold for a loop that makes a new container in each pass: `a = {"n": a["n"] + b["n"]}`.
+
+        With one value there is no pass, and reduce returns that value as it is. So the fold takes only values
+        of that type, with just those fields.
+        """
         if (
             self._uses_attributes
             or initial != place(FIRST, path)
@@ -187,6 +213,11 @@ class _Recogniser:
         return ByField(fields, kind, frozenset({_type_of(kind)}), "refused")
 
     def _by_key(self, carried: Expression, initial: Expression, step: Expression, path: PartPath) -> Fold:
+        """The fold for a loop whose step is an inner loop over keys or positions.
+
+        `total[name] = total.get(name, 0) + n` lets each value bring new keys, and is a `ByKey`. `total[name]
+        += n`, on a copy of the first value, needs the same keys in all the values, and is an `EachField`.
+        """
         source, base, entry = _entries_set_by(step, key := _key_at(path))
         held, later, inner_path = call("item", carried, key), place(NEXT, path), (*path, key)
         if is_call(initial, "each key") and is_call(_entries_set_by(initial, key)[1], "patch"):
@@ -223,7 +254,10 @@ class _Recogniser:
     def _named_fields(
         self, carried: Expression, initial: Expression, step: Expression, path: PartPath
     ) -> Fold:
-        """The loop goes through each value's keys, and adds to a dict whose fields the code names."""
+        """The fold for an inner loop over each value's keys that adds to a dict of named fields.
+
+        For example, `for name in value: total[name] += value[name]`, after `total = {"hits": 0, "bytes": 0}`.
+        """
         source, base, entry = _entries_set_by(step, key := _key_at(path))
         first_source, written, first_entry = _entries_set_by(initial, key)
         assert isinstance(written, Call)
@@ -247,7 +281,10 @@ class _Recogniser:
         return ByField(tuple(fields), _kind_made_by(empty), DICTS, "refused")
 
     def _initial_entries(self, term: Expression, path: PartPath) -> tuple[Any, frozenset[type], Expression]:
-        """For a container with the first value's keys: its kind, the types it takes, and its entries."""
+        """Take apart a container that has the first value's keys, such as `dict.fromkeys(values[0], 0)`.
+
+        The result is the container's kind, the types that the values may have, and the term for each entry.
+        """
         first, key = place(FIRST, path), _key_at(path)
         if without_copies(term) == first:
             kind = _kind_made_by(term)
@@ -278,7 +315,11 @@ class _Recogniser:
         return kind, takes, entry
 
     def check_state_is_returned(self) -> None:
-        """Reduce will meet its own result, and must find there all that its loops had been keeping."""
+        """Check that reduce could go on from its own result as its loops would have gone on.
+
+        One that picks the value with the greatest "at", and returns only its "page", could not. Nor could one
+        that takes None to mean "no value yet", if None could also be a value.
+        """
         if not self._tested_for_none <= self._never_none:
             raise NotAFold
         for selection in self._selections.values():
@@ -291,7 +332,11 @@ class _Recogniser:
                     )
 
     def check_operations(self, result: Expression, operations: Iterable[Expression]) -> None:
-        """One whose outcome is not used could still fail, or change a value."""
+        """Check that reduce works out nothing but its result.
+
+        An unused `1 / value["n"]` could raise an error, which the fold would hide. The exceptions below
+        cannot fail on values that the fold accepts.
+        """
         used = set(walk(result))
         used |= {on_first(replace(term, {LAST: FIRST})) for term in used if not is_call(term, "loop")}
         compared = {_any_key(it) for term in used if is_call(term, *_ORDERINGS) for it in term.arguments}  # type: ignore[union-attr]
@@ -313,6 +358,7 @@ class _Recogniser:
             raise Unsupported("does other work beside its fold")
 
     def _path_of(self, term: Expression) -> PartPath:
+        """Which part of a value the term is, or is the running total of."""
         root, path = root_and_path(term)
         if root in self._loops and root in self._never_none:  # A carried container, rebuilt in each pass.
             return root_and_path(self._loops[root].arguments[1])[1] + path
@@ -322,10 +368,12 @@ class _Recogniser:
 
 
 def _key_at(path: PartPath) -> Variable:
+    """The placeholder for any key or position of the container at `path`."""
     return Variable(f"item at depth {len(path)}")
 
 
 def _any_key(term: Expression) -> Expression:
+    """The term with one placeholder for the items of all inner loops, so that two loops' terms compare."""
     keys = (it for it in walk(term) if isinstance(it, Variable) and it.name.startswith("item"))
     return replace(term, dict.fromkeys(keys, _key_at(())))
 
@@ -350,7 +398,10 @@ def _kind_made_by(term: Expression) -> Any:
 
 
 def _with_kind(fold: Fold, kind: Any) -> Fold:
-    """The result is converted at the end. It has to be a value that the fold takes, and to lose nothing."""
+    """The fold, with its result converted to `kind`, as in `return dict(counter)`.
+
+    The conversion must lose nothing, and must give a type that the fold takes as a value.
+    """
     if isinstance(fold, Either):
         return Either(tuple(_with_kind(option, kind) for option in fold.folds))
     if type(fold) is Union and kind in SEQUENCES:
@@ -363,14 +414,21 @@ def _with_kind(fold: Fold, kind: Any) -> Fold:
 
 
 def _same_kind(first: Any, takes: frozenset[type], later: Any) -> tuple[Any, frozenset[type]]:
-    """Each pass makes a new container, so the one before the first pass must be of that kind already."""
+    """The kind, and the types taken, for a loop that makes a new `later` container in each pass.
+
+    With one value there is no pass, so the `first` container has to be of the same kind.
+    """
     if first not in (None, later):
         raise NotAFold
     return later, frozenset({_type_of(later)}) if first is None else takes
 
 
 def _from_a_copy(fold: Fold) -> Fold:
-    """The same fold, where the first value's entries are copied and only later ones are added to a start."""
+    """Adjust the fold of an entry for a total that starts as a copy of the first value.
+
+    After `total = dict(values[0])`, the first value's counts are never added to the 0 in `total.get(name,
+    0)`.
+    """
     if isinstance(fold, Sum) and type(fold.start) is int:
         return Sum(None)
     if isinstance(fold, Extreme) or (isinstance(fold, Union | Concatenation) and fold.takes == {fold.kind}):
@@ -379,6 +437,7 @@ def _from_a_copy(fold: Fold) -> Fold:
 
 
 def _spreads(term: Expression, part: Expression) -> bool:
+    """Whether the term is all the items of `part`, as in `[*part]`."""
     match term:
         case Call("each", (Call("items of", (source,)), item, element)):
             return element == item and source in (part, *(call("as", Constant(it), part) for it in SEQUENCES))
@@ -386,7 +445,7 @@ def _spreads(term: Expression, part: Expression) -> bool:
 
 
 def _entries_set_by(term: Expression, key: Variable) -> tuple[Expression, Expression, Expression]:
-    """The source of the keys, the container as it was before, and the entry that `key` gets."""
+    """Take apart `for key in source: base[key] = entry`, or a comprehension by position, in that order."""
     match term:
         case Call("each key", (source, item, base, entry)):
             return source, base, replace(entry, {item: key})
@@ -400,12 +459,16 @@ def _entries_set_by(term: Expression, key: Variable) -> tuple[Expression, Expres
 
 
 def _containers_in(source: Expression) -> set[Expression]:
+    """The containers whose keys or positions an inner loop goes through."""
     assert isinstance(source, Call)
     return {it.arguments[0] if isinstance(it, Call) and it.function is len else it for it in source.arguments}
 
 
 def _assuming(entry: Expression, owner: Expression, key: Variable, is_held: bool) -> Expression:
-    """What the entry is when `owner` has the key, or else when it lacks it."""
+    """Simplify the entry's term, given whether `owner` has the key.
+
+    `owner.get(key, 0)` becomes `owner[key]` if it `is_held`, and 0 if not.
+    """
     item = call("item", without_copies(owner), key)
     known: dict[Expression, Expression] = {call("in", key, without_copies(owner)): Constant(is_held)}
     for node in walk(entry):
@@ -415,7 +478,7 @@ def _assuming(entry: Expression, owner: Expression, key: Variable, is_held: bool
 
 
 def _with_choices_inside(term: Expression) -> Expression:
-    """A choice between containers with the same fields is one container with a choice in each field."""
+    """Move a choice into the fields: `(a, b) if test else (c, d)` gives `(a if test else c, b if ...)`."""
     match term:
         case Call("choice", (condition, then, otherwise)):
             match _with_choices_inside(then), _with_choices_inside(otherwise):

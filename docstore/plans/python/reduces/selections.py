@@ -1,4 +1,8 @@
-"""Loops that keep the best value so far: minimums and maximums, with or without a key."""
+"""Recognises loops that keep the best value so far: minimums and maximums, with or without a key.
+
+`max(values, key=lambda it: it["at"])` has the step `NEXT if NEXT["at"] > best["at"] else best`, and so does a
+loop that is written by hand.
+"""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -23,12 +27,15 @@ _NEGATED = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 
 
 class Guard(NamedTuple):
+    """A step of the form `when_none if subject is None else otherwise`."""
+
     subject: Expression
     when_none: Expression
     otherwise: Expression
 
 
 def none_guard(step: Expression) -> Guard | None:
+    """The step's `Guard`, if it begins as a loop does that starts from `best = None`."""
     match step:
         case Call("choice", (Call("is", (subject, none)), when_none, otherwise)) if none == NONE:
             return Guard(subject, when_none, otherwise)
@@ -37,14 +44,17 @@ def none_guard(step: Expression) -> Guard | None:
 
 @dataclass(frozen=True)
 class BestSoFar:
+    """How a loop picks its value. In `if value["n"] > best["n"]`, `sign` is ">" and `key` is `VALUE["n"]`."""
+
     sign: str  # A later value is taken if its key stands in this relation to the best key so far.
     key: Expression
-    start: Constant | None
-    compares_itself: bool  # Otherwise a tie with `start` would leave something else in the variable.
-    tested_for_none: frozenset[Expression]
-    never_none: frozenset[Expression]
+    start: Constant | None  # The best key before the loop, such as 0. None if it starts from the first value.
+    compares_itself: bool  # Whether the variable is its own key, as in `if value > best`.
+    tested_for_none: frozenset[Expression]  # The variables that the loop tests with `is None`.
+    never_none: frozenset[Expression]  # Those that the key is read from, which would fail on None.
 
     def fold(self, path: PartPath) -> Extreme:
+        """The minimum or maximum that this is, for the part of the values at `path`."""
         is_plain = self.key == place(VALUE, path) and (self.compares_itself or self.start is None)
         if not is_plain and not all(map(_is_allowed_in_key, walk(self.key))):
             raise NotAFold("chooses by a key that is more than fields, their lengths and arithmetic")
@@ -54,21 +64,32 @@ class BestSoFar:
         )
 
     def is_like(self, other: "BestSoFar") -> bool:
+        """Whether both always pick from the same value."""
         return (self.sign, self.key, self.start) == (other.sign, other.key, other.start)
 
     def paths_read(self) -> Iterator[PartPath]:
+        """The parts of a value that its key reads."""
         return _paths_read(self.key)
 
 
 def selection_in(
     own: Expression, initial: Expression, step: Expression, path: PartPath, loops: Mapping[Expression, Call]
 ) -> BestSoFar | None:
-    """The loop may keep the best key in other variables, which it must set whenever it sets its `own`."""
+    """How the loop picks a value for the variable `own`, or None if its step is no choice by `<` or `>`.
+
+    The best key may be kept in another variable, which the same test must set:
+
+        if value["at"] > latest:
+            latest, page = value["at"], value["page"]
+
+    `loops` has the `loop` term of each such variable. Raises `NotAFold` if the choice is of any other form.
+    """
     if not (isinstance(step, Call) and step.function == "choice"):
         return None
     condition = step.arguments[0]
     if not (isinstance(condition, Call) and condition.function in _MIRRORED):
         return None
+    # Whether the new value is taken when the test holds. With `best if best >= value else value`, it is not.
     takes_if = step.arguments[2] == own
 
     def sides(term: Expression, test: Expression) -> tuple[Expression, Expression]:
@@ -88,12 +109,14 @@ def selection_in(
             raise NotAFold
         tested |= {guard.subject} if guard else set()
 
+    # The test has to compare the new value's key with the same key of the value that was last taken.
     sign, (new, best) = str(condition.function), condition.arguments
     if NEXT in walk(best):
         sign, new, best = _MIRRORED[sign], best, new
     if replace(best, taken) != new or NEXT in walk(best) or NEXT not in walk(new):
         raise NotAFold
 
+    # A variable starts from the first value, or from a constant that the first value meets in the same test.
     starts = {
         it: _start(initial, takes_if) for it, initial in initials.items() if initial != on_first(taken[it])
     }
@@ -111,7 +134,10 @@ def selection_in(
 
 
 def _start(initial: Expression, takes_if: bool) -> Expression:
-    """What a variable held before the first pass, judged from what that pass left in it."""
+    """The constant that a variable held before the loop, such as the 0 in `best = 0`.
+
+    `initial` is its term after the pass over the first value: a choice between that value and the constant.
+    """
     match initial:
         case Call("choice", (_, then, otherwise)) if isinstance(otherwise if takes_if else then, Constant):
             return otherwise if takes_if else then

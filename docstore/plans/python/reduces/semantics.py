@@ -1,4 +1,8 @@
-"""What operations mean in a reduce function, where the values may be of any type."""
+"""What operators, subscripts and loops do when reduce runs on placeholders.
+
+Nothing is known of the values' types, so most operations only build a term: `a + b` gives the term `a + b`.
+Each is also recorded, so that `recognition` can check that reduce does no other work.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Mapping
@@ -64,16 +68,19 @@ class ReduceSemantics(Interpreter):
         super().__init__(function, {})
         self.loops: dict[Expression, Call] = {}  # The `loop` term of each carried variable.
         self.uses_attributes = False
-        self._changed_parts: dict[
-            PartPath, list[Expression]
-        ] = {}  # Of the first value, with the entries set.
+        # The parts of the first value that reduce changes, with the names of the entries that it sets.
+        self._changed_parts: dict[PartPath, list[Expression]] = {}
         self._open_loops: list[Variable | None] = []  # The item of each. A loop over the values has none.
         self._variable_count = 0
         self._changed_in_place: frozenset[Expression] = frozenset()
         self._early_answer: Constant | None = None  # What a loop returns, if one does.
 
     def run(self) -> Tree:
-        """The tree's steps are all the operations that the function does, and its result is a term."""
+        """Run `reduce(key, [FIRST, *later values])` along every path.
+
+        The tree's result is the term for what reduce returns, and its steps are all the operations that it
+        does.
+        """
 
         def once() -> Expression:
             self._variable_count, self._changed_in_place, self._open_loops = 0, frozenset(), []
@@ -82,13 +89,18 @@ class ReduceSemantics(Interpreter):
         return self.trace(once)
 
     def _first(self, path: PartPath) -> Symbol:
+        """The symbol for a part of the first value: a `Container` if reduce changes it, and else a term."""
         if path not in self._changed_parts:
             return place(FIRST, path)
         entries = {name: self._first((*path, name)) for name in self._changed_parts[path]}
         return Container(None, place(FIRST, path), entries)
 
     def make_changeable(self, term: Symbol, *entries: Expression) -> NoReturn:
-        """Start again with this part of the first value as a `Container`, which has these entries."""
+        """Start the run again, with this part of the first value as a `Container` that has these entries.
+
+        In `total = values[0]; total["n"] += 1`, the change shows only after `total` was given a term, which
+        cannot change. Reduce may not change any other value.
+        """
         root, path = root_and_path(term)
         if root != FIRST or not all(map(is_fixed_key, path)):
             raise _changes(root)
@@ -102,6 +114,7 @@ class ReduceSemantics(Interpreter):
         raise Restart
 
     def execute(self, activation: Activation) -> Symbol:
+        """Run a function's body. If a loop in reduce returns early, the result is the flag of `run_pass`."""
         if control_flow.has_try(activation.function.code):
             raise Unsupported("has a try statement", "clean the values in map")
         if self.activations or self._early_answer is None:
@@ -118,7 +131,7 @@ class ReduceSemantics(Interpreter):
         return Variable(f"{role} {self._variable_count}")
 
     def freeze(self, symbol: Symbol) -> Expression:
-        """A term for the symbol's present value."""
+        """The term for what the symbol holds now. Later changes to a container do not reach it."""
         match symbol:
             case list():
                 self.note_read(symbol)
@@ -141,6 +154,7 @@ class ReduceSemantics(Interpreter):
         return symbol
 
     def apply(self, function: Any, /, *arguments: Symbol) -> Expression:
+        """The term for an operation. One on constants alone is worked out now."""
         term = Call(function, tuple(map(self.freeze, arguments)))
         if all(isinstance(argument, Constant) for argument in term.arguments):
             return evaluate(term)
@@ -149,10 +163,11 @@ class ReduceSemantics(Interpreter):
         return term if is_truth_test(term) else self._note(term)
 
     def combine(self, function: str, left: Expression, right: Symbol) -> Expression:
-        """As `apply`, for a call that only terms have, and that so cannot be worked out now."""
+        """Like `apply`, for a call such as "union" that exists only in terms and cannot be worked out."""
         return self._note(call(function, left, self.freeze(right)))
 
     def _note(self, operation: Call) -> Call:
+        """Record that reduce does this operation."""
         # The left side of `+=` may have been a list, which then changed under every name that it has.
         if not self._changed_in_place.isdisjoint(operation.arguments):
             raise NotAFold
@@ -187,6 +202,7 @@ class ReduceSemantics(Interpreter):
         return self.apply("is", value, NONE) if isinstance(value, Expression) else Constant(False)
 
     def in_place(self, operation: str, left: Symbol, right: Symbol) -> Symbol:
+        """`left += right`, or another such operator. It changes a container, and rebinds anything else."""
         if type(left) is list and operation == "+":
             self.extend(left, right)
             return left
@@ -216,7 +232,7 @@ class ReduceSemantics(Interpreter):
         self.set_item(owner, Constant(name), value)
 
     def _is_field(self, owner: Symbol, name: str) -> bool:
-        """The dicts among the values have their fields as attributes. A dict that reduce makes does not."""
+        """Whether `owner.name` means `owner["name"]`. It does for a value, but not for reduce's own dict."""
         is_value = isinstance(owner, Variable | Call) or (
             isinstance(owner, Container) and not is_call(owner.contents, "new", "as")
         )
@@ -232,7 +248,11 @@ class ReduceSemantics(Interpreter):
         return Method(owner, name)
 
     def _is_entry_name(self, owner: Container, name: Symbol) -> bool:
-        """Whether it cannot secretly equal the name of another of the container's entries."""
+        """Whether `owner[name]` can be tracked as an entry of its own.
+
+        Constant names are plainly the same or different. A loop's item could equal any other name, so it must
+        be the only one in use.
+        """
         if owner.kind is set:
             return False
         if is_fixed_key(name):
@@ -242,6 +262,7 @@ class ReduceSemantics(Interpreter):
         return self.is_loop_item(name) and all(other == name for other in owner.entries)
 
     def is_loop_item(self, symbol: Symbol) -> bool:
+        """Whether it is the item of an inner loop that is running, such as `name` in `for name in value`."""
         return isinstance(symbol, Variable) and symbol in self._open_loops
 
     def get_item(self, owner: Symbol, index: Symbol) -> Symbol:
@@ -268,6 +289,7 @@ class ReduceSemantics(Interpreter):
         return self.item_or_default(without_copies(owner.contents), name, default)
 
     def item_or_default(self, owner: Expression, name: Expression, default: Symbol | None) -> Expression:
+        """The term for `owner[name]`, or with a `default`, for `owner.get(name, default)`."""
         item = self.apply("item", owner, name)
         if default is None:
             return item
@@ -280,6 +302,7 @@ class ReduceSemantics(Interpreter):
         return item if is_fixed_key(name) else call("default", item, frozen)
 
     def set_default(self, owner: Container, name: Symbol, default: Symbol) -> Symbol:
+        """`owner.setdefault(name, default)`."""
         entry = self.entry(owner, name, default)
         if name not in owner.entries:
             if isinstance(default, list | Container) and not (owner.started_empty and is_fixed_key(name)):
@@ -288,6 +311,7 @@ class ReduceSemantics(Interpreter):
         return entry
 
     def _list_item(self, items: list[Symbol], index: Symbol) -> Symbol:
+        """`items[index]`, where that is sure to be there: `values[0]`, `values[1:]` or `values[-1]`."""
         self.note_read(items)
         known = next((n for n, item in enumerate(items) if isinstance(item, Rest)), len(items))
         length = length_of(items)
@@ -326,6 +350,7 @@ class ReduceSemantics(Interpreter):
         return self.call_library(set, [items], {})
 
     def unpack(self, source: Symbol, count: int) -> list[Symbol]:
+        """The items that `a, b = source` gives. A value's length is checked later, by the fold."""
         positions = list(map(Constant, range(count)))
         if isinstance(source, Container | Variable | Call):
             whole = self.freeze(source)
@@ -339,6 +364,7 @@ class ReduceSemantics(Interpreter):
         return self.fixed_items(items, count)
 
     def iterable(self, source: Symbol) -> list[Symbol] | DictView:
+        """What a loop over `source` meets: its known items, or one `Rest` for the items of a value."""
         if isinstance(source, list):
             return source
         owner, name = (source.owner, source.name) if isinstance(source, DictView) else (source, "keys")
@@ -357,7 +383,10 @@ class ReduceSemantics(Interpreter):
         return has_rest(iteration.source)
 
     def run_pass(self, item: Symbol) -> None:
-        """A loop that returns True or False as soon as it can is run as one that sets a flag."""
+        """Run the loop's body once. `return True` or `return False` sets a flag, and the loop goes on.
+
+        So `for value in values: if value: return True` gives the same term as `any(values)`.
+        """
         activation = self.activations[-1]
         head, stack, variables = activation.position, list(activation.stack), dict(activation.locals)
         try:
@@ -374,7 +403,7 @@ class ReduceSemantics(Interpreter):
             activation.locals |= variables | {_ANSWER: leaving.result}
 
     def explore_pass(self, one_pass: Callable[[], Any]) -> Tree:
-        """Every path through the pass gets the same new variables, so that their terms can be compared."""
+        """Follow every path through a pass. All get the same placeholders, so that their terms compare."""
         count, changed = self._variable_count, self._changed_in_place
         most = count
 
@@ -390,6 +419,7 @@ class ReduceSemantics(Interpreter):
         return tree
 
     def adopt_steps(self, tree: Tree) -> None:
+        """Record the operations of every path through a pass as reduce's own."""
         for node in tree.nodes():
             for step in node.steps:
                 self.record(step)

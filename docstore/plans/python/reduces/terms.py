@@ -1,19 +1,29 @@
-"""The terms that describe what a reduce function computes. They are plan expressions with calls of their own.
+"""Terms: formulas for what a reduce function computes from its values.
+
+A term is a plan's `Expression` over `FIRST`, `NEXT` and `LAST`, which stand for the first value, any later
+value and the last value. `sum(values)` is the term `loop(total, 0 + FIRST, total + NEXT)`.
+
+Besides Python's operators, terms use these calls. They are only ever matched, and never run.
 
 | call | meaning |
 | --- | --- |
 | `item(x, name)` | `x[name]` |
-| `default(item, other)` | that item, or `other` where it is absent |
+| `default(item(x, name), other)` | `x.get(name, other)` |
 | `choice(condition, a, b)` | `a if condition else b` |
 | `loop(carried, initial, step)` | `carried = initial`, then `carried = step` for each value after the first |
-| `new(kind)`, `as(kind, x)` | an empty container; a copy of `x` in such a container, or in its own type |
-| `patch(x, name, a, ...)` | `x` with these entries set |
-| `each key(source, key, x, entry)` | `x` with `x[key] = entry` for each `key` of `source` |
-| `union`, `extend`, `count`, `update` | a set, list, Counter or container of unknown type, after that call |
+| `new(kind)` | an empty container, such as `set()` |
+| `as(kind, x)` | a shallow copy, such as `list(x)`; with a `kind` of None, `x.copy()` |
+| `only(kind, x)` | `x`, which has to be of that type, as in `set.union(x, y)` |
+| `patch(x, name, a, ...)` | `x` after `x[name] = a`, and so on |
+| `each key(source, key, x, entry)` | `x` after `for key in source: x[key] = entry` |
+| `union(x, y)`, `count(x, y)`, `update(x, y)` | a set, Counter or unknown container after `x.update(y)` |
+| `extend(x, y)` | a list after `x.extend(y)` |
 | `sorted(x)` | the sorted list of a set's items |
-| `[]`, `()` | a list or tuple |
-| `each(source, item, element)`, `later(element)` | a `Rest` among the items of one of those |
-| `items of(x)`, `keys of(x)`, `positions of(x, ...)` | the `source` of a loop over part of a value |
+| `[](...)`, `()(...)` | a list or a tuple of these items |
+| `later(element)` | among those items, one `element` for each value after the first |
+| `each(source, item, element)` | among those items, `element for item in source` |
+| `items of(x)`, `keys of(x)` | the `source` in `for item in x`, and in a loop over `x.items()` or its like |
+| `positions of(x, ...)` | the `source` in a loop over `range(len(x))`, `enumerate(x)` or `zip(x, ...)` |
 """
 
 from collections.abc import Mapping
@@ -29,6 +39,8 @@ PartPath = tuple[Expression, ...]
 
 
 class NotAFold(Unsupported):
+    """Ends a proof. Its text completes a sentence that starts with "reduce"."""
+
     def __init__(
         self, deed: str = "is not a sum, minimum, maximum, union or other fold of its values"
     ) -> None:
@@ -45,9 +57,12 @@ def sorts_values() -> Unsupported:
 
 @dataclass(eq=False)
 class Container(Compound):
-    """A dict, set or list that the function can change. `entries` were set since it held just `contents`.
+    """A dict, set or list that reduce can change, where a term is only a snapshot.
 
-    The `kind` is None for part of the first value, whose type is unknown."""
+    It holds `contents`, with `entries` set on top. After `total = dict(values[0]); total["n"] = 0`, `kind` is
+    `dict`, `contents` is `as(dict, FIRST)` and `entries` is `{"n": 0}`. If reduce changes the first value
+    itself, or a part of it, `kind` is None, because that value's type is unknown.
+    """
 
     kind: Any
     contents: Expression
@@ -64,12 +79,15 @@ class Container(Compound):
 
 @dataclass(frozen=True)
 class Length:
-    """The length of a list of `known` items and one for each later value. It can only end a `range`."""
+    """What `len(values)` gives: the number of `known` items, plus one for each later value.
+
+    It can be used only to end a `range`. A reduce that did arithmetic with it would not be a fold.
+    """
 
     known: int
 
     def index(self) -> Variable:
-        """Stands for the position of each of those later items."""
+        """The placeholder for `i` in `for i in range(len(values))`, once the known items are passed."""
         return Variable(f"a position from {self.known}")
 
 
@@ -78,12 +96,14 @@ def is_call(term: Symbol, *functions: Any) -> bool:
 
 
 def place(root: Expression, path: PartPath) -> Expression:
+    """The term for a part of `root`: the path `("a", "b")` gives `root["a"]["b"]`."""
     for name in path:
         root = call("item", root, name)
     return root
 
 
 def root_and_path(term: Expression) -> tuple[Expression, PartPath]:
+    """Undo `place`: `FIRST["a"]["b"]` gives `FIRST` and `("a", "b")`."""
     if isinstance(term, Call) and term.function == "item":
         root, path = root_and_path(term.arguments[0])
         return root, (*path, term.arguments[1])
@@ -91,7 +111,10 @@ def root_and_path(term: Expression) -> tuple[Expression, PartPath]:
 
 
 def replace(term: Expression, replacements: Mapping[Expression, Expression]) -> Expression:
-    """Unlike `plan.substitute`, this replaces whole calls too, and settles the choices that it can."""
+    """The term with these parts replaced. A choice whose outcome is then known becomes that outcome.
+
+    Unlike `plan.substitute`, it can replace whole calls as well as variables.
+    """
     if term in replacements or not isinstance(term, Call):
         return replacements.get(term, term)
     arguments = tuple(replace(argument, replacements) for argument in term.arguments)
@@ -103,15 +126,17 @@ def replace(term: Expression, replacements: Mapping[Expression, Expression]) -> 
 
 
 def on_first(term: Expression) -> Expression:
+    """What the term is for the first value: `NEXT["n"]` gives `FIRST["n"]`."""
     return replace(term, {NEXT: FIRST})
 
 
 def without_copies(term: Expression) -> Expression:
+    """What the term is a copy of: `as(dict, x)` gives `x`."""
     return without_copies(term.arguments[1]) if isinstance(term, Call) and term.function == "as" else term
 
 
 def thaw(term: Expression) -> Symbol:
-    """A symbol for a copy of the value, whose containers are new and so can be changed."""
+    """Turn a term into a symbol whose containers are new and can be changed. It undoes `freeze`."""
     match term:
         case Call("[]" | "()" as brackets, items):
             return (list if brackets == "[]" else Tuple)(map(thaw, items))
@@ -127,7 +152,10 @@ def thaw(term: Expression) -> Symbol:
 
 
 class HasFixedEntries(NotAFold):
-    """A loop's item was used as a key of a dict that has named entries, any of which it might equal."""
+    """Raised at `total[name]`, where `name` is a loop's item and `total` is like `{"hits": 0, "bytes": 0}`.
+
+    The name could be any of those entries. `loops` catches this, and tries again with the dict as one term.
+    """
 
     def __init__(self, owner: Container) -> None:
         super().__init__()
@@ -135,7 +163,7 @@ class HasFixedEntries(NotAFold):
 
 
 def length_of(items: list[Symbol]) -> Length | None:
-    """The list's `Length`, if it ends with an item for each later value."""
+    """The `Length` of a list of known items followed by one for each later value. Otherwise None."""
     is_open = (
         bool(items) and isinstance(items[-1], Rest) and not items[-1].source and not has_rest(items[:-1])
     )
