@@ -144,3 +144,12 @@ def test_arrow_needs_no_pyarrow():
         "db.a.insert_one({'_id': 1}); assert polars.DataFrame(db.a).rows() == [(1,)]"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_pandas_gets_the_fields_of_subdocuments_that_are_stored_as_bson(memory_db, monkeypatch):
+    deep = {"leaf": 1}
+    for _ in range(9):
+        deep = {"a": deep}
+    memory_db.things.insert_one({"_id": 1, **deep})
+    monkeypatch.setattr(reads, "is_worthwhile", lambda documents: True)
+    assert memory_db.things.to_pandas().to_dict("records") == [{"_id": 1, "a." * 9 + "leaf": 1}]

@@ -7,7 +7,7 @@ import polars as pl
 from docstore.columns.forms.column import Column
 from docstore.columns.stored.shredding import join_shreds, unshred
 from docstore.columns.tables.table import Table
-from docstore.columns.tables.typed import kept_fields
+from docstore.columns.tables.typed import fully_shredded, kept_fields
 from docstore.formats import flatten
 from docstore.plans.plan import Declined
 
@@ -26,7 +26,8 @@ def flat_columns(table: Table) -> dict[str, Column]:
 
 def _leaves(prefix: str, documents: pl.Series) -> Iterator[tuple[str, pl.DataFrame, int]]:
     """The dotted name of each field that is not always a subdocument, its shreds, and its first row."""
-    for name, shreds in kept_fields(documents):
+    for name, stored in kept_fields(documents):
+        shreds = fully_shredded(stored)
         is_leaf = (
             shreds["marker"].is_null() if "marker" in shreds else pl.repeat(True, len(shreds), eager=True)
         )

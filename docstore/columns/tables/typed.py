@@ -96,10 +96,15 @@ def _polars_type(kind: ValueType) -> pl.DataType:
 
 
 def _with_values(shreds: pl.DataFrame) -> Iterator[pl.Series]:
-    """The series that hold values. Arrays and subdocuments that were kept as BSON are shredded first."""
+    """The series that hold values."""
+    return (series for series in fully_shredded(shreds) if series.name != "marker" and series.count())
+
+
+def fully_shredded(shreds: pl.DataFrame) -> pl.DataFrame:
+    """Shred the arrays and subdocuments that stored columns keep as BSON, for their depth or many names."""
     if "bson" in shreds and shreds["bson"].bin.slice(4, 1).is_in(_CONTAINER_CODES).any():
-        shreds = shred(unshred(shreds).to_list(), levels=None)
-    return (series for series in shreds if series.name != "marker" and series.count())
+        return shred(unshred(shreds).to_list(), levels=None)
+    return shreds
 
 
 def _items(arrays: pl.Series) -> pl.DataFrame:
