@@ -51,7 +51,7 @@ _LATEST_MILLISECOND = 2**48  # Beyond any date that Python has, and far from ove
 
 
 def _numbers(column: Column) -> pl.Series | None:
-    """The column as arithmetic sees it. That of a constant has one row."""
+    """The column converted to doubles, as arithmetic converts it. A constant gives a series of one row."""
     vector = dates.operand(column)
     if vector is None or vector.kind not in (int, float, bool, Int64, datetime):
         return None
@@ -67,7 +67,7 @@ def _only_value(column: Column) -> Any:
 
 
 def _of_doubles(doubles: pl.Series) -> Column:
-    """A vector holds only finite numbers, so NaN and the infinities go beside it."""
+    """A column of these doubles. A vector holds only finite ones, so the others go in a dictionary."""
     if (is_finite := doubles.is_finite()).all():
         return Vector(float, doubles)
     odd = doubles.filter(~is_finite)
@@ -92,7 +92,7 @@ def _arithmetic(work: Callable[..., pl.Series | None], count: int, /, *columns: 
 
 
 def _add(left: Column, right: Column, /) -> Column | None:
-    """A date would be added as text."""
+    """`+` on numbers. Dates are left to V8, because `+` joins them as text."""
     return None if datetime in left.kinds | right.kinds else _arithmetic(OPERATIONS["+"], 2, left, right)
 
 
@@ -115,7 +115,7 @@ def _bitwise(work: Callable[[Any, Any], Any], /, *sides: pl.Series) -> pl.Series
 
 
 def _round(numbers: pl.Series) -> pl.Series:
-    """A half goes up."""
+    """`Math.round`, which rounds a half upwards: -2.5 gives -2."""
     return numbers.ceil().zip_with(numbers - numbers.floor() >= 0.5, numbers.floor())
 
 
@@ -126,7 +126,7 @@ def _extreme(function: Callable[..., pl.Expr], left: pl.Series, right: pl.Series
 
 
 def _whole_part(numbers: Column, /) -> Column | None:
-    """`parseInt`, which reads a number's text. That has an exponent if the number is very small or large."""
+    """`parseInt` of numbers. It reads their text, so those that print with an exponent are left to V8."""
     data = _numbers(numbers) if _has_kind(numbers, *_PLAIN_NUMBERS) else None
     is_plain = data is not None and ((data == 0) | data.is_between(1e-6, 1e20)).all()
     return Vector(float, data.abs().floor()) if data is not None and is_plain else None
@@ -322,7 +322,7 @@ def _as_field(column: Column, /) -> Column | None:
 
 
 def _field_name(names: Column, may_be_index: Column, /) -> Column | None:
-    """Texts are only checked, which keeps them in the order that they have."""
+    """`field_name` on texts. It checks them and returns the same column, so a sorted one stays sorted."""
     if not isinstance(names, Dictionary) or names.kinds != {str}:
         return None
     operations.check_names(names.dictionary().values, _only_value(may_be_index))

@@ -1,4 +1,4 @@
-// Values that arrive as columns. docstore/mapreduce/columnar/for_javascript.py describes the form.
+// Values that arrive as columns. mapreduce/languages/javascript_columns.py describes the form.
 
 const typed = (kind, binary) => new kind(binary[CONTENT].bytes.buffer);
 

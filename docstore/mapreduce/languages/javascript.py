@@ -87,7 +87,7 @@ class JavaScript:
         return False
 
     def why_impure(self, phases: Collection[str]) -> str | None:
-        """The functions share their globals, so they are judged together."""
+        """Why the job is impure, whichever `phases` are asked about: its functions share their globals."""
         return self._analysis.why_impure
 
     def fingerprint(self) -> bytes:
@@ -129,7 +129,9 @@ class JavaScript:
             yield self._collect(tally, combiner)
 
     def _collect(self, tally: Tally, combiner: Combiner) -> Groups:
-        """V8 tells keys apart by their bytes. Which of those are equal is decided here, before it groups."""
+        """Fetch what map has emitted, grouped by key.
+
+        V8 tells keys apart by their bytes, so it is first told which are equal, as 1 and NumberLong(1) are."""
         status, keys = self._call("keys")
         tally.emit += int(status["emitted"])
         sort_keys = self._sort_keys_of(keys, status["undefinedInKeys"])
@@ -177,10 +179,10 @@ class JavaScript:
         return self._call("reduceColumn", b"".join(encoded), _key_at, lists=lists, checks=checks)[1]
 
     def forget_keys(self) -> None:
-        """Each batch's keys are its own."""
+        """Do nothing: V8 keeps no keys from one batch to the next."""
 
     def state(self) -> object:
-        """The caller sees none of V8's variables."""
+        """Always None, because Python sees none of V8's variables."""
         return None
 
     def _call_for_each(self, phase: str, groups: Iterable[bytes]) -> list[bytes]:
@@ -247,7 +249,7 @@ def _is_bson(value: Any) -> bool:
 
 
 def _joined(pieces: Iterable[bytes]) -> Iterator[bytes]:
-    """Payloads large enough that the round trip costs little."""
+    """Join the pieces into payloads of about `REQUEST_BYTES`, so that round trips to V8 are few."""
     held, size = [], 0
     for piece in pieces:
         held.append(piece)
@@ -270,7 +272,9 @@ def _first_of_equals(sort_keys: list[bytes], keys: list[bytes]) -> tuple[dict[by
 
 
 def _with_undefined(value: Any, mask: Any) -> Any:
-    """To MongoDB, `{a: undefined}` and `{a: null}` are different keys. PyMongo decodes them alike."""
+    """Put `MISSING` back into a decoded key, wherever `mask` is true.
+
+    To MongoDB, `{a: undefined}` and `{a: null}` are different keys, but PyMongo decodes them alike."""
     if mask is True:
         return MISSING
     if isinstance(value, list):

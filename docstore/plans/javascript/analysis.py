@@ -26,11 +26,12 @@ class Analysis:
         except (Unproven, RecursionError) as error:
             gap = str(error) if isinstance(error, Unproven) else "the JavaScript is nested too deeply to read"
             effect, self.keeps_state = None, True
-        self.why_unknown = gap  # Code that is not followed could change anything, even a built-in.
+        # Code that the proof cannot follow, such as `eval`, could change anything, even a built-in.
+        self.why_unknown = gap
         self.why_impure = gap or effect
 
     def code_of(self, phase: str) -> JobCode:
-        """One of the functions, and all that it uses."""
+        """The syntax trees of map, reduce or finalize, with the helpers that it names."""
         own = tuple(member for member in self._functions.members if member[0] == phase)
         return JobCode(Outline(members=own), self._scope)
 
@@ -55,12 +56,15 @@ class Analysis:
 
 
 def without_place(why: Declined) -> str:
-    """The reason, without the line of the translation that it names."""
+    """The reason without its line number, which is of the Python translation and not of the user's text."""
     return re.sub(r", on line \d+ of \w+", "", str(why))
 
 
 def analyse(functions: Mapping[str, str], scope: Mapping[str, Any]) -> Analysis:
-    """`functions` are texts by phase. One that is a `Code` with a scope has those names to itself."""
+    """Analyse a job, or give the cached analysis of one with the same code.
+
+    `functions` maps "map", "reduce" and "finalize" to their texts. The scope of a `Code` among them is seen
+    by that function alone."""
     codes = {phase: text if isinstance(text, Code) else Code(text) for phase, text in functions.items()}
     return _analyse(outline(codes), outline(scope))
 

@@ -1,4 +1,7 @@
-"""What a call calls, and the built-in functions whose results depend only on their arguments."""
+"""The known built-in functions, grouped by their effects, and `read_call`, which tells what a call calls.
+
+A function is listed by its name, as "Math.max". A method starts with a dot, as ".push".
+"""
 
 from typing import NamedTuple
 
@@ -28,7 +31,7 @@ CONSTANTS = (
     | _names("NEGATIVE_INFINITY POSITIVE_INFINITY", "Number.")
 )
 
-# These only look at their receiver and arguments. The result holds none of them.
+# These change nothing, and their result has no reference to their receiver or arguments.
 INSPECTS = (
     MATH
     | _names(
@@ -64,7 +67,7 @@ CHANGES_RECEIVER = _methods(
 ) | {f".set{zone}{part}" for zone in ("", "UTC") for part in _DATE_PARTS}
 CHANGES_ARGUMENT = _names("Object.assign Object.extend Object.freeze")
 CHANGES = CHANGES_RECEIVER | CHANGES_ARGUMENT
-# These keep no state, but the clock, chance or the terminal takes part.
+# These keep no state, but use the clock, random numbers or the terminal.
 HAS_EFFECTS = _names("Date.now Math.random print printjson printjsononeline sleep")
 KNOWN = (
     INSPECTS
@@ -103,7 +106,7 @@ class CallSite(NamedTuple):
 
 
 def own_methods(code: JobCode, member: Node) -> list[Node]:
-    """The values that the job's own code or scope gives to any property of this name."""
+    """What the job defines a member as, such as the function `pad` for `utils.pad`. A built-in has none."""
     if (resolved := code.resolve(member)) is not member:
         return [resolved]
     fields = code.resolve(member.object).properties or ()
@@ -111,7 +114,9 @@ def own_methods(code: JobCode, member: Node) -> list[Node]:
 
 
 def read_call(code: JobCode, node: Node) -> CallSite:
-    """Take it apart. `f.call(a, b)` and `f.apply(a, list)` count as the plain calls that they stand for."""
+    """Split a call into its name, receiver and arguments.
+
+    `Math.max.apply(null, list)` is read as `Math.max(...list)`, and `[].push.call(a, b)` as `a.push(b)`."""
     callee, arguments, receiver = node.callee, node.arguments, node.callee.object
     is_indirect = callee.key_name in ("call", "apply") and arguments and arguments[0].type != "SpreadElement"
     if is_indirect:

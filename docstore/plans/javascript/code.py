@@ -1,6 +1,7 @@
 """A job's syntax trees, with every name resolved to its variable.
 
-Text such as `function () { ...; return map }()` is set-up: it runs once, and its variables outlast the calls.
+A *phase* is map, reduce or finalize. *Set-up* is code that runs once to make a function, as the outer function
+of `function () { var n = 2; return function () { ... } }()` does. Its variables outlast the calls.
 """
 
 from collections.abc import Iterator, Mapping
@@ -53,7 +54,7 @@ class Binding:
 
     name: str
     owner: Node | None = None  # The function that declares it.
-    is_given: bool = False  # It comes from a scope, or is the name of a whole text's function.
+    is_given: bool = False  # It comes from a scope, or is the name of an outermost function.
     keyword: str | None = None  # "let" or "const", if it is declared so.
     values: list[Node] = field(default_factory=list)  # Each expression or construct that sets it.
     reads: list[Node] = field(default_factory=list)
@@ -97,8 +98,8 @@ class JobCode:
         self.variables: dict[Node, Binding] = {}  # By identifier.
         self.set_ups: set[Node] = set()
         self._declared: dict[Node, dict[str, Binding]] = {}
-        self._titles: dict[Node, str] = {}
-        self._unread: dict[Binding, Node] = {}
+        self._titles: dict[Node, str] = {}  # What a message calls each tree: its phase, or its name in scope.
+        self._unread: dict[Binding, Node] = {}  # The scope values that no code has named so far.
         self._with_this: set[str] = set()  # The methods that are handed `this` for their callbacks.
         self._defined: set[str | None] = set()  # The names of the members that the job makes.
         self._globals = Node(type="Scope")
@@ -140,6 +141,7 @@ class JobCode:
         return tree
 
     def _reach(self, variable: Binding) -> None:
+        """Add the functions in a scope value to the job, the first time that code names it."""
         if value := self._unread.pop(variable, None):
             for tree in _whole_values(value):
                 if tree.type != "Data":
@@ -281,7 +283,7 @@ class JobCode:
         return value.type == "Data" or self.parents.get(value, value).type == "ReturnStatement"
 
     def unproven(self, node: Node, what: str) -> Unproven:
-        """An error that says which function does `what`, as in "map calls eval"."""
+        """An error that names the function around `node` and says `what` it does, as in "map calls eval"."""
         path = [node, *self.ancestors(node)]
         title = next(self._titles[it] for it in path if it in self._titles)
         if any(it in self.set_ups for it in path):
@@ -293,7 +295,7 @@ class JobCode:
 def _bound_functions_as_arrows(tree: Node) -> set[str]:
     """Rewrite `function () {...}.bind(this)` and `forEach(function () {...}, this)` with arrow functions.
 
-    It gives the names of the methods that it took for the built-in ones."""
+    Returns the names of the methods that it assumed to be built in, such as "bind"."""
     names = set()
     for node in list(tree.walk()):
         if node.type != "CallExpression" or [it.type for it in node.arguments[-1:]] != ["ThisExpression"]:
@@ -315,6 +317,7 @@ def _bound_functions_as_arrows(tree: Node) -> set[str]:
 
 
 def _whole_values(value: Node) -> Iterator[Node]:
+    """A scope value and its members, at every depth."""
     yield value
     for member in (value.members or {}).values():
         yield from _whole_values(member)

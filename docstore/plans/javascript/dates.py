@@ -1,6 +1,7 @@
 """Calls that read only a date's day, hour or minute.
 
-Dates are nearly all distinct, and days are few. So V8 makes such a call on the date rounded down that far.
+V8 is called once for each distinct input, and nearly every date is distinct. `getMonth()` gives the same for a
+date as for its midnight, so the plan rounds the date down first, and V8 is called once for each day.
 """
 
 from collections.abc import Sequence
@@ -15,7 +16,8 @@ DAY_READERS = {
     *(f"get{zone}{part}" for zone in ("", "UTC") for part in ("FullYear", "Month", "Date", "Day")),
     *("getYear", "getTimezoneOffset", "toDateString", "toLocaleDateString"),
 }
-_PREFIX_UNITS = ((11, DAY), (14, HOUR), (17, MINUTE))  # By length, of "2024-03-01T09:30:00.000Z".
+# The first 11 characters of "2024-03-01T09:30:00.000Z" depend only on the day, the first 14 on the hour...
+_PREFIX_UNITS = ((11, DAY), (14, HOUR), (17, MINUTE))
 
 
 def rounded(date: Expression, unit: int = DAY) -> Call:
@@ -23,7 +25,7 @@ def rounded(date: Expression, unit: int = DAY) -> Call:
 
 
 def is_iso_text(expression: Expression) -> bool:
-    """Whether it is a date's ISO text, or that text split at its "T". Often only the start is wanted."""
+    """Whether it is `date.toISOString()` or `date.toJSON()`, with or without `.split("T")` after it."""
     match expression:
         case Call(Operation("method", ("split",)), (text, Constant("T"))):
             return is_iso_text(text)
@@ -33,7 +35,7 @@ def is_iso_text(expression: Expression) -> bool:
 
 
 def of_rounded_date(text: Expression, unit: int = DAY) -> Call:
-    """The same ISO text, of the date rounded down."""
+    """Rewrite `date.toISOString()` as `floor_date(date, unit).toISOString()`, and keep any `.split("T")`."""
     assert isinstance(text, Call)
     first, *others = text.arguments
     return replace(
@@ -42,7 +44,9 @@ def of_rounded_date(text: Expression, unit: int = DAY) -> Call:
 
 
 def unit_read(text: Expression, name: str, arguments: Sequence[object]) -> int | None:
-    """How far the date of an ISO text can be rounded down, with no change to this method or member of it."""
+    """The smallest unit of time that a method or member reads from a date's ISO text.
+
+    It is DAY for `.slice(0, 10)` and for `.split("T")[0]`, and None where any part could be read."""
     if not (isinstance(text, Call) and is_iso_text(text)):
         return None
     ends = [end for end in map(whole_number, arguments) if end is not None and end >= 0]

@@ -1,8 +1,11 @@
-"""The values on which a JavaScript reduce is the fold that was proven of its translation.
+"""Works out which values a proven fold is safe for. `Array.sum` is a sum of numbers, but not of texts.
 
-There are two answers, both read off the one `Fold`. V8 may combine values that pass the `checks`, because
-reduce itself does the work and only has to be associative. An aggregate replaces reduce, so it takes only the
-types for which it gives the very same result.
+A fold is used in two ways, and each has its own guard:
+
+- To combine, V8 calls reduce itself on some of the values. Reduce only has to be associative on them, which
+  the `checks` make sure of. A sum takes `NumberLong`, booleans and null here.
+- An aggregate replaces reduce, so it must give the very same result. `GuardedFold` lists the types for which
+  it does. A sum takes only plain numbers there.
 """
 
 import math
@@ -23,10 +26,10 @@ from docstore.plans.plan import Constant
 from docstore.plans.python.reduces.terms import NotAFold, root_and_path
 
 ValuePath = tuple[str | int | None, ...]
-"""The way to a part of a value. None stands for every field of a document."""
+"""The path to a part of an emitted value, such as `("stats", "n")`. None stands for every field."""
 
 Check = tuple[ValuePath, str, Any]
-"""A part, the name of a test in `world/combining.js`, and that test's operand."""
+"""A path, the name of the test in `world/combining.js` that the part there must pass, and its operand."""
 
 # A trip to V8 and back leaves these as they are.
 _UNCHANGED = frozenset[type]({str, float, bool, NoneType, datetime, ObjectId})
@@ -37,14 +40,21 @@ _CONSTANTS = {"true": True, "one": 1.0}
 
 @dataclass
 class Notes:
-    """Where the translation of a reduce differs from its JavaScript. `words` say how, for each part.
+    """The shortcuts that were taken in reading a reduce. `words` names those on each part of the values.
 
-    After `total += v.n || 0`, the part `("n",)` has the words "first or 0" and "later or 0"."""
+    | word | reduce has |
+    | --- | --- |
+    | first or 0, later or 0, total or 0 | `x || 0` on the first value, on a later one, or on the total |
+    | or text, or container | `x || ""`; `x || []` or `x || {}` |
+    | to number, to whole | `Number(x)` or the like; `parseInt(x)` or `NumberLong(x)` |
+    | truthy, zero is absent | `if (x)` on a document or an array; on `totals[name]` |
+    | true, one | `seen[name] = true`; `seen[name] = 1` |
+    """
 
     words: dict[ValuePath, set[str]] = field(default_factory=dict)
     tests_for_null: bool = False
     returns_lone_value: bool = False
-    gives_more: bool = False  # Than the fold does, such as a mean or the key.
+    gives_more: bool = False  # Reduce returns more than the fold does, such as a mean or the key.
 
     def add(self, other: "Notes") -> None:
         for path, words in other.words.items():
@@ -55,9 +65,10 @@ class Notes:
 
 @dataclass(frozen=True)
 class Only(Fold):
-    """A `fold` of values that hold only scalars of these `kinds`, all of them ordinary.
+    """A `fold` that accepts a value only if each scalar in it is of one of the `kinds`.
 
-    With a `constant`, that is the only scalar. An `Extreme` has to go by `ORDERED` values."""
+    It also refuses NaN, the infinities, -0 and field names that V8 would reorder. If `constant` is given, each
+    scalar must equal it. A minimum or a maximum must compare floats or dates."""
 
     fold: Fold
     kinds: frozenset[type]
@@ -93,16 +104,17 @@ def are_plain_names(names: Collection[Any]) -> bool:
 
 @dataclass(frozen=True)
 class ScriptFold:
+    """A proven reduce: the `aggregate` that can replace it, and the `checks` that V8 makes to combine."""
     aggregate: Only
     checks: tuple[Check, ...]
 
     def without_dates(self) -> Only:
-        """The aggregate for dates that V8 would not give back as they are."""
+        """The aggregate, refusing dates. It is for jobs where V8 would round them or change their zone."""
         return replace(self.aggregate, kinds=self.aggregate.kinds - {datetime})
 
 
 def with_checks(fold: Fold, notes: Notes) -> ScriptFold:
-    """Raises `NotAFold` if what the notes tell makes reduce something else."""
+    """Add both guards to a fold. Raises `NotAFold` if no guard makes the noted shortcuts safe."""
     checks: list[Check] = []
     exact = _restrict(fold, (), notes, checks, stays_int=False)
     is_scalar = isinstance(exact, Only) and isinstance(exact.fold, folds.Sum | folds.Extreme)
@@ -112,7 +124,9 @@ def with_checks(fold: Fold, notes: Notes) -> ScriptFold:
 
 
 def _restrict(fold: Fold, path: ValuePath, notes: Notes, checks: list[Check], stays_int: bool) -> Fold:
-    """The fold for an aggregate. It adds to `checks`. With `stays_int`, reduce keeps an int32's type."""
+    """Guard the fold of the part at `path`: return it as an aggregate, and append its checks to `checks`.
+
+    `stays_int` says that V8 could return an int32 there, so that an aggregate of doubles must refuse ints."""
     match fold:
         case folds.Either(options):  # Of Python's meanings for `+` and `x[0]`, these are JavaScript's.
             is_list = isinstance(options[-1], folds.ByField)
@@ -169,12 +183,13 @@ def _restrict(fold: Fold, path: ValuePath, notes: Notes, checks: list[Check], st
 
 
 def _as_listed(entries: dict[str, Any]) -> dict[str, Any]:
+    """The entries in the order of a JavaScript object, which has names such as "2010" first."""
     has_numbers = any(map(str.isdigit, entries))
     return {name: entries[name] for name in sorted(entries, key=listing_order)} if has_numbers else entries
 
 
 def key_path(fold: folds.Extreme) -> ValuePath:
-    """The field by which it chooses a value."""
+    """The path that a minimum or a maximum compares: `("age",)` for `if (v.age > best.age) best = v`."""
     root, names = root_and_path(fold.key or folds.VALUE)
     if root != folds.VALUE or not all(isinstance(name, Constant) for name in names):
         raise NotAFold("chooses by more than one field")

@@ -1,6 +1,4 @@
-"""A map function or a `$where` as a plan.
-
-emit(this.date.getFullYear(), 1)
+"""Turns a map function or a `$where` into a plan. For example, `emit(this.date.getFullYear(), 1)` becomes:
 
 emit emitted_key(floor_date(this.date?, 86400000).getFullYear()) -> 1.0
 """
@@ -28,19 +26,17 @@ from docstore.plans.plan import (
     collect,
 )
 from docstore.plans.python import lower_map
-from docstore.plans.python.symbolic.symbols import (
-    NONE,
-    Unsupported,
-)
+from docstore.plans.python.symbolic.symbols import NONE, Unsupported
 from docstore.values import codec
 
 _ITEM = Variable("item")
 
 
 def lower(analysis: Analysis, fields: list[str] | None, setting: Setting) -> tuple[Step, ...]:
-    """The steps of the function that `analysis` knows as map. A `$where` emits its verdict as a key.
+    """The plan of the analysed map. A `$where` is treated as a map that emits true or false as its key.
 
-    Outside the subset, V8 runs all of it, once for each distinct combination of the `fields` it reads."""
+    If the function cannot be translated, the plan has V8 run all of it, once for each distinct combination of
+    the `fields` that it reads. Raises `Declined` if it is impure, or if those fields are not known either."""
     if impurity := analysis.why_impure_in("map"):
         raise Declined(impurity)
     try:
@@ -59,7 +55,7 @@ def lower(analysis: Analysis, fields: list[str] | None, setting: Setting) -> tup
 
 
 def lower_where(where: Where) -> Expression:
-    """Whether a document matches."""
+    """An expression that is true for the documents that the `$where` matches."""
     scope = {**codec.decode(codec.encode(where.saved)), "obj": {}}
     try:
         return _verdict(
@@ -70,7 +66,9 @@ def lower_where(where: Where) -> Expression:
 
 
 def _verdict(steps: tuple[Step, ...]) -> Expression:
-    """The key that the steps emit. Whatever else they work out is kept, since it could fail."""
+    """Rewrite the steps of a `$where` as one expression, whose value is the key that they emit.
+
+    Steps whose results are unused stay in the expression, because V8 would throw where one of them fails."""
     match steps[:1]:
         case (Emit(key),):
             return key
@@ -90,6 +88,7 @@ def _verdict(steps: tuple[Step, ...]) -> Expression:
 
 
 def _translated(code: JobCode, setting: Setting) -> tuple[Step, ...]:
+    """Translate map into Python, and lower that. Raises `Declined` if either step cannot be done."""
     names = {calls.read_call(code, node).name or "" for node in code.nodes if node.callee}
     lists_names = any(node.type == "ForInStatement" or node.operator == "in" for node in code.nodes)
     if names & {".match", ".exec"} and (

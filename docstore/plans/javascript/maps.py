@@ -1,4 +1,9 @@
-"""What each JavaScript operation in a map function means to Python's map interpreter."""
+"""What each JavaScript operation means in a map function.
+
+Python's map interpreter steps through the translated function, and calls a method of `MapMeaning` for each
+`js.name(...)` in it. The method adds to the plan. For `this.page.trim()`, `get` gives the field `page`, and
+`method` adds a call of `trim` in V8.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -48,12 +53,12 @@ _PROPERTIES = ("length", "str", "floatApprox", "top", "bottom", "t", "i", "type"
 
 
 class Setting(NamedTuple):
-    """What a function is lowered for."""
+    """What lowering needs to know of the job, besides its code."""
 
     kind: Literal["map", "where"]
     scope: Mapping[str, Any]
     context: ScriptContext
-    reader: Reader = "JavaScript"  # Of the emitted values.
+    reader: Reader = "JavaScript"  # The language of reduce, which gets the emitted values.
 
 
 @dataclass(eq=False)
@@ -64,8 +69,11 @@ class _Document(Compound):
 
 
 class MapMeaning(Meaning):
-    """Most values are expressions, which cannot change. Where map turns out to need more, this notes the
-    value and has the interpreter start again."""
+    """The methods of `js` in a map.
+
+    It starts with the cheapest assumptions: that no value is changed in place, and that every helper can be
+    translated. When one proves wrong, as at `day.setHours(0)`, it records that and raises `Restart`, and the
+    interpreter reads the function again."""
 
     def __init__(self, setting: Setting) -> None:
         super().__init__()
@@ -73,7 +81,7 @@ class MapMeaning(Meaning):
         self._changed_in_place: set[Expression] = set()
         self._captured: dict[int, Symbol] = {}  # Containers that an expression may hold, by their ids.
         self._reads_whole_document = False  # Otherwise a loop over `this` needs only its names.
-        # By a self-contained helper's code: its text, and whether it changes objects.
+        # For each helper that V8 could run alone: its text, and whether it changes objects.
         self._texts: dict[Any, tuple[str, bool]] = {}
         self._left_to_v8: set[Any] = set()
         self._this = _Document({})
@@ -97,7 +105,7 @@ class MapMeaning(Meaning):
         raise Unsupported("has a helper that cannot be translated")
 
     def invoke(self, run: Any, function: Symbol, arguments: list[Symbol]) -> Symbol:
-        """A helper is stepped into if it can be. Otherwise V8 calls it, if it is self-contained."""
+        """Call a helper: inline it if it can be translated, or else have V8 run it if it is self-contained."""
         code = function.code if isinstance(function, FunctionSymbol) else None
         if code and code in self._left_to_v8:
             given = arguments[: code.co_argcount]
@@ -128,12 +136,13 @@ class MapMeaning(Meaning):
     # Calls that go into the plan
 
     def _plain(self, symbol: Symbol) -> Symbol:
-        """The symbol, which is about to be used as a value."""
+        """Return the symbol, unless it is `this` or `...list`, which a plan cannot hold as a value."""
         if isinstance(symbol, Spread | _Document):
             raise Unsupported("uses all of this, or spreads arguments")
         return symbol
 
     def _expression(self, run: MapInterpreter, symbol: Symbol) -> Expression:
+        """An expression for the value that the symbol has now."""
         frozen = run.freeze(self._plain(symbol))
         if isinstance(symbol, list | OwnDict) and _nesting(frozen) > _DEEPEST_LITERAL:
             raise Unsupported("nests its objects deeply")
@@ -145,6 +154,7 @@ class MapMeaning(Meaning):
         return run.compute(call(function, *(self._expression(run, it) for it in arguments)))
 
     def _in_v8(self, run: MapInterpreter, kind: Any, name: str, *arguments: Symbol) -> Symbol:
+        """Add an `Operation` to the plan, and give its result."""
         spelt = f".{name}" if kind in ("method", "after") else name
         if spelt in _LEFT_TO_V8:
             raise Unsupported(f"calls {name}")
@@ -171,10 +181,14 @@ class MapMeaning(Meaning):
         return Operation(kind, (name, text), self._context), arguments[:-1]
 
     def _note_captured(self, arguments: tuple[Symbol, ...], but: Symbol) -> None:
-        """A result may hold these, and as an expression it would miss any later change to them."""
+        """Forbid later changes to the objects in `arguments`, except for `but`.
+
+        The result of `list.concat([o])` holds `o` itself, but the plan holds a copy, which would miss a later
+        `o.n = 1`."""
         self._captured |= {key: it for key, it in State(list(arguments)).objects.items() if it is not but}
 
     def _check_can_change(self, owner: Symbol) -> None:
+        """Make sure that the plan can follow a change to `owner`. An expression needs a restart first."""
         if isinstance(owner, Expression) and owner not in self._changed_in_place:
             self._changed_in_place.add(owner)
             raise Restart
@@ -286,7 +300,10 @@ class MapMeaning(Meaning):
         return value
 
     def _set_field(self, run: MapInterpreter, owner: OwnDict, name: Symbol, value: Symbol) -> None:
-        """JavaScript lists names such as "2010" first. A computed one may be so only in an empty object."""
+        """`owner[name] = value`, keeping JavaScript's order of fields, where names such as "2010" come first.
+
+        Constant names are sorted here. A computed name that is a number declines when the plan runs, unless
+        it is the object's first field."""
         is_fixed = isinstance(name, Constant) and not owner.later_pairs
         is_first = not (owner.entries or owner.later_pairs or run.open_loops)
         name = self._apply(run, operations.field_name, name, Constant(is_fixed or is_first))
@@ -339,18 +356,21 @@ class MapMeaning(Meaning):
         return each(self._apply(run, operations.backwards, source) if is_backwards.value else source)
 
     def _each(self, source: Expression) -> Symbol:
+        """What a loop over the items of a list iterates."""
         return Tuple(
             map(Constant, source.value) if isinstance(source, Constant) else [Rest(_ITEM, _ITEM, source)]
         )
 
     def _each_name(self, source: Expression) -> Symbol:
-        """A loop over names or indexes goes over pairs, so that `owner[name]` needs no search."""
+        """What a loop over names or indexes iterates.
+
+        `source` gives (name, value) pairs, so that `owner[name]` in the loop's body needs no lookup."""
         if isinstance(source, Constant):
             return Tuple(Constant(name) for name, _ in source.value)
         return Tuple([Rest(call("item", _ITEM, Constant(0)), _ITEM, source)])
 
     def _entry_named(self, run: MapInterpreter, owner: Symbol, name: Symbol) -> Expression | None:
-        """The pair that a loop over this very array or object has reached, if `name` is its name."""
+        """The current (name, value) pair, if `name` is the variable of an enclosing loop over `owner`."""
         if isinstance(owner, _Document) and isinstance(name, Variable) and not self._reads_whole_document:
             self._reads_whole_document = True
             raise Restart
@@ -419,7 +439,7 @@ class MapMeaning(Meaning):
         return self._in_v8(run, "method", name, owner, *arguments)
 
     def _change(self, run: MapInterpreter, owner: Symbol, name: str, arguments: list[Symbol]) -> Symbol:
-        """A method that changes its receiver. Its result goes into the plan only if it is used."""
+        """Call a method that changes its receiver, such as `push`. Its result is computed only if used."""
         self._check_can_change(owner)
         if isinstance(owner, list) and name == "push":
             owner += self.array(run, *arguments)
@@ -442,7 +462,7 @@ class MapMeaning(Meaning):
 
 
 def _is_carried(run: MapInterpreter, symbol: Symbol) -> bool:
-    """Whether it stands for whatever an earlier pass of a loop has left in a variable."""
+    """Whether it is a value from a loop's previous pass, as `total` is in `total += item`."""
     return isinstance(symbol, Variable) and symbol not in run.open_loops
 
 

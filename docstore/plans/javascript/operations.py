@@ -1,7 +1,8 @@
-"""The calls in a JavaScript plan, on values in the form that `javascript/values.py` describes.
+"""The functions that a JavaScript plan calls when it runs. `javascript/values.py` describes their values.
 
-V8 makes each `Operation`, once for each distinct input. The plain functions only look at a value's type. A
-value that one of them does not know raises `Declined`, which sends those documents to V8 whole.
+An `Operation` is a call that V8 makes, once for each distinct input. The other functions are simple enough for
+Python. Any of them may raise `Declined` for a value that it cannot be sure of, and the row engine then maps
+those documents.
 """
 
 import json
@@ -72,7 +73,7 @@ class Operation:
 
     @property
     def cost(self) -> float:
-        """Of one call, in calls of a quick Python function."""
+        """How long one call takes, where a call of a quick Python function is 1."""
         return 6 if self.kind in ("helper", "map") else 0.5 if (self.kind, self.names) in _SHORTCUTS else 2
 
     def __call__(self, *arguments: Any) -> Any:
@@ -109,6 +110,7 @@ class Operation:
 
 
 def _refuse_equal_objects(columns: list[list[Any]]) -> None:
+    """Decline if a call gets two equal objects. In the map they may have been one, but V8 gets two copies."""
     def objects(value: Any) -> Iterator[str]:
         if type(value) not in PRIMITIVES:
             yield repr(value)
@@ -154,7 +156,7 @@ def _equals(left: Any, right: Any) -> Any:
 
 
 def _strictly_equals(left: Any, right: Any) -> Any:
-    """An object is never a primitive."""
+    """`left === right`, unless both are objects."""
     kinds = {TYPEOF.get(type(left), type(left)), TYPEOF.get(type(right), type(right))}
     if type(left) not in PRIMITIVES and type(right) not in PRIMITIVES:
         return NotImplemented
@@ -186,7 +188,7 @@ def is_null(value: Any) -> bool:
 
 
 def as_field(value: Any) -> Any:
-    """The value as an object literal holds it. Only a stored document remembers that it was an int32."""
+    """The value as a field of an object literal, where an int32 becomes a double."""
     return float(value) if type(value) is int else value
 
 
@@ -227,7 +229,7 @@ def listing_order(name: str) -> int:
 
 
 def are_ordinary_names(names: Collection[Any]) -> bool:
-    """Whether BSON holds them as they are, and none is one that every object seems to have."""
+    """Whether all are texts with no NUL or leading "$", and none is inherited, as "toString" is."""
     if not {str}.issuperset(map(type, names)) or not INHERITED_NAMES.isdisjoint(names):
         return False
     joined = "\0".join(["", *names])
@@ -273,7 +275,7 @@ def addend(value: Any) -> float:
 
 
 def listed_names(names: str) -> list[str]:
-    """A document's field names, from the column that has them with a zero between each two."""
+    """A document's field names, which their column holds as one text, joined by NUL."""
     return names.split("\0") if names else []
 
 

@@ -1,8 +1,11 @@
-"""A reduce function as a fold: what each JavaScript operation means to Python's prover.
+"""Proves that a JavaScript reduce is a fold, by having Python's prover read its translation.
 
-An operation becomes the Python one that agrees with it on ordinary values. So `v.n || 0` is read as `v["n"]`,
-and `v == null` as false. Each such shortcut leaves a note, and `folds.py` turns the notes into checks that
-keep other values out.
+Each operation is read as the Python one that agrees with it on ordinary values. So `v.n || 0` is read as
+`v["n"]`, and `v == null` as false. Each such shortcut is recorded in `Notes`, which `folds.py` turns into
+checks that keep other values out.
+
+A term is *finished* if it depends on the values only through loops that have ended, as `sum` does after its
+loop. A field is *derived* if it is computed from finished terms, as `sum / count` is.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -66,7 +69,7 @@ _LENGTH_TESTS = {
 
 
 def prove(code: JobCode) -> ScriptFold:
-    """Raises `Declined`, with the reason, if the code proves no fold.
+    """The fold that reduce computes. Raises `Declined`, with the reason, if none can be proven.
 
     Reduce may test what it has folded, as in `count > 0 ? sum / count : 0`, or whether it has only one value.
     It is then proven once for each outcome. All must give one fold, but a lone value may be returned."""
@@ -99,7 +102,7 @@ def prove(code: JobCode) -> ScriptFold:
 
 
 class _ReduceMeaning(Meaning):
-    """Beside the prover's own terms, it has these:
+    """The methods of `js` in a reduce. They build the prover's own terms, and these:
 
     | call | meaning |
     | --- | --- |
@@ -114,7 +117,7 @@ class _ReduceMeaning(Meaning):
         self.outcomes: dict[Expression, bool] = {}
         self.notes = Notes()
         self.skips_branches = False  # Whether a test was answered as ordinary values would answer it.
-        self.unread: set[int] = set()  # The places where a variable is read that no path has come to.
+        self.unread: set[int] = set()  # The reads of variables, by number, that no run has reached.
         self._noted: list[tuple[Expression, str]] = []
         self._containers: set[Expression] = set()  # Terms that are read as a document or an array.
         self._source_of_name: dict[Expression, Expression] = {}
@@ -130,7 +133,7 @@ class _ReduceMeaning(Meaning):
         return value
 
     def number(self, run: Any, value: Constant) -> Symbol:
-        """The prover knows that a sum may start from an int 0."""
+        """A number literal. Zero becomes the int 0, which is what the prover expects a sum to start from."""
         return _ZERO if value == Constant(0.0) else value
 
     def given(self, run: ReduceInterpreter, name: Constant) -> Symbol:
@@ -157,9 +160,11 @@ class _ReduceMeaning(Meaning):
     def _drop_derived(
         self, run: ReduceInterpreter, result: Symbol, derived: list[Expression], kept: set[Expression]
     ) -> bool:
-        """Move the fields that are not folded to `derived`, and tell whether all of the result is so."""
+        """Remove the derived fields from `result`, and tell whether nothing else is left of it.
+
+        Their terms are added to `derived`, and those of the folded fields to `kept`."""
         if isinstance(result, Container) and result.entries:
-            # Reduce will meet such a field again, where a loop over names or an untaken branch would keep it.
+            # A derived field is in reduce's own output, so it is safe only if the next call overwrites it.
             is_first = root_and_path(result.contents)[0] == FIRST and not any(
                 map(_is_finished, self.outcomes)
             )
@@ -176,7 +181,7 @@ class _ReduceMeaning(Meaning):
         return is_derived
 
     def _term(self, run: ReduceInterpreter, symbol: Symbol) -> Expression:
-        """An operand, which has to be a number or a text."""
+        """The term for an operand of arithmetic. Raises `NotAFold` unless it could be a number or a text."""
         if is_call(symbol, "entry"):
             return symbol.arguments[0]  # type: ignore[no-any-return]
         is_odd = isinstance(symbol, Constant) and type(symbol.value) not in (int, float, str)
@@ -245,6 +250,7 @@ class _ReduceMeaning(Meaning):
         return call("+" if name == "+" else "derived", *terms)
 
     def _on_length(self, length: Length, sign: str, other: Symbol) -> Symbol:
+        """An operator on `values.length`. A fold may only subtract 1, or ask whether there is one value."""
         if (sign, other) == ("-", _ONE) and length.known == 1:
             return _LAST_POSITION
         answers = _LENGTH_TESTS.get((sign, other.value)) if isinstance(other, Constant) else None
@@ -255,7 +261,7 @@ class _ReduceMeaning(Meaning):
         )
 
     def _equals(self, run: ReduceInterpreter, sign: str, value: Symbol, other: Symbol) -> Symbol:
-        """Only a test for null or undefined is followed."""
+        """`==` or `===`. A fold may only compare with null or undefined, which ordinary values are not."""
         if is_call(other, "typeof"):
             value, other = other, value
         if is_call(value, "typeof") and other == Constant("undefined"):
@@ -271,6 +277,7 @@ class _ReduceMeaning(Meaning):
         return call("not", value.arguments[1]) if is_absence else _FALSE
 
     def _has(self, run: ReduceInterpreter, owner: Symbol, name: Symbol) -> Symbol:
+        """`name in owner`, or `owner.hasOwnProperty(name)`."""
         if isinstance(owner, list) and self.get(run, owner, name) is not None:
             return _TRUE
         if not run.is_loop_item(name):
@@ -305,7 +312,7 @@ class _ReduceMeaning(Meaning):
         return made
 
     def _name(self, run: ReduceInterpreter, owner: Symbol, name: Symbol) -> Symbol:
-        """The name as Python would write it. Only a list, or part of a value, can have positions."""
+        """A member's name as Python's subscript: 0 for `0.0`, and -1 for `values.length - 1`."""
         position, text = whole_number(name), text_of(name)
         if position is not None and position >= 0 and getattr(owner, "kind", None) is not dict:
             return Constant(position)
@@ -414,7 +421,7 @@ class _ReduceMeaning(Meaning):
         raise Unsupported(f"calls {name}")
 
     def _converted(self, run: ReduceInterpreter, value: Symbol, word: str) -> Expression:
-        """A conversion that leaves a number of the right kind as it is."""
+        """Read `Number(x)` or `parseInt(x)` as `x`, and note that this holds only for some numbers."""
         term = self._term(run, value)
         if isinstance(term, Constant) and whole_number(term) is None:
             raise NotAFold
@@ -467,7 +474,7 @@ class _ReduceMeaning(Meaning):
 
 
 def _is_worked_out_from(is_source: Callable[[Expression], bool], term: Symbol) -> bool:
-    """Whether it depends only on constants, the key and such sources."""
+    """Whether the term depends only on constants, the key, and terms that `is_source` accepts."""
     if is_call(term, "derived", "[]", "new", "patch"):
         return all(_is_worked_out_from(is_source, it) for it in term.arguments)
     return isinstance(term, Constant) or term == _KEY or (isinstance(term, Expression) and is_source(term))
@@ -479,13 +486,16 @@ def _is_finished(term: Symbol) -> bool:
 
 
 def _are_finished(operands: Sequence[Symbol]) -> bool:
+    """Whether some are finished, and the others are constants."""
     return any(map(_is_finished, operands)) and all(
         _is_finished(it) or isinstance(it, Constant) for it in operands
     )
 
 
 def _paths_in(term: Expression, loops: Any, seen: set[Expression]) -> Iterator[ValuePath]:
-    """The parts of the values that a term is made of, also by way of a loop's variables."""
+    """The paths of the values that a term reads, directly or through a loop's variables.
+
+    For `v.stats.n`, they are `()`, `("stats",)` and `("stats", "n")`."""
     root, names = root_and_path(term)
     path = tuple(name.value if isinstance(name, Constant) else None for name in names)
     if root in (FIRST, NEXT, LAST):

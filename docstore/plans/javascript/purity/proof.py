@@ -80,7 +80,7 @@ class _Proof:
             self._check_lasting_pattern(node, node.regex["flags"])
 
     def _is_own_this(self, node: Node) -> bool:
-        """Whether it is the `this` of a function that only the engine calls, and so not the global object."""
+        """Whether this `this` belongs to a phase that only docstore calls. Any other may be the global object."""
         code = self.code
         function = code.function_of(node, ("FunctionExpression", "FunctionDeclaration"))
         routes: dict[Node, list[Node]] = {tree: [] for tree in code.phases.values()}
@@ -92,6 +92,7 @@ class _Proof:
         return reads <= {name for names in routes.values() for name in names}
 
     def _check_lasting_pattern(self, node: Node, flags: str) -> None:
+        """Refuse a regular expression from set-up whose `lastIndex` could carry over to the next call."""
         steps = any(
             call.name in (".test", ".exec") and not call.callee.object.regex for call in self.calls.values()
         )
@@ -151,6 +152,7 @@ class _Proof:
         return bool(values) and all(value.type in FUNCTIONS for value in values)
 
     def _is_truthy(self, node: Node) -> bool:
+        """Whether the expression is surely truthy, as the argument of `ISODate(day + "T00:00Z")` is."""
         code = self.code
         for value in map(code.resolve, code.variables[node].values if node.name else [node]):
             texts = [value.left.value, value.right.value] if value.operator == "+" and value.left else []
@@ -161,6 +163,7 @@ class _Proof:
         return not code.built_in(node) and node.type != "SpreadElement"
 
     def _check_name(self, name: Node, variable: Binding) -> None:
+        """Check one use of a name: a built-in must be known, and no variable may carry state between calls."""
         code = self.code
         if code.built_in(name):
             whole = name
@@ -204,6 +207,7 @@ class _Proof:
         return False
 
     def _sets(self, node: Node, variable: Binding) -> bool:
+        """Whether running the node surely assigns to the variable."""
         if node.operator == "=" and self._names(node.left, variable):
             return True
         branches = [node.consequent, node.alternate] if node.type == "IfStatement" else [None]

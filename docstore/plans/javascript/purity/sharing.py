@@ -23,7 +23,9 @@ _CHOOSING = ("=", "||=", "&&=", "??=")
 
 
 class Sharing:
-    """The levels of a job's variables, raised until no assignment raises any further."""
+    """Gives the `level` of sharing of any expression in a job.
+
+    Every variable starts as OWN, and takes the highest level assigned to it, until nothing changes."""
 
     def __init__(self, code: JobCode, calls_made: dict[Node, CallSite]) -> None:
         self._program, self._calls = code, calls_made
@@ -65,6 +67,7 @@ class Sharing:
         return []
 
     def _is_only_inspected(self, literal: Node) -> bool:
+        """Whether an object or array literal goes straight to `emit`, which copies it."""
         user = next(it for it in self._program.ancestors(literal) if it.type not in _HOLDERS)
         return user in self._calls and self._calls[user].name == "emit"
 

@@ -1,4 +1,4 @@
-"""Recognising usual ways of writing a counting loop or a default, which the translator has one form for."""
+"""Recognises the usual spellings of a counting loop and of a default value, so that each has one translation."""
 
 from typing import NamedTuple
 
@@ -16,7 +16,9 @@ class Count(NamedTuple):
 
 
 def read_count(code: JobCode, loop: Node) -> Count | None:
-    """None unless only the loop's own header moves the counter, and nothing moves its end."""
+    """Read a loop such as `for (var i = 0; i < n; i++)` as a range.
+
+    Gives None for any other loop, and for one whose body could change `i` or `n`."""
     test, step = loop.test, loop.update and _step(loop.update)
     if not (step and test and test.type == "BinaryExpression" and test.left.type == "Identifier"):
         return None
@@ -84,16 +86,17 @@ def _is_one(node: Node) -> bool:
 
 
 def _plus_one(end: Node) -> Node:
+    """The tree of `end - -1`, which unlike `end + 1` never joins texts. `a.length - 1` gives `a.length`."""
     if end.operator == "-" and end.left and end.left.key_name == "length" and _is_one(end.right):
         return end.left  # type: ignore[no-any-return]
     return Node(type="BinaryExpression", operator="-", left=end, right=Node(type="Literal", value=-1))
 
 
 def as_default(node: Node, is_in_fold: bool) -> Node:
-    """`x ? x : 0` as `x || 0`, which has no second path. Any other node is left as it is.
+    """Rewrite `x ? x : 0` as `x || 0`, which needs no branch. Any other node is returned as it is.
 
-    Of the values that a fold takes, these too mean `x || 0`: `x ?? 0`, `x == null ? 0 : x` and the `x` in
-    `if (x) total += x`."""
+    In a reduce, it also rewrites `x ?? 0`, `x == null ? 0 : x` and `if (x) total += x`. They differ from
+    `x || 0` only on values that a fold's checks refuse."""
     if node.type == "ConditionalExpression" and is_same_read(node.test, node.consequent):
         return _either(node.test, node.alternate)
     if not is_in_fold:

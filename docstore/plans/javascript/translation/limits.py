@@ -9,6 +9,7 @@ _MATCH_PROPERTIES = ("index", "input", "groups", "indices")  # Columns hold a ma
 
 
 def check_strict_mode(code: JobCode) -> None:
+    """Refuse strict code that sets an undeclared variable. It would throw, and its translation would not."""
     is_strict = any(node.directive == "use strict" for node in code.nodes)
     if is_strict and any(it.is_undeclared and it.writes for it in code.variables.values()):
         raise Unsupported("may set an undeclared variable in strict code")
@@ -36,7 +37,7 @@ def only_declares(code: JobCode, reads: list[Node]) -> bool:
 
 
 def is_self_contained(code: JobCode, function: Node) -> bool:
-    """Whether its text alone is the same function: it uses only its variables, built-ins and scope data."""
+    """Whether V8 can run a helper from its text alone: it uses only its variables, built-ins and scope data."""
     nodes = set(function.walk())
     if function in code.phases.values() or code.parents[function].method:
         return False

@@ -43,9 +43,11 @@ _TAKE_ONE_ARGUMENT = ("Boolean", "Number", "String", "parseFloat")
 
 
 def translate(code: JobCode, phase: str, js: object, reads: set[int] | None = None) -> FunctionType:
-    """A function that returns `js.finish(result)`, where `this` is `js.begin(arguments)`.
+    """Translate one phase into a Python function. Raises `Unsupported` if it is outside the subset.
 
-    If `reads` is given, each read of a variable calls `js.read` with a number, which is added to it."""
+    The function gets its `this` from `js.begin(arguments)`, and returns `js.finish(result)`. If `reads` is
+    given, each read of a variable gets a number, which is added to that set and passed to `js.read`. The
+    caller can then tell which reads the interpreter never reached."""
     module = ast.fix_missing_locations(ast.Module([_Translator(code, phase, reads).entry()], []))
     namespace: dict[str, Any] = {"js": js}
     exec(compile(module, "<JavaScript>", "exec"), namespace)  # It only defines the function.
@@ -87,13 +89,16 @@ class _Translator:
         return f"v{next(self._numbers)}"
 
     def _home(self, variable: Binding) -> Node | None:
-        """The function that holds it. Each call sets an undeclared one first, so it too can be a local."""
+        """The function that the variable is local to. None stands for the outermost Python function.
+
+        An undeclared variable can be a local too, as the purity proof shows that each call sets it first."""
         if not variable.is_undeclared:
             return variable.owner
         users = {self._code.function_of(it) for it in (*variable.reads, *variable.writes)}
         return users.pop() if len(users) == 1 else None
 
     def _name(self, identifier: Node) -> str:
+        """A variable's Python name. A `var` is set to undefined at the top of its function."""
         variable = self._code.variables[identifier]
         name = self._names.setdefault(variable, self._new_name())
         homes = [frame for frame in self._frames if frame.node is self._home(variable)]
@@ -143,7 +148,7 @@ class _Translator:
         return ast.NamedExpr(_store(name), value), _load(name)
 
     def _function(self, node: Node) -> ast.expr:
-        """Its definition goes to the top of the enclosing function, as JavaScript's declarations do."""
+        """Translate a nested function, and give an expression for it. Its `def` is hoisted, as in JavaScript."""
         name, outer = self._names.setdefault(node, self._new_name()), (self._frames, self._allowed_jumps)
         self._frames, self._allowed_jumps = [*self._frames, frame := _Frame(node)], ()
         names = [self._new_name() for _ in node.params]
@@ -171,7 +176,7 @@ class _Translator:
         ]
 
     def _defined(self, node: Node) -> ast.expr:
-        """A function that needs nothing from around it comes with its text, so that V8 can run it alone."""
+        """An expression for a translated function. A self-contained one carries its text, for V8 to run."""
         function = _load(self._names[node])
         if self._phase == "reduce" or not is_self_contained(self._code, node):
             return function
@@ -256,6 +261,7 @@ class _Translator:
         self._allowed_jumps = outer
 
     def _loop(self, node: Node) -> list[ast.stmt]:
+        """`for...in`, `for...of` and counting loops become a `for`. Any other loop becomes a `while`."""
         for inner in node.body.walk():  # Python would share one variable among the passes' functions.
             if inner.type in FUNCTIONS and not (self._code.parents[inner].callee or Node()).key_name:
                 raise Unsupported("makes a function inside a loop")
@@ -465,6 +471,7 @@ def _list(items: list[ast.expr]) -> ast.expr:
 
 
 def _last(items: list[ast.expr]) -> ast.expr:
+    """`[a, b][-1]`, which is Python for JavaScript's `(a, b)`."""
     return ast.Subscript(_list(items), _constant(-1), ast.Load())
 
 
@@ -481,7 +488,7 @@ def _assign(name: str, value: ast.expr) -> ast.stmt:
 
 
 def _define(name: str, parameters: list[str], body: list[ast.stmt]) -> ast.FunctionDef:
-    """The template has whatever other fields this version of Python wants."""
+    """A `def`. It starts from parsed text, as the fields of `ast.FunctionDef` differ between Pythons."""
     definition = ast.parse("def template(): pass").body[0]
     assert isinstance(definition, ast.FunctionDef)
     definition.name, definition.args.args, definition.body = name, list(map(ast.arg, parameters)), body
