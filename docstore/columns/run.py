@@ -20,7 +20,7 @@ from docstore.columns.ordering import sorted_rows
 from docstore.columns.reducing.aggregates import aggregate, ignores_order
 from docstore.columns.reducing.grouping import Grouping, bson_ranks, may_have_twins, stored_keys
 from docstore.plans.folds import Fold
-from docstore.plans.javascript.folds import Only
+from docstore.plans.javascript.folds import GuardedFold
 from docstore.plans.plan import Declined, Field, Path, Plan
 from docstore.values import codec
 from docstore.values.codec import Document
@@ -116,7 +116,7 @@ def group(emitted: Emitted, fold: Fold | None, as_stored: Callable[[Any], Any]) 
     if results is None and ordered.owners:
         return group(emitted, None, as_stored)
     if results:
-        needs_reduce = isinstance(fold, Only) and fold.needs_reduce
+        needs_reduce = isinstance(fold, GuardedFold) and fold.needs_reduce
         values = ([result] for result in results()) if needs_reduce else results()
         return KeyedValues(keys.take(grouping.firsts()), values, not needs_reduce)
 

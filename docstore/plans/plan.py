@@ -46,10 +46,12 @@ class Constant:
 
 @dataclass(frozen=True)
 class Field:
-    """A document's value at a path. `may_lack` says which absences give MISSING, where others decline."""
+    """A document's value at a path. `may_lack` says which absences give MISSING, where others decline.
+
+    "last" is Python's `this.a.get("b")`, and "member" is JavaScript's `this.a.b`. Both need an `a`."""
 
     path: Path
-    may_lack: Literal["nothing", "last", "any"] = "nothing"
+    may_lack: Literal["nothing", "last", "member", "any"] = "nothing"
 
     def paths(self) -> list[Path]:
         """Its own path, then that of any field that would hide the `get` method which reads it."""

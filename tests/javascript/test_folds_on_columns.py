@@ -2,6 +2,7 @@
 
 import random
 
+import pytest
 from bson import Int64
 
 import docstore
@@ -58,3 +59,40 @@ def test_a_key_with_many_values_is_reduced_some_at_a_time(memory_db):
     memory_db.c.insert_many({"v": "x" if n == 21_000 else Int64(1)} for n in range(21_003))
     result = memory_db.c.mapReduce(MAPS[0], as_reduce("return Array.sum(vs)"), engine="columns")
     assert result.results == [{"_id": None, "value": "21000x11"}]
+
+
+def by_name(start, step):
+    return as_reduce(f"var r = {start}; vs.forEach((v) => {{ for (var f in v) {step} }}); return r")
+
+
+@pytest.mark.parametrize("options", [{"engine": "columns"}, {"engine": "rows", "batchSize": 2}])
+@pytest.mark.parametrize(
+    ("start", "step", "emitted", "expected"),
+    [
+        ("{a: 0}", "r[f] += parseInt(v[f])", "1.5", 4.0),
+        ("{a: 0}", "r[f] = parseInt(r[f] + v[f])", "1.5", 4.0),
+        ("{}", "r[f] = true", "1", True),
+        ("{}", "r[f] = 1", "true", 1.0),
+    ],
+)
+def test_a_loop_over_names_keeps_its_conversions(memory_db, options, start, step, emitted, expected):
+    memory_db.c.insert_many({} for _ in range(4))
+    result = memory_db.c.mapReduce(f"emit(0, {{a: {emitted}}})", by_name(start, step), **options)
+    assert repr(result.results[0]["value"]) == repr({"a": expected})
+
+
+def test_longs_are_combined_in_a_loop_over_names(memory_db):
+    memory_db.c.insert_many({} for _ in range(4))
+    reduce = by_name("{a: 0}", "r[f] += v[f]")
+    result = memory_db.c.mapReduce("emit(0, {a: NumberLong(2)})", reduce, engine="rows", batchSize=2)
+    assert (result.results[0]["value"], result.plan.combine) == ({"a": 8.0}, True)
+
+
+def test_a_large_int_from_python_is_a_long_to_reduce(memory_db):
+    memory_db.c.insert_many({"_id": n} for n in range(2))
+    result = memory_db.c.mapReduce(
+        lambda this, emit: emit(this._id, this._id + 2**53),
+        as_reduce("return Array.sum(vs)"),
+        engine="columns",
+    )
+    assert [row["value"] for row in result] == [2**53, 2**53 + 1]

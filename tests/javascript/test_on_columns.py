@@ -124,6 +124,7 @@ def test_the_languages_mix(zone):
         ("emit(Math.random() < 2, 1)", "calls Math.random"),
         ("emit(seen++, 1)", "changes seen"),
         ("emit(0, this[this.page])", "a field whose name is computed"),
+        ("emit(this.nobody.name, 1)", "'nobody' is missing or is not an object"),
         ("emit(this.date == this.date, 1)", "compares objects"),
         ("emit('' + {a: this.status}, 1)", "turned into text"),
         ("emit(this.page.match(/\\//).index + this.bytes, 1)", "the index of a match"),
@@ -138,6 +139,12 @@ def test_the_languages_mix(zone):
 def test_what_columns_cannot_be_sure_of_is_left_to_v8(hits, body, reason):
     with pytest.raises(docstore.MapReduceError, match=reason):
         hits.mapReduce(as_map(body), SUM, scope={"seen": 0}, engine="columns")
+
+
+def test_a_field_named_get_hides_nothing(memory_db):
+    memory_db.c.insert_one({"hits": {"get": 3, "post": 1}})
+    result = on_both_engines(memory_db.c, as_map("emit(this.hits.get, this.hits.post)"), SUM)
+    assert list(result) == [{"_id": 3.0, "value": 1.0}]
 
 
 def test_a_job_s_text_never_becomes_python(hits):

@@ -238,6 +238,8 @@ def _without_markers(column: Column, field: Field) -> Column:
     column, name = column.dictionary(), ".".join(field.path)
     if Unreached in column.kinds and any(value is Unreached.BLOCKED for value in column.values):
         raise Declined(f"in some documents the path {name!r} leads through an array: loop over that in map")
+    if field.may_lack == "member" and Unreached in column.kinds:
+        raise Declined(f"in some documents {'.'.join(field.path[:-1])!r} is missing or is not an object")
     if field.may_lack == "nothing" or (field.may_lack == "last" and Unreached in column.kinds):
         raise Declined(f"some documents lack the field {name!r}: read it with get, or leave them out")
     return Dictionary(column.codes, [MISSING if type(it) is Unreached else it for it in column.values])

@@ -34,7 +34,7 @@ from docstore.columns.reducing.javascript import allows, as_whole
 from docstore.columns.reducing.sums import sum_numbers
 from docstore.plans import folds
 from docstore.plans.folds import Fold
-from docstore.plans.javascript.folds import ORDERED, Only
+from docstore.plans.javascript.folds import ORDERED, GuardedFold
 from docstore.plans.plan import Declined
 
 GROUPS_AT_ONCE = 10_000
@@ -75,7 +75,7 @@ def ignores_order(fold: Fold | None, values: Column) -> bool:
             return all(possible_kinds(leaf) <= {int, str, datetime} for leaf in leaves(values))
         case folds.ByField(fields=fields, others="dropped" | "refused"):
             return all(ignores_order(inner, values) for _, inner in fields)
-        case folds.EachField(fold=inner) | Only(fold=inner):
+        case folds.EachField(fold=inner) | GuardedFold(fold=inner):
             return ignores_order(inner, values)
     return False
 
@@ -90,7 +90,7 @@ def _either(fold: folds.Either, input: _FoldInput) -> Results | None:
     return next((_aggregate(one, input) for one in fold.folds if one.accepts(first)), None)
 
 
-def _only(fold: Only, input: _FoldInput) -> Results | None:
+def _guarded(fold: GuardedFold, input: _FoldInput) -> Results | None:
     if isinstance(inner := fold.fold, folds.Extreme):
         keys = _keys_compared(inner, input)
         if keys is None or not keys.kinds <= ORDERED:
@@ -366,5 +366,5 @@ _AGGREGATES: dict[type, Callable[[Any, _FoldInput], Results | None]] = {
     folds.EachField: _each_field,
     folds.ByField: _named_fields,
     folds.Either: _either,
-    Only: _only,
+    GuardedFold: _guarded,
 }

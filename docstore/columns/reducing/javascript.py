@@ -19,22 +19,24 @@ from docstore.columns.forms.objects import SCALARS
 from docstore.columns.kernels.dates import operand
 from docstore.columns.kernels.javascript import has_negative_zero
 from docstore.javascript.values import holds_undefined
-from docstore.plans.javascript.folds import Only, are_plain_names
+from docstore.plans.javascript.folds import GuardedFold, are_plain_names
 from docstore.plans.javascript.operations import are_ordinary_names, is_index
 from docstore.values.types import Missing
 
 
-def allows(fold: Only, column: Column) -> bool:
-    """As `Only.allows`, for every row."""
+def allows(fold: GuardedFold, column: Column) -> bool:
+    """As `GuardedFold.allows`, for every row."""
     return all(_allows_part(fold, part) for part in _parts(column))
 
 
-def _allows_part(fold: Only, part: Column) -> bool:
+def _allows_part(fold: GuardedFold, part: Column) -> bool:
     if isinstance(part, Containers):
         return has_plain_names(part)
     if isinstance(part, Vector) and fold.constant is None:
+        if part.kind is int:
+            return all(map(fold.allows, part.bounds))
         return part.kind in fold.kinds and not (part.kind is float and has_negative_zero(part.data))
-    if fold.constant is None and possible_kinds(part) <= fold.kinds - {float}:
+    if fold.constant is None and possible_kinds(part) <= fold.kinds - {int, float}:
         return True
     return all(map(fold.allows, part.dictionary().values))
 

@@ -131,7 +131,7 @@ class JavaScript:
     def _collect(self, tally: Tally, combiner: Combiner) -> Groups:
         """Fetch what map has emitted, grouped by key.
 
-        V8 tells keys apart by their bytes, so it is first told which are equal, as 1 and NumberLong(1) are."""
+        V8 tells keys apart by their bytes, so it is first told which are equal, like 1 and NumberLong(1)."""
         status, keys = self._call("keys")
         tally.emit += int(status["emitted"])
         sort_keys = self._sort_keys_of(keys, status["undefinedInKeys"])

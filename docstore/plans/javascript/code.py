@@ -1,7 +1,7 @@
 """A job's syntax trees, with every name resolved to its variable.
 
-A *phase* is map, reduce or finalize. *Set-up* is code that runs once to make a function, as the outer function
-of `function () { var n = 2; return function () { ... } }()` does. Its variables outlast the calls.
+A *phase* is map, reduce or finalize. *Set-up* is code that runs once to make a function, such as the
+outer function in `function () { var n = 2; return function () { ... } }()`. Its variables outlast the calls.
 """
 
 from collections.abc import Iterator, Mapping

@@ -1,7 +1,7 @@
 """Calls that read only a date's day, hour or minute.
 
-V8 is called once for each distinct input, and nearly every date is distinct. `getMonth()` gives the same for a
-date as for its midnight, so the plan rounds the date down first, and V8 is called once for each day.
+V8 is called once for each distinct input, and nearly every date is distinct. `getMonth()` gives the same for
+a date as for its midnight, so the plan rounds the date down first, and V8 is called once for each day.
 """
 
 from collections.abc import Sequence

@@ -24,6 +24,7 @@ from docstore.plans.folds import Fold
 from docstore.plans.javascript.operations import are_ordinary_names, listing_order
 from docstore.plans.plan import Constant
 from docstore.plans.python.reduces.terms import NotAFold, root_and_path
+from docstore.values.types import INT32
 
 ValuePath = tuple[str | int | None, ...]
 """The path to a part of an emitted value, such as `("stats", "n")`. None stands for every field."""
@@ -64,11 +65,11 @@ class Notes:
 
 
 @dataclass(frozen=True)
-class Only(Fold):
+class GuardedFold(Fold):
     """A `fold` that accepts a value only if each scalar in it is of one of the `kinds`.
 
-    It also refuses NaN, the infinities, -0 and field names that V8 would reorder. If `constant` is given, each
-    scalar must equal it. A minimum or a maximum must compare floats or dates."""
+    It also refuses NaN, the infinities, -0, ints beyond 32 bits, and names that V8 would reorder. If
+    `constant` is given, each scalar must equal it. A minimum or a maximum must compare floats or dates."""
 
     fold: Fold
     kinds: frozenset[type]
@@ -89,7 +90,9 @@ class Only(Fold):
             return all(map(self.allows, value))
         if type(value) is float and (not math.isfinite(value) or repr(value) == "-0.0"):
             return False
-        return type(value) in self.kinds and (self.constant is None or value == self.constant.value)
+        if type(value) is int and value not in INT32:  # V8 would get it as a NumberLong.
+            return False
+        return type(value) in self.kinds and (self.constant is None or self.constant == Constant(value))
 
     def __str__(self) -> str:
         return str(self.fold)
@@ -105,10 +108,11 @@ def are_plain_names(names: Collection[Any]) -> bool:
 @dataclass(frozen=True)
 class ScriptFold:
     """A proven reduce: the `aggregate` that can replace it, and the `checks` that V8 makes to combine."""
-    aggregate: Only
+
+    aggregate: GuardedFold
     checks: tuple[Check, ...]
 
-    def without_dates(self) -> Only:
+    def without_dates(self) -> GuardedFold:
         """The aggregate, refusing dates. It is for jobs where V8 would round them or change their zone."""
         return replace(self.aggregate, kinds=self.aggregate.kinds - {datetime})
 
@@ -117,10 +121,10 @@ def with_checks(fold: Fold, notes: Notes) -> ScriptFold:
     """Add both guards to a fold. Raises `NotAFold` if no guard makes the noted shortcuts safe."""
     checks: list[Check] = []
     exact = _restrict(fold, (), notes, checks, stays_int=False)
-    is_scalar = isinstance(exact, Only) and isinstance(exact.fold, folds.Sum | folds.Extreme)
+    is_scalar = isinstance(exact, GuardedFold) and isinstance(exact.fold, folds.Sum | folds.Extreme)
     is_exact = not notes.returns_lone_value or (is_scalar and not notes.gives_more)
     kinds = _UNCHANGED | {int} if is_exact else frozenset()
-    return ScriptFold(Only(exact, kinds, needs_reduce=notes.gives_more), tuple(checks))
+    return ScriptFold(GuardedFold(exact, kinds, needs_reduce=notes.gives_more), tuple(dict.fromkeys(checks)))
 
 
 def _restrict(fold: Fold, path: ValuePath, notes: Notes, checks: list[Check], stays_int: bool) -> Fold:
@@ -137,17 +141,17 @@ def _restrict(fold: Fold, path: ValuePath, notes: Notes, checks: list[Check], st
                 raise NotAFold
             checks.append((path, "array" if is_list else "document", None))
             keeps = fold.others != "dropped"
-            if is_looped := fold.others == "refused" and fold.takes == folds.DICTS:  # By `for...in`.
-                checks.append((path, "names among", [name for name, _ in fields]))
-                checks.append(((*path, None), "number", None))
-                if not all(inner == folds.Sum(0.0) for _, inner in fields):
+            # With `for (name in value)`, the notes and the checks are of whichever fields a value has.
+            if is_looped := fold.others == "refused" and fold.takes == folds.DICTS:
+                checks.append((path, "names among", tuple(name for name, _ in fields)))
+                if any(it != folds.Sum(0.0) or (*path, name) in notes.words for name, it in fields):
                     raise NotAFold
             own = [
-                (name, _restrict(it, (*path, name), notes, [] if is_looped else checks, keeps))
+                (name, _restrict(it, (*path, None if is_looped else name), notes, checks, keeps))
                 for name, it in fields
             ]
             whole = replace(fold, fields=tuple(own), takes=frozenset({list if is_list else dict}))
-            return Only(whole, _UNCHANGED) if keeps else whole
+            return GuardedFold(whole, _UNCHANGED) if keeps else whole
         case folds.ByKey(inner):
             checks.append((path, "dictionary", None))
             of_entries = _restrict(inner, (*path, None), notes, checks, stays_int=True)
@@ -157,28 +161,31 @@ def _restrict(fold: Fold, path: ValuePath, notes: Notes, checks: list[Check], st
     match fold:
         case folds.Sum(start) if words <= _ZERO_GUARDS | {"zero is absent", "to number", "to whole"}:
             may_lack = start is not None and words - {"to whole"} == {"first or 0", "later or 0"}
-            word = (
-                "number" if is_strict or "to number" in words else "optional addend" if may_lack else "addend"
-            )
+            needs_number = notes.tests_for_null or "to number" in words or (None in path and words)
+            word = "number" if needs_number else "optional addend" if may_lack else "addend"
             checks.append((path, "whole number" if "to whole" in words else word, None))
             kinds = frozenset[type]({float} if stays_int else {float, int})
-            return Only(folds.Sum(0.0), frozenset() if "to whole" in words else kinds)
+            return GuardedFold(folds.Sum(0.0), frozenset() if "to whole" in words else kinds)
         case folds.Extreme() if words <= {"to number"} | (set() if fold.key else _ZERO_GUARDS):
             checks += _ordering_checks(fold, path)
             if fold.key is not None:
                 checks += [(path, "ordered" if words else "present", None)] if words or is_strict else []
             is_compared = fold.key is None or bool(words)
             kinds = _UNCHANGED - ({NoneType} if is_strict else set())
-            return Only(fold, frozenset({float} if words else {float, datetime}) if is_compared else kinds)
+            return GuardedFold(
+                fold, frozenset({float} if words else {float, datetime}) if is_compared else kinds
+            )
         case folds.Pick() if len(words) == 1 and (word := min(words)) in _CONSTANTS:
             checks.append((path, "equal to", _CONSTANTS[word]))
-            return Only(fold, _UNCHANGED, Constant(_CONSTANTS[word]))
+            return GuardedFold(fold, _UNCHANGED, Constant(_CONSTANTS[word]))
         case folds.Pick() if words.isdisjoint({"to number", "to whole", *_CONSTANTS}):
             checks += [(path, "truthy", None)] if words else [(path, "present", None)] if is_strict else []
-            return Only(fold, frozenset() if words else _UNCHANGED - ({NoneType} if is_strict else set()))
+            return GuardedFold(
+                fold, frozenset() if words else _UNCHANGED - ({NoneType} if is_strict else set())
+            )
         case folds.Concatenation(kind) if words <= {"or text" if kind is str else "or container"}:
             checks.append((path, "text" if kind is str else "list", None))
-            return Only(replace(fold, takes=frozenset({str if kind is str else list})), _UNCHANGED)
+            return GuardedFold(replace(fold, takes=frozenset({str if kind is str else list})), _UNCHANGED)
     raise NotAFold
 
 

@@ -105,7 +105,7 @@ class MapMeaning(Meaning):
         raise Unsupported("has a helper that cannot be translated")
 
     def invoke(self, run: Any, function: Symbol, arguments: list[Symbol]) -> Symbol:
-        """Call a helper: inline it if it can be translated, or else have V8 run it if it is self-contained."""
+        """Call a helper: inline it if it can be translated. Otherwise V8 runs it, if self-contained."""
         code = function.code if isinstance(function, FunctionSymbol) else None
         if code and code in self._left_to_v8:
             given = arguments[: code.co_argcount]
@@ -268,7 +268,7 @@ class MapMeaning(Meaning):
                 raise Unsupported("reads a field whose name is computed")
             return owner.changed[text] if text in owner.changed else Field((text,), "any")
         if isinstance(owner, Field) and text and text not in _PROPERTIES and not is_index(text):
-            return run.compute(Field((*owner.path, text), "last"))
+            return run.compute(Field((*owner.path, text), "member"))
         if text is not None and (entries := run.known_entries(owner)) is not None:
             return entries.get(name, UNDEFINED)
         if isinstance(owner, list) and not has_rest(owner) and (text == "length" or position is not None):

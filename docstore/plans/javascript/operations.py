@@ -1,8 +1,8 @@
 """The functions that a JavaScript plan calls when it runs. `javascript/values.py` describes their values.
 
-An `Operation` is a call that V8 makes, once for each distinct input. The other functions are simple enough for
-Python. Any of them may raise `Declined` for a value that it cannot be sure of, and the row engine then maps
-those documents.
+An `Operation` is a call that V8 makes, once for each distinct input. The other functions are simple enough
+for Python. Any of them may raise `Declined` for a value that it cannot be sure of, and the row engine then
+maps those documents.
 """
 
 import json
@@ -111,6 +111,7 @@ class Operation:
 
 def _refuse_equal_objects(columns: list[list[Any]]) -> None:
     """Decline if a call gets two equal objects. In the map they may have been one, but V8 gets two copies."""
+
     def objects(value: Any) -> Iterator[str]:
         if type(value) not in PRIMITIVES:
             yield repr(value)

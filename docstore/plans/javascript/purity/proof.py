@@ -80,7 +80,7 @@ class _Proof:
             self._check_lasting_pattern(node, node.regex["flags"])
 
     def _is_own_this(self, node: Node) -> bool:
-        """Whether this `this` belongs to a phase that only docstore calls. Any other may be the global object."""
+        """Whether `this` is in a phase that only docstore calls. Elsewhere it may be the global object."""
         code = self.code
         function = code.function_of(node, ("FunctionExpression", "FunctionDeclaration"))
         routes: dict[Node, list[Node]] = {tree: [] for tree in code.phases.values()}
@@ -163,7 +163,7 @@ class _Proof:
         return not code.built_in(node) and node.type != "SpreadElement"
 
     def _check_name(self, name: Node, variable: Binding) -> None:
-        """Check one use of a name: a built-in must be known, and no variable may carry state between calls."""
+        """Check one use of a name: a built-in must be known, and no variable may keep state."""
         code = self.code
         if code.built_in(name):
             whole = name

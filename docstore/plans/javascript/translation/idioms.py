@@ -1,4 +1,4 @@
-"""Recognises the usual spellings of a counting loop and of a default value, so that each has one translation."""
+"""Recognises the usual spellings of a counting loop and of a default, so that each has one translation."""
 
 from typing import NamedTuple
 

@@ -37,7 +37,7 @@ def only_declares(code: JobCode, reads: list[Node]) -> bool:
 
 
 def is_self_contained(code: JobCode, function: Node) -> bool:
-    """Whether V8 can run a helper from its text alone: it uses only its variables, built-ins and scope data."""
+    """Whether a helper can run from its text alone: it uses only its variables, built-ins and scope data."""
     nodes = set(function.walk())
     if function in code.phases.values() or code.parents[function].method:
         return False

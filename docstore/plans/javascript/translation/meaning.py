@@ -33,7 +33,8 @@ class _Js(SimpleNamespace):
 
 
 class Meaning:
-    """Each public method is what `js.name(...)` does when the interpreter meets it in a translated function."""
+    """Each public method is what `js.name(...)` does in a translated function."""
+
     def __init__(self) -> None:
         names = (name for name in dir(self) if not name.startswith("_"))
         self.js = _Js(**{name: Intrinsic(getattr(self, name)) for name in names})

@@ -148,7 +148,7 @@ class _Translator:
         return ast.NamedExpr(_store(name), value), _load(name)
 
     def _function(self, node: Node) -> ast.expr:
-        """Translate a nested function, and give an expression for it. Its `def` is hoisted, as in JavaScript."""
+        """Translate a nested function, and give an expression for it. Its `def` is hoisted."""
         name, outer = self._names.setdefault(node, self._new_name()), (self._frames, self._allowed_jumps)
         self._frames, self._allowed_jumps = [*self._frames, frame := _Frame(node)], ()
         names = [self._new_name() for _ in node.params]
