@@ -154,7 +154,7 @@ class Uses(Nodes, ABC):
         return union(found) | (OPAQUE if of_kind(owner, "library") else EMPTY)
 
     def _at(self, sequence: Node, index: Node) -> Value:
-        if index.kind == "literal" and type(index.value) is slice:
+        if _is_slice(index):
             return self.made("list", sequence.part())
         is_position = index.kind == "literal" and type(index.value) is int and index.value >= 0
         return sequence.part(index.value if is_position else ANY)
@@ -170,6 +170,8 @@ class Uses(Nodes, ABC):
     def set_item(self, owner: Value, index: Value, value: Value) -> None:
         self.lose(index | of_kind(owner, "instance"))
         self.refuse_if(is_unordered(of_kind(owner, "list")))
+        if any(map(_is_slice, index)):  # `items[:] = value` loops over the value.
+            self.lose(value)
         self.put(owner, keys_in(index), value)
         self.note(Effect("sets", owner, index))
 
@@ -220,3 +222,7 @@ class Uses(Nodes, ABC):
             self.note(Effect("changes", others - of_kind(others, "literal")))
         result = sets | lists | (self.binary(operation, others, right) if others else EMPTY)
         return result | (NUMBER if numbers and self.lose(right) else EMPTY)
+
+
+def _is_slice(index: Node) -> bool:
+    return index.kind == "literal" and type(index.value) is slice
