@@ -156,10 +156,14 @@ class Layout:
         return before if isinstance(before, str) and before.strip(" ") in ("|", "\t", ",", ";") else " "
 
     def _must_be_filled(self, place: int) -> bool:
-        """Whether the variable stands between spaces, where an empty value would look like padding."""
-        if self.has_gaps or not 0 < place < len(self.parts) - 1:
+        """Whether the variable stands between spaces, where an empty value would look like padding.
+
+        The last variable does so too, if a space and extra fields may follow it.
+        """
+        parts = [*self.parts, " "] if self._takes_extra else self.parts
+        if self.has_gaps or not 0 < place < len(parts) - 1:
             return False
-        before, variable, after = self.parts[place - 1 : place + 2]
+        before, variable, after = parts[place - 1 : place + 2]
         is_between = isinstance(before, str) and isinstance(after, str) and before[-1] == after[0] == " "
         return is_between and isinstance(variable, LogVariable) and variable.name not in _OFTEN_EMPTY
 
@@ -186,7 +190,11 @@ class Layout:
         return f"({variable.before_space or _WORDS})"
 
     def _shaped(self, shape: str, is_required: bool) -> str:
-        """No value is a dash, or nothing with escape=json. Two ways to match one would double the time."""
+        """The group for a variable with a known shape, such as a number.
+
+        Unless it is required, it also matches a dash or nothing, which is how servers write a missing value.
+        Each is added only if the shape lacks it, since two ways to match one text would double the time.
+        """
         if is_required:
             return f"({shape})"
         fits = re.compile(f"(?:{shape}) ").fullmatch

@@ -45,6 +45,13 @@ def test_two_spaces_and_further_fields_can_be_read_two_ways(loaded):
     assert hits == [{"status": 200, "one": "a", "two": "b", "extra": "c"}]
 
 
+@pytest.mark.parametrize(("last", "value"), [("status", 200), ("type", "200")])
+def test_two_spaces_before_the_last_field(loaded, last, value):
+    with pytest.warns(LoadWarning, match="line 3: the line does not fit"):
+        hits = loaded("access.log", "/a 200\n/a  200\n/a  200 x\n", log_format=f"$uri ${last}")
+    assert hits == [{"resource": "/a", last: value}] * 2
+
+
 def test_a_status_of_zero(loaded):
     assert loaded("a.log", "/a 0\n", log_format="$uri $status") == [{"resource": "/a", "status": 0}]
 
