@@ -5,9 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from bson import CodecOptions
 from pymongo import WriteConcern
-from pymongo.errors import (
-    InvalidName,
-)
+from pymongo.errors import InvalidName
 from pymongo.read_concern import ReadConcern
 
 from docstore import commands
@@ -23,6 +21,8 @@ from docstore.values.codec import Document
 
 if TYPE_CHECKING:
     from docstore.api.database import Database
+
+_READS = ("find", "count", "distinct", "aggregate")  # The commands that follow a collection's read concern.
 
 
 class CollectionBase(Configured):
@@ -86,6 +86,7 @@ class CollectionBase(Configured):
 
     def _find_plainly(self, filter: Fields, limit: int) -> Iterator[bytes]:
         """Run a `find` that has no option to check, which is quicker without a command."""
+        commands.check_read_level(self.read_concern.level)
         store, query = self._store, Query(self._plain(filter), limit=limit)
         if not is_on(store, self._namespace.db):
             return reads.find(store, self._namespace, query)
@@ -93,6 +94,8 @@ class CollectionBase(Configured):
         return profiled(store, self._namespace.db, command, lambda: reads.find(store, self._namespace, query))
 
     def _prepare(self, verb: str, session: Session, fields: Document) -> Document:
+        if verb in _READS and not in_transaction(session):
+            commands.check_read_level(self.read_concern.level)
         return in_session(
             self._plain({verb: self._namespace.name, **given(**fields)}), session, self._database.client
         )

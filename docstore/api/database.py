@@ -189,6 +189,8 @@ class Database(Configured):
 
     def aggregate(self, pipeline: Sequence[Fields], session: Session = None, **kwargs: Any) -> CommandCursor:
         """For a pipeline that needs no collection, such as one that starts with `$documents`."""
+        if not in_transaction(session):
+            commands.check_read_level(self.read_concern.level)
         options = given(batchSize=kwargs.pop("batchSize", None))
         fields = {"pipeline": validate_list("pipeline", pipeline), "cursor": options, **given(**kwargs)}
         return self.cursor_command({"aggregate": 1, **fields}, session=session)

@@ -39,7 +39,7 @@ _READ_CONCERN = {
     "atClusterTime": lacking("reading at an earlier time"),
 }
 _WRITE_CONCERN = dict.fromkeys(["w", "j", "wtimeout", "fsync"], anything)
-# With one copy of the data, every read concern and preference is met.
+# With one copy of the data, every read preference is met, and so is every concern but `snapshot`.
 _GENERIC: dict[str, Check] = {
     "maxTimeMS": _time_limit,
     "readConcern": lambda name, value: parse_fields(name, document(name, value), _READ_CONCERN),
@@ -90,6 +90,12 @@ def _handle(store: Store, db: str, command: Document) -> Document | ResultStream
         raise codec.too_deep() from None
 
 
+def check_read_level(level: str | None) -> None:
+    """Refuse the level of read concern that docstore has only in a transaction."""
+    if level == "snapshot":
+        raise unsupported("snapshot sessions, or the read concern 'snapshot' outside a transaction")
+
+
 def _handle_generic(store: Store, db: str, name: str, command: Document) -> Document | ResultStream:
     stable_api.check(command)
     generic = {field: value for field, value in command.items() if field in _GENERIC}
@@ -99,8 +105,8 @@ def _handle_generic(store: Store, db: str, name: str, command: Document) -> Docu
     handler = COMMANDS[name]
     if not transactions.FIELDS.isdisjoint(options):
         handler = partial(transactions.run, handler, options)
-    elif options.get("readConcern", {}).get("level") == "snapshot":
-        raise unsupported("snapshot sessions, or the read concern 'snapshot' outside a transaction")
+    else:
+        check_read_level(options.get("readConcern", {}).get("level"))
     with deadline.time_limit(milliseconds):
         reply = handler(store.honouring(options.get("writeConcern")), db, own)
     if isinstance(reply, ResultStream):
