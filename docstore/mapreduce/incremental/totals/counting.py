@@ -136,11 +136,11 @@ class _MarkKeeper:
 
 def _warn_of_uncounted(unread: _Unread, source: str) -> None:
     if count := unread.deleted:
-        documents = f"{count:,} documents were" if count > 1 else "1 document was"
+        documents, they = (f"{count:,} documents were", "they") if count > 1 else ("1 document was", "it")
         advice = (
             "Run the job after each load, and before a TTL index or a retention filter takes its documents"
         )
-        warn(f"{documents} deleted from {source} before they could be counted. {advice}", TotalsWarning)
+        warn(f"{documents} deleted from {source} before {they} could be counted. {advice}", TotalsWarning)
     if count := len(unread.waiting):
         lines = f"{count:,} last lines of logs" if count > 1 else "the last line of a log"
         until = "Such a line waits to be counted until a later load finds it whole, or unchanged"
