@@ -48,8 +48,8 @@ def test_two_spaces_and_further_fields_can_be_read_two_ways(loaded):
 @pytest.mark.parametrize(("last", "value"), [("status", 200), ("type", "200")])
 def test_two_spaces_before_the_last_field(loaded, last, value):
     with pytest.warns(LoadWarning, match="line 3: the line does not fit"):
-        hits = loaded("access.log", "/a 200\n/a  200\n/a  200 x\n", log_format=f"$uri ${last}")
-    assert hits == [{"resource": "/a", last: value}] * 2
+        hits = loaded("access.log", "::1 200\n::1  200\n::1  200 x\n", log_format=f"$remote_addr ${last}")
+    assert hits == [{"ip": "::1", last: value}] * 2
 
 
 def test_a_status_of_zero(loaded):

@@ -361,6 +361,12 @@ def test_documents_that_were_deleted_uncounted_are_warned_of_once(db):
     assert run(db.hits) == {"all": 13}
 
 
+def test_one_uncounted_document(db):
+    db.hits.delete_one({"n": 1})
+    with pytest.warns(TotalsWarning, match="^1 document was deleted from test.hits before it could"):
+        run(db.hits)
+
+
 def test_a_backfill_under_a_ttl_index_is_warned_of(memory_db):
     memory_db.hits.create_index("date", expireAfterSeconds=60)
     memory_db.hits.insert_many([{"date": datetime(2020, 1, 1)} for _ in range(7)] + [{}])
