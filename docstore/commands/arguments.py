@@ -141,7 +141,7 @@ def cursor_options(name: str, value: Any) -> Document:
 
 
 def collation(name: str, value: Any) -> Collation | None:
-    """An empty document asks for the collection's own, as no document does."""
+    """Parse a collation. An empty document gives None, which means the collection's default."""
     return parse_collation(fields) if (fields := document(name, value)) else None
 
 

@@ -48,7 +48,7 @@ def _cap_size(name: str, value: Any) -> int:
 
 
 def _cap_count(name: str, value: Any) -> int:
-    """Zero or less means no limit."""
+    """Check a capped collection's `max`. Zero or less means no limit."""
     return count if (count := integer(name, value)) > 0 else INT32.stop - 1
 
 
@@ -60,7 +60,7 @@ def _source_name(name: str, value: Any) -> str:
 
 
 def _id_index(name: str, value: Any) -> None:
-    """mongorestore sends the definition that every collection has anyway."""
+    """Check `idIndex`, and ignore it. mongorestore sends the definition that every collection has anyway."""
     if not is_on_id(checked_spec({**document(name, value), "collation": {"locale": "simple"}})):
         raise failure(Code.BadValue, f"{name} must be an index on _id")
 
@@ -178,7 +178,7 @@ def modify(store: Store, db: str, command: Document) -> Document:
 
 
 def convert_to_capped(store: Store, db: str, command: Document) -> Document:
-    """As in MongoDB, only the index on `_id` stays."""
+    """`convertToCapped`. As in MongoDB, only the index on `_id` stays."""
     namespace, options = namespace_of(db, command), parse(command, {"size": _cap_size}, ["size"])
     with store.write() as transaction:
         table = catalog.existing(transaction, namespace)
@@ -252,7 +252,7 @@ def rename(store: Store, db: str, command: Document) -> Document:
 
 
 def compact(store: Store, db: str, command: Document) -> Document:
-    """A store is one file, so this compacts every collection."""
+    """Give free space back to the file system. A store is one file, so this compacts every collection."""
     options = parse(command, {"force": flag, "dryRun": flag, "freeSpaceTargetMB": integer})
     with store.read() as transaction:
         catalog.existing(transaction, namespace_of(db, command))

@@ -29,7 +29,8 @@ from docstore.values.types import INT64
 
 _RETRY_SECONDS = 1
 _BATCH = 1_000  # A sweep that must look at more documents than this is a backlog.
-_PATIENCE_SECONDS = 1  # An operation with no time limit waits so long for one, as a script may end soon.
+# How long an operation with no time limit waits for a backlog, in case its script is about to end.
+_PATIENCE_SECONDS = 1
 _PAUSE_SECONDS = 0.002  # Between batches, so that other writers get their turns.
 
 
@@ -39,7 +40,10 @@ class _Expired(NamedTuple):
 
 
 def sweep_if_due(store: Store) -> None:
-    """A store's first sweep is due at once, so that a short script gets one. It waits for no writer."""
+    """Delete expired documents, if it is time to. It waits for no writer.
+
+    A store's first sweep is due at once, so that a short script gets one.
+    """
     now, parameters = clock.seconds(), parameters_of(store)
     interval = parameters["ttlMonitorSleepSecs"]
     # A store in memory starts empty.
@@ -145,7 +149,7 @@ class _Backlog:
             return [row for span in spans for row in table.numbers(span)]
 
     def _delete(self, expired: _Expired, rows: list[int] | None, transaction: Transaction) -> None:
-        """Delete those of the rows that have expired or, given none, the segments that wholly have."""
+        """Delete those of the rows that have expired. Given no rows, delete the wholly expired segments."""
         if expired not in _expired(transaction, self._now):  # The index has been dropped or changed since.
             return
         (table, filter), writer = _target(transaction, expired), Writer(transaction, expired.namespace)

@@ -43,7 +43,7 @@ def hello(store: Store, db: str, command: Document) -> Document:
         "maxWriteBatchSize": MOST_STATEMENTS,
         "localTime": clock.now(),
         "logicalSessionTimeoutMinutes": SESSION_MINUTES,
-        "connectionId": 0,  # The server gives each connection its own.
+        "connectionId": 0,  # The wire server puts each connection's own number here.
         "minWireVersion": 0,
         "maxWireVersion": _WIRE_VERSION,
         "readOnly": False,
@@ -93,11 +93,11 @@ def host_info(store: Store, db: str, command: Document) -> Document:
 
 
 def command_line(store: Store, db: str, command: Document) -> Document:
-    """Test suites read mongod's options to learn how it is deployed. docstore has none of them."""
+    """`getCmdLineOpts`, which gives no options. Test suites read it to learn how mongod is deployed."""
     require_admin(db, command)
     return {"argv": ["docstore"], "parsed": {}}
 
 
 def get_log(store: Store, db: str, command: Document) -> Document:
-    """Shells ask for start-up warnings. docstore keeps no log."""
+    """`getLog`, which gives an empty log. Shells ask for it to show start-up warnings."""
     return {"totalLinesWritten": 0, "log": []}

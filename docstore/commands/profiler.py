@@ -96,7 +96,10 @@ def profiled(store: Store, db: str, command: Document, run: Callable[[], Reply])
 
 
 def _was_needless(command: Document, reply: Document) -> bool:
-    """MongoDB notes neither an index that exists already nor the drop of a missing collection."""
+    """Whether the command found nothing to do, and so gets no entry.
+
+    MongoDB notes neither an index that exists already nor the drop of a missing collection.
+    """
     return "note" in reply or ("drop" in command and "ns" not in reply)
 
 
@@ -118,7 +121,10 @@ def _figures(command: Document, reply: Document) -> Document:
 
 
 def _entries(db: str, command: Document, outcome: Document) -> list[Document]:
-    """An update or a delete has one for each statement. The figures are known only for the whole command."""
+    """The entries for a command: one, or one for each statement of an update or a delete.
+
+    Figures are known only for the whole command, so they are left out if it has several entries.
+    """
     name = next(iter(command))
     target = command.get("collection") if name == "getMore" else command[name]
     if isinstance(target, dict):  # The command to explain.

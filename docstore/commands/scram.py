@@ -25,7 +25,7 @@ def salted_keys(password: str) -> Document:
     """What a user's record holds in place of the password."""
     try:
         prepared = saslprep(password).encode()
-    except (ValueError, IndexError) as error:  # PyMongo raises the second if no character is left.
+    except (ValueError, IndexError) as error:  # saslprep raises IndexError if no character is left.
         cause = error if isinstance(error, ValueError) else "all its characters are invisible"
         raise failure(50692, f"the password cannot be used: {cause}") from None
     salt = secrets.token_bytes(_SALT_BYTES)

@@ -81,7 +81,7 @@ def _find(store: Store, filter: Document, namespace: Namespace = USERS) -> list[
 
 
 def _named(kind: str, db: str, entry: Any) -> Document:
-    """A user or a role is given by its name alone, or by a document that names its database too."""
+    """A user or a role as `{kind: name, "db": db}`. It may be given so, or by its name alone."""
     fields = entry if isinstance(entry, dict) else {kind: entry, "db": db}
     if not all(type(fields.get(name)) is str for name in (kind, "db")):
         raise failure(Code.BadValue, f"a {kind} is a name, or a document with {kind} and db, not {entry!r}")

@@ -169,7 +169,7 @@ def _variables(options: Document) -> Variables | None:
 
 
 def _collation(statement: Document) -> Collation | None:
-    """It is parsed as the statement runs, so a mistake in it fails only that statement."""
+    """A statement's collation. It is parsed late, so that a mistake in it fails only that statement."""
     return collation("collation", statement["collation"]) if "collation" in statement else None
 
 

@@ -1,1 +1,1 @@
-"""Reading and changing collections: indexes, plans, and the rules that every stored document obeys."""
+"""Reading and changing collections: indexes, access paths, and the rules that every stored document obeys."""

@@ -26,7 +26,7 @@ RowPage = list[tuple[int, bytes]]
 # The limit on combinations of `$in` values across the fields of a compound index.
 _MOST_COMBINATIONS = 10_000
 _MOST_MERGED_KEYS = 16
-_SAMPLE = 1_000  # Competing indexes are told apart by counting up to this many of their keys.
+_SAMPLE = 1_000  # To choose between indexes, count the keys that each would read, up to this many.
 
 
 @dataclass
@@ -110,7 +110,10 @@ def _may_use_index(table: Table, filter: Filter, hint: Hint) -> bool:
 
 
 def usable_indexes(table: Table, filter: Filter) -> Sequence[Index]:
-    """Entries are in the order of the simple collation, so they serve no other."""
+    """The indexes that may serve the filter.
+
+    A collated filter gets none, because index entries compare text by its bytes.
+    """
     return settings_of(table).searchable_indexes if filter.collation.is_simple else ()
 
 

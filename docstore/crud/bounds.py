@@ -1,4 +1,4 @@
-"""What a filter says about the keys of one field. Bounds may let too much in, and never too little."""
+"""The ranges of keys that a filter allows for one field. They may be too wide, and never too narrow."""
 
 from typing import NamedTuple
 
@@ -7,7 +7,8 @@ from docstore.storage import KeyRange
 from docstore.values import order
 from docstore.values.order import sort_key
 
-# No key starts another, so this byte after a key passes every compound key that begins with it.
+# No key is a prefix of another, so a key plus this byte sorts after every compound key that begins with that
+# key.
 _PAST = b"\xff"
 
 

@@ -1,4 +1,7 @@
-"""What a capped collection must give up. Its size is kept in a note, so that no write has to measure it."""
+"""Keeping a capped collection within its limits.
+
+Its size is kept in a note, so that no write has to measure it.
+"""
 
 from collections.abc import Iterator
 from itertools import chain
@@ -10,7 +13,7 @@ _TOPIC = "capped"
 
 
 def note_growth(table: Table, length: int) -> None:
-    """Call this after a write that added `length` bytes, or removed some."""
+    """Add `length` bytes, which may be negative, to the collection's noted size."""
     notes = table.notes(_TOPIC)
     known = notes.get("size")
     notes.put("size", {"bytes": known["bytes"] + length if known else table.data_size()})

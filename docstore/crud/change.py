@@ -83,7 +83,7 @@ def delete(writer: Writer, query: Query) -> int:
     found = iter(_choose(table, query))
     while table and (batch := list(islice(found, table.most_at_once(_BATCH)))):
         writer.delete_all(batch)
-    if table and not (query.filter or table.count):  # An empty filter, with a hint.
+    if table and not (query.filter or table.count):  # Emptying it under a hint must also forget its loads.
         writer.clear()
     return before - table.count if table else 0
 

@@ -23,7 +23,11 @@ def named_by(operators: Document) -> list[list[str]]:
 
 
 def reached(parts: list[str], document: Document) -> FieldPath:
-    """As much of the path as leads through subdocuments that are there already, before the update."""
+    """The part of a path that an update may change: up to its first value that is not a subdocument.
+
+    Setting `a.b.c` changes only that field if `a.b` is a subdocument already, and all of `a` if `a` is
+    missing.
+    """
     value: Any = document
     for depth, part in enumerate(parts[:-1], 1):
         value = value.get(part)

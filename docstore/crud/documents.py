@@ -17,7 +17,7 @@ _EMPTY_TIMESTAMP = Timestamp(0, 0)
 
 
 def is_own_key(value: Any, collation: Collation | None) -> bool:
-    """Whether the filter `{"_id": value}` can match only the row whose key is that of the value."""
+    """Whether `{"_id": value}` can be answered by looking up the value's sort key."""
     kind = type(value)
     return kind in PLAIN_IDS and (kind is not str or collation is None or collation.is_simple)
 
@@ -51,7 +51,7 @@ def _check_names(value: Any) -> None:
 
 
 def stamp(document: Document) -> Document:
-    """MongoDB fills an empty timestamp at the top level of a new document with the current time."""
+    """Fill each empty top-level timestamp with the current time, as MongoDB does in a new document."""
     for name, value in document.items():
         if type(value) is Timestamp and value == _EMPTY_TIMESTAMP and name != "_id":
             document[name] = clock.timestamp()

@@ -23,7 +23,7 @@ _EXACTLY_BOUNDED = (bool, int, Int64, float, str, datetime, ObjectId)
 
 class _Matches(IntEnum):
     NONE = 0
-    SOME = 1  # Or it is not known.
+    SOME = 1  # Some documents match, or it is not known how many.
     ALL = 2
 
 
@@ -34,9 +34,10 @@ def extremes_blob(path: FieldPath) -> str:
 def put_extremes(
     table: Table, segment: Segment, path: FieldPath, pairs: Iterable[tuple[Any, Any]] | None
 ) -> None:
-    """Each row's value must lie within a pair, and not be an array. A missing one counts as None.
+    """Store the bounds of a field's values in one segment, as pairs of (least, greatest).
 
-    Without pairs, it records that the values have no such bounds.
+    Each row's value must lie within a pair, and not be an array. A missing value counts as None. `pairs=None`
+    records that the values have no such bounds.
     """
     keys = None if pairs is None else [[sort_key(least), sort_key(greatest)] for least, greatest in pairs]
     table.derived.put(extremes_blob(path), segment, codec.encode({"keys": keys}))

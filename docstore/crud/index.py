@@ -31,7 +31,10 @@ class IndexKeys(NamedTuple):
 
 @dataclass(frozen=True)
 class Index:
-    """Keys are stored ascending whatever their direction, since an index only finds rows."""
+    """One index of a collection.
+
+    Keys are stored ascending whatever their direction, since an index only finds rows.
+    """
 
     number: int
     spec: Document  # As `listIndexes` shows it.
@@ -130,7 +133,7 @@ class Index:
         return not self.partial or self.partial.matches(document)
 
     def is_untouched(self, old: Document, new: Document) -> bool:
-        """A quick test that two documents have the same keys. They may have even if it says no."""
+        """Whether an update certainly leaves the document's keys as they were. False means "not known"."""
         for parts in self._parts:
             before, after = old.get(parts[0]), new.get(parts[0])
             if type(before) not in _SCALARS or type(after) is not type(before) or after != before:

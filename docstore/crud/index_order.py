@@ -18,12 +18,15 @@ _FEW_KEYS = 1_000  # If another index leaves fewer rows than this, sorting those
 @dataclass
 class IndexOrder:
     index: Index
-    ranges: list[KeyRange]  # They hold every match.
+    ranges: list[KeyRange]  # The ranges of the index that hold every match.
     fields: int  # This many of the index's fields order rows as the sort does.
     is_descending: bool
 
     def row_lists(self, table: Table, size: int) -> Iterator[list[int]]:
-        """Ever longer lists of rows. Each sorts before the next, and rows that tie are in the same list."""
+        """Yield the rows in ever longer lists, each of which sorts before the next.
+
+        Rows that tie are in the same list, so the caller need only sort each list.
+        """
         ranges = sorted(self.ranges, reverse=self.is_descending)
         while (row := self._row_at(table, ranges, size)) is not None:
             low, high = starting_with(self._leading_key(table, row))
@@ -74,7 +77,7 @@ def index_order(table: Table, filter: Filter, sort: Document, hint: Hint) -> Ind
 
 
 def _followed(index: Index, wanted: list[tuple[str, bool]], passed: set[str]) -> tuple[int, int]:
-    """How many of the sort's fields the index follows in one direction, and how many of its own it takes."""
+    """How many of the sort's fields the index follows in one direction, and with how many of its own."""
     followed = fields = 0
     if wanted and not index.multikey:  # A row with an array has several places in the order.
         for position, path in enumerate(index.paths, 1):

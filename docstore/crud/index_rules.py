@@ -189,7 +189,10 @@ def _identity(spec: Document) -> tuple[object, ...]:
 
 
 def _has_collation_of(spec: Document, index: Index) -> bool:
-    """An index that was declared without ICU lacks the defaults of its locale, so those do not count."""
+    """Whether the definition asks for the index's collation.
+
+    An index that was declared without ICU lacks the defaults of its locale, so those do not count.
+    """
     wanted, stored = spec.get("collation", {}), index.collation.spec
     defaults = locale_defaults(wanted["locale"]) if wanted and index.is_declared_only else {}
     return bool(wanted in (stored, stored | defaults))

@@ -1,4 +1,7 @@
-"""Finding, counting and listing distinct values, on rows. All but `find` take a query that is prepared."""
+"""Finding, counting and listing distinct values, on rows.
+
+`find` takes any query. The other functions need one that `crud.query.prepared` has completed.
+"""
 
 import heapq
 from collections.abc import Callable, Iterable, Iterator
@@ -58,14 +61,15 @@ def find(store: Store, namespace: Namespace, query: Query) -> Iterator[bytes]:
 
 
 def read_at_once(table: Table | None, query: Query, may_sort: bool = False) -> Iterable[bytes] | None:
-    """The bodies for `trimmed`, if they are few enough to need no snapshot.
+    """Read the matches' bodies now, or give None if there may be so many that they need a snapshot.
 
-    Without `may_sort`, a sorted query is answered only if an index gives its order.
+    The caller passes them to `trimmed`. Without `may_sort`, a sorted query is answered only if an index gives
+    its order.
     """
     if query.is_by_id:
         found = table and table.get(sort_key(query.filter["_id"]))
         return found[1:] if found else ()
-    if query.parsed.runs_code:  # It may be slow, and in an in-memory store a transaction blocks all others.
+    if query.parsed.runs_code:  # Such a filter may be slow, and in memory a transaction blocks all others.
         return None
     if arrange := compile_order(query):
         first = first_by_index(table, query, lambda found, end: arrange(_shortened(found, query), end))
@@ -116,7 +120,7 @@ class _Projected(bytes):
 
 
 def _shortened(found: Iterable[Match], query: Query) -> Iterable[Match]:
-    """A sort holds every body that it may give, so long ones are projected first."""
+    """Project long bodies before a sort, which would otherwise hold them whole."""
     if not (projection := query.projection or query.needed_fields):
         return found
     project = compile_projection(projection, query.parsed)
@@ -157,7 +161,7 @@ def search(table: Table | None, query: Query) -> Iterator[Match]:
 
 
 def first_by_index(table: Table | None, query: Query, arrange: Arrange) -> list[tuple[bytes, int]] | None:
-    """What `arrange` would give for all the matches, if an index finds that without a whole scan."""
+    """The first matches in the query's order, if an index can find them without a whole scan."""
     end = query.end
     if not (
         table and query.sort and end and (order := index_order(table, query.parsed, query.sort, query.hint))
@@ -190,7 +194,10 @@ def _passing(pages: Iterable[RowPage], filter: Filter, expect_few: bool = False)
 
 
 def compile_order(query: Query) -> Arrange | None:
-    """A function that gives the body and row of the first so many matches. None is natural order."""
+    """A function that sorts matches, and gives the body and row of the first `end` of them.
+
+    It is None if the query wants the natural order.
+    """
     sort, near = query.sort, query.parsed.near
     if near and not sort:
         return lambda found, end: _smallest(((near.distance(match[0]), *match[1:]) for match in found), end)

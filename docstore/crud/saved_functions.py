@@ -9,7 +9,7 @@ from docstore.values.codec import Document
 
 
 def saved_functions(transaction: Transaction, db: str) -> Document:
-    """As in MongoDB, code that does not compile is left out. The error codes are MongoDB's."""
+    """The values in `system.js`, by name. As in MongoDB, code that does not compile is left out."""
     from docstore.javascript.syntax import parse
 
     table, saved = transaction.table(Namespace(db, "system.js")), {}

@@ -29,7 +29,10 @@ def search_indexes(table: Table, filter: Filter, hint: Hint) -> list[Document]:
 
 
 def check_search(table: Table, filter: Filter, sort: Document | None, hint: Hint) -> None:
-    """`filter` has been parsed with the `search_indexes`."""
+    """Raise if MongoDB would refuse this `$text` or `$near`, as for a missing index.
+
+    `filter` has been parsed with the `search_indexes`.
+    """
     if "$natural" in (sort or ()) or (hint and (filter.text or "$natural" in hint)):
         raise failure(Code.BadValue, "$text takes no hint, and neither it nor $near goes with $natural")
     if filter.near and not filter.near.index:

@@ -19,7 +19,7 @@ _COLLATED_IDS = 1  # In a collection with a collation, this index number is take
 class Settings:
     options: Document = field(default_factory=dict)
     defined: tuple[Index, ...] = ()  # Without the one on _id, which is the rows' own key.
-    icu_version: str | None = None  # Of the ICU that made the entries of its collated indexes.
+    icu_version: str | None = None  # The version of ICU that made the entries of its collated indexes.
 
     @cached_property
     def kind(self) -> str:
@@ -40,7 +40,11 @@ class Settings:
 
     @cached_property
     def id_index(self) -> Index:
-        """The rows' own keys are never collated, so a collation needs entries to keep each `_id` unique."""
+        """The index on `_id`.
+
+        That is normally the rows' own keys. They are never collated, so a collection with a collation needs a
+        real index to keep each `_id` unique.
+        """
         if self.collation.is_simple:
             return ID_INDEX
         spec = {**ID_INDEX.spec, "collation": self.collation.spec}
@@ -86,7 +90,7 @@ class Settings:
         for path, rule in [*rules, (self.time_field or "", self.options)]:
             filter = rule.get("partialFilterExpression", {})
             collation = Collation(rule.get("collation")) if filter else SIMPLE
-            # Without ICU nobody knows which documents a collated filter means, so they stay.
+            # Without ICU a collated filter cannot be tested, so its documents stay.
             if "expireAfterSeconds" in rule and (collation.is_simple or has_icu()):
                 lifetimes.append((path, rule["expireAfterSeconds"], filter, collation))
         return lifetimes
@@ -115,7 +119,7 @@ class Settings:
 
 
 def settings_of(table: Table | None) -> Settings:
-    """The result is shared: build a new one to change it."""
+    """The settings of a collection. The result is shared: build a new one to change it."""
     return _parse(table.settings) if table else _NO_SETTINGS
 
 

@@ -136,8 +136,9 @@ def _is_plain_number(value: Any) -> bool:
 
 
 def _signed_beyond(limit: bytes, is_lower: bool) -> bytes:
-    """A pattern for little-endian integers at or past the limit: one byte is past it, and all higher ones are
-    equal.
+    """A byte pattern for the signed little-endian integers that are at or past the limit.
+
+    Such an integer equals the limit, or has one byte that is past the limit's and all higher bytes equal.
     """
     options = [re.escape(limit)]
     for place, byte in enumerate(limit):

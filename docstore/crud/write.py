@@ -82,7 +82,7 @@ class Writer:
             deadline.check()
             done, error = self.insert_until_refused(keys[start : start + size], bodies[start : start + size])
             start += done
-            # The work on a batch is lost from its refused document on, so batches shrink where those abound.
+            # A refusal wastes the work on the rest of its batch, so batches shrink where refusals are common.
             size = 1 if error else min(2 * size, _BATCH)
             if error:
                 yield start, error
@@ -101,7 +101,7 @@ class Writer:
         settings = current_settings(table)
         if not settings.is_capped:
             return self._insert(table, settings, keys, bodies)
-        # Each insert may push out the document whose key a later one takes.
+        # A capped insert may push out a document, and so free its key for a later one.
         for done, (key, body) in enumerate(zip(keys, bodies, strict=True)):
             if refusal := self._insert(table, settings, [key], [body])[1]:
                 return done, refusal
@@ -146,7 +146,8 @@ class Writer:
         settings = current_settings(table)
         if settings.reads_documents:
             self._reindex(table, settings, row, old_body, body)
-        if changed is None and table.is_large:  # A small collection's columns are quick to make again.
+        # Finding the changed fields pays only in a large collection, whose columns are slow to make again.
+        if changed is None and table.is_large:
             changed = list(changed_fields.differing(codec.decode(old_body), codec.decode(body)))
         table.replace(row, body, [WHOLE_DOCUMENT] if changed is None else changed)
         if settings.is_capped:
@@ -177,7 +178,7 @@ class Writer:
         self.delete_all([(codec.decode(body), body, row)])
 
     def delete_all(self, found: Iterable[tuple[Document, bytes, int]]) -> None:
-        """Each is a stored document, its body and its row."""
+        """Delete these rows and their index entries. Each is given as (document, body, row number)."""
         table = self.ensure()
         settings = current_settings(table)
         documents, bodies, rows = zip(*sorted(found, key=itemgetter(2)), strict=True)
@@ -201,7 +202,7 @@ class Writer:
             rewrites.note_emptied(table)
 
     def begin_merging(self) -> None:
-        """Call this before `$merge` or a job writes its output among the collection's documents."""
+        """Record that `$merge` or a job is about to write among the collection's documents."""
         if table := self.table:
             rewrites.note_merged(table)
 

@@ -42,7 +42,7 @@ class Average(Total):
 
 
 class Deviation:
-    """Welford's method. A sample has one degree of freedom fewer than a population."""
+    """A running standard deviation of a sample or a population, by Welford's method."""
 
     def __init__(self, is_sample: bool) -> None:
         self.is_sample = is_sample
@@ -156,7 +156,7 @@ class FirstN(LastN):
 
 
 class Ranking:
-    """It takes (key, value) pairs, and keeps the values with the lowest or the highest keys, in key order."""
+    """Keeps the `count` values with the lowest or the highest keys, in key order. Add (key, value) pairs."""
 
     def __init__(self, count: int, keeps_lowest: bool = True) -> None:
         self.count = count

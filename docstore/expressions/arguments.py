@@ -25,7 +25,10 @@ def read_fields(
     not_document: int = Code.FailedToParse,
     unknown: int = Code.IDLUnknownField,
 ) -> Document:
-    """A document of named arguments. `required` gives the error code for the lack of each."""
+    """Check an operator's document of named arguments, such as `{input: ..., as: ...}`.
+
+    `required` maps each required name to the error code for its absence.
+    """
     if not isinstance(spec, dict):
         raise wrong(not_document, f"the argument of {name}", "a document", spec)
     for field in spec:

@@ -36,8 +36,10 @@ _NAME = re.compile(r"[a-zA-Z0-9_\x80-\U0010ffff]+")
 
 
 class Slot:
-    """A variable that is bound as the expression runs, such as `$$this`. It is why one compiled expression
-    serves one thread at a time."""
+    """Holds a variable that is set while the expression runs, such as `$$this`.
+
+    Because of slots, a compiled expression must be used by one thread at a time.
+    """
 
     __slots__ = ("value",)
 
@@ -92,7 +94,10 @@ def is_true(value: Any) -> bool:
 
 
 def compile_expression(spec: Any, variables: Variables | None = None) -> Evaluate:
-    """The function may give MISSING. What it gives may share parts with its input, so never change it."""
+    """Compile an expression to a function of a document.
+
+    The function may give MISSING. What it gives may share parts with its input, so never change it.
+    """
     variables = variables or {}
     if type(spec) is str and spec.startswith("$"):
         return _reference(spec, variables)
@@ -121,7 +126,7 @@ def evaluate_let(let: Document | None, collation: Collation = SIMPLE) -> Variabl
 
 
 def with_collation(variables: Variables | None, collation: Collation) -> Variables:
-    """The collation travels with the variables, so it reaches every operator that they reach."""
+    """The variables with a collation added, which is how it reaches every operator."""
     return {**(variables or {}), _COLLATION: collation}
 
 

@@ -103,7 +103,7 @@ def date_patterns(pattern: str | None) -> list[re.Pattern[str]]:
     pieces = [
         _SPECIFIERS.get(piece) or f"(?-i:{re.escape(piece)})" for piece in split_format(pattern, _SPECIFIERS)
     ]
-    # Of a part that the format names twice, the last counts.
+    # If the format names a part twice, the last one counts.
     source = re.sub(r"\(\?P<(\w+)>(?=.*\(\?P<\1>)", "(?:", "".join(pieces), flags=re.DOTALL)
     return [re.compile(source, _FLAGS)]
 

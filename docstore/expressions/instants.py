@@ -112,7 +112,10 @@ class Zone(NamedTuple):
         return Wall.at(instant + offset, offset)
 
     def instant(self, local: int, preferred_offset: int | None = None) -> int:
-        """A time that clocks repeat or skip is read as winter time, unless the preferred offset fits."""
+        """The instant at which this zone's clocks show a local time.
+
+        A time that clocks repeat or skip is read as winter time, unless the preferred offset fits.
+        """
         if self.rules is None:
             return local - self.fixed
         near = {self.offset(local - DAY), self.offset(local + DAY)}

@@ -4,7 +4,8 @@ from typing import Any
 
 from docstore.expressions.compiler import EXPRESSIONS, PURE_EXPRESSIONS, Slot, Variables
 
-_VOLATILE = frozenset({"$sample", "$sampleRate", "$accumulator"})  # Besides expressions that are not pure.
+# These may give another answer each time, as may any expression that is not declared pure.
+_VOLATILE = frozenset({"$sample", "$sampleRate", "$accumulator"})
 
 
 class References:

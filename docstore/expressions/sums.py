@@ -29,7 +29,7 @@ class Total:
         self.decimal: Decimal | None = None
 
     def add(self, value: Any) -> None:
-        """Anything but a number is ignored."""
+        """Add a number, and ignore any other value."""
         kind = type(value)
         if kind is float:
             self._add_double(value)

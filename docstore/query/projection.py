@@ -21,7 +21,10 @@ PROJECTION_OPERATORS = ("$", "$elemMatch", "$slice")
 
 
 def compile_projection(spec: Document, filter: Filter | None = None) -> Reshape:
-    """`filter` is the one that found the documents. It gives the variables, and the positional `$`."""
+    """Compile find's projection to a function of a document.
+
+    `filter` is the one that found the documents. It gives the variables, and the positional `$`.
+    """
     variables = filter.variables if filter else None
     operators = _FindOperators(spec, collation_of(variables))
     reshape = projection.compile_projection(spec, variables, operators.claim)

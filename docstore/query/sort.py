@@ -19,7 +19,7 @@ MAX_SORT_FIELDS = 32
 
 
 def compile_sort(spec: Document, variables: Variables | None = None) -> Callable[[Document], bytes]:
-    """Documents in ascending order of this key are in the order asked for."""
+    """A function that gives a document's sort key. Ascending keys give the order that was asked for."""
     if dict in map(type, spec.values()):
         return _with_metadata(spec, variables)
     fields = [(_is_descending(path, direction), split_path(path)) for path, direction in spec.items()]

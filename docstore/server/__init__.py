@@ -1,4 +1,4 @@
-"""MongoDB's wire protocol, as a face on `docstore.commands`."""
+"""A server that speaks MongoDB's wire protocol, and hands each command to `docstore.commands`."""
 
 from docstore.server.listener import Server, serve
 

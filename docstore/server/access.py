@@ -151,7 +151,7 @@ def _full(right: Right, namespace: Any) -> _Need:
 
 
 def _fields(value: Any) -> Document:
-    """A value of the wrong type names nothing. The command's handler refuses it."""
+    """The fields of a document, or none for any other value, which the command's handler will refuse."""
     return as_document(value) or {}
 
 

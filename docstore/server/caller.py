@@ -18,7 +18,10 @@ _connection_ids = count(1)
 
 
 class Caller:
-    """A trusted caller may do anything. Any other may do what the roles of its login allow."""
+    """The client on one connection.
+
+    A trusted caller may do anything. Any other may do what the roles of its login allow.
+    """
 
     def __init__(self, store: Store, address: str, is_trusted: bool) -> None:
         self.address = address
@@ -50,7 +53,10 @@ class Caller:
         return access.run_as(user, self._store, db, command)
 
     def _user(self) -> Document | None:
-        """The record is read for each command, so that a change of roles or a dropped user acts at once."""
+        """The record of the user who has logged in, or None.
+
+        It is read for each command, so that a change of roles or a dropped user acts at once.
+        """
         if self._login is None:
             return None
         user = users.find_user(self._store, self._login["db"], self._login["user"])

@@ -21,7 +21,10 @@ _log = logging.getLogger("docstore.server")
 
 
 class Connection(threading.Thread):
-    """`is_trusted` says whether the peer has full access without logging in."""
+    """Reads one client's requests and answers them.
+
+    `is_trusted` says whether the peer has full access without logging in.
+    """
 
     def __init__(
         self, store: Store, client: socket.socket, peer: str, is_trusted: Callable[[socket.socket], bool]
@@ -49,7 +52,7 @@ class Connection(threading.Thread):
                 cursors.leave_behind()
 
     def hang_up(self) -> None:
-        """Any thread may call this. A command in progress ends at its next check."""
+        """End the connection. Any thread may call this. A command in progress ends at its next check."""
         self._is_abandoned = True
         with suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)

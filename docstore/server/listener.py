@@ -127,7 +127,10 @@ def _check_exposure(store: Store | None, host: str, expose: bool) -> None:
 
 
 def _is_loopback(host: str) -> bool:
-    """No name but `localhost` counts, since the address behind a name can change."""
+    """Whether the host is a loopback address or `localhost`.
+
+    No other name counts, since the address behind a name can change.
+    """
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:

@@ -23,7 +23,10 @@ class _End(NamedTuple):
 
 
 def is_own_user(link: socket.socket) -> bool:
-    """False unless it can be shown, so also for a peer on another host, or one that has already left."""
+    """Whether the peer is known to be a process of this user.
+
+    It is False for a peer on another host, and for one that has already left.
+    """
     try:
         theirs, ours = _end(link.getpeername()), _end(link.getsockname())
     except OSError:

@@ -15,9 +15,10 @@ from docstore.transfer.rows import EncodedRows, batch_rows, first_id, parse_rows
 
 # With fewer new lines than this, starting workers takes longer than they save.
 PARALLEL_LINES = 100_000
-# Each use of Polars costs as much as Python's reading of so many lines.
+# Reading a block with Polars has a fixed cost, in which Python could read this many lines.
 FRAME_LINES = 3_000
-_COLUMNS_BLOCK_LENGTH = 2**21  # Each field of each block takes some calls to Polars.
+# Blocks are large, because every field of a block costs several calls to Polars.
+_COLUMNS_BLOCK_LENGTH = 2**21
 _MOST_THREADS = 3  # The one thread that inserts could not keep up with more.
 
 
@@ -30,7 +31,11 @@ class Encoder:
     def rows(
         self, reading: Reading, scanned: ScannedFile, later_bytes: int
     ) -> Generator[EncodedRows, None, None]:
-        """Encode the file's new records. `later_bytes`, the size of the files to come, shows a large load."""
+        """Encode the file's new records as rows.
+
+        `later_bytes` is the size of the load's remaining files. With it, many small files count as one large
+        load.
+        """
         file = scanned.file
         self._new_lines += (new_lines := scanned.is_loaded.count(0))
         expected = self._new_lines + new_lines * later_bytes // max(file.size, 1)

@@ -1,4 +1,7 @@
-"""Documents into a file, a stream or a folder of part files. A file is replaced only once it is whole."""
+"""Writing documents to a file, a stream or a folder of part files.
+
+An older file is replaced only once the new one is whole.
+"""
 
 import codecs
 import io
@@ -80,7 +83,10 @@ def _write_file(documents: Iterable[Document], path: Path, format: FileFormat, o
 def _write_parts(
     documents: Iterable[Document], folder: Path, format: FileFormat, options: WriteOptions
 ) -> int:
-    """Writes Hadoop's layout. The parts of an earlier run are removed, and other files stay."""
+    """Write a folder as Hadoop does: `part-r-00000`, then `_SUCCESS`.
+
+    The parts of an earlier run are removed, and other files stay.
+    """
     is_new = not folder.is_dir()
     folder.mkdir(exist_ok=True)
     part = folder / "part-r-00000"

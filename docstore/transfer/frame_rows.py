@@ -1,4 +1,4 @@
-"""Frames of records made ready for storage. Polars lets go of the GIL, so this runs on threads."""
+"""Turning Polars frames of records into rows to store. Polars releases the GIL, so this runs on threads."""
 
 import struct
 from functools import cache
@@ -40,7 +40,10 @@ def frame_rows(file: InputFile, records: RecordFrame, start: int) -> EncodedRows
 
 
 def _new_ids(start: int, count: int) -> pl.Series:
-    """Consecutive ObjectIds. In each run of 65,536, only the last two bytes differ."""
+    """A series of `count` consecutive ObjectIds.
+
+    It is built in runs of up to 65,536, within which only the last two bytes differ.
+    """
     runs, end = [pl.Series(dtype=pl.Binary)], start + count
     while start < end:
         high, low = divmod(start, 2**16)

@@ -111,7 +111,7 @@ class _Loader:
         return malformed
 
     def _complete_half_line(self, reading: Reading, scanned: ScannedFile, index: int, key: bytes) -> None:
-        """Put a line's document in the place of the one, with this key, that was made of its first half."""
+        """Replace the document that was made from half a line with the one made from the whole line."""
         self._history.half_lines.note_whole(key)
         half = self._writer.ensure().get(key)
         if half and (found := completed_document(reading, scanned, index)):

@@ -1,4 +1,4 @@
-"""Documents made ready for storage. For a large file this runs in the workers."""
+"""Turning documents into rows to store: a key and a BSON body each. For a large file, workers do this."""
 
 import os
 import struct
@@ -47,7 +47,10 @@ def parse_rows(file: InputFile, has_columns: bool, task: tuple[LineBlock, int]) 
 
 
 def batch_rows(file: InputFile, batch: RecordBatch, start: int, has_columns: bool) -> EncodedRows:
-    """Encode a batch, and shred it too if `has_columns`. New documents get ObjectIds from `start` on."""
+    """Encode a batch as rows, and as columns too if `has_columns`.
+
+    Documents with no `_id` get consecutive ObjectIds from `start` on.
+    """
     documents = batch.documents
     have_new_ids = all(it and "_id" not in it for it in documents)
     rows = encode_rows(file, batch, count(start))
@@ -64,7 +67,7 @@ def encode_rows(file: InputFile, batch: RecordBatch, ids: Iterable[int]) -> Enco
     keys, bodies, lines = [], [], []
     encode, options, largest = bson.encode, codec.OPTIONS, codec.MAX_BYTES - _ID_BYTES
     for line, document, number in zip(batch.lines, batch.documents, ids, strict=False):
-        # Readers keep to the limits, so a new _id can go straight into the bytes.
+        # The file's reader has checked size and depth, so a new _id can go straight into the bytes.
         if "_id" not in document and len(body := encode(document, False, options)) <= largest:
             identity = number.to_bytes(12, "big")
             key = order.OBJECT_ID + identity

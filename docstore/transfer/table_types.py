@@ -43,7 +43,7 @@ def keep_column_types(scanned: ScannedFile, table: Table) -> None:
 
 
 def _kept(scanned: ScannedFile, name: str, column: ColumnType, before: type, was_asked: bool) -> ColumnType:
-    """The column with its earlier type, unless the user asks for another."""
+    """The column with the type that it was loaded with before, unless the user now asks for another."""
     now = column.kind or str
     if now is before:
         return column._replace(is_asked_for=column.is_asked_for or was_asked, is_empty=False)
@@ -68,7 +68,10 @@ def _kept(scanned: ScannedFile, name: str, column: ColumnType, before: type, was
 
 
 def _types_in_documents(table: Table, names: set[str]) -> list[list[str]]:
-    """Releases before 0.3.0 noted no types, so read them from the latest documents with these columns."""
+    """The column types of the latest documents that have these columns.
+
+    This is for tables loaded by releases before 0.3.0, which noted no types.
+    """
     rows = table.numbers(range(table.next_row() - _LATEST_ROWS, table.next_row()))
     documents = [it for _, body in table.rows(rows) if names <= (it := codec.decode(body)).keys()]
     found = []

@@ -13,7 +13,10 @@ _DAY = timedelta(days=1)
 
 
 def with_equivalents(zone: tzinfo | None = None) -> CodecOptions[Any]:
-    """Slower options that encode such values. With a `zone`, days start in it and dates decode in it."""
+    """Codec options that also encode such values, more slowly.
+
+    With a `zone`, days start in it and dates decode in it.
+    """
     registry = TypeRegistry(fallback_encoder=partial(_equivalent, zone))
     return codec.OPTIONS.with_options(type_registry=registry, tz_aware=zone is not None, tzinfo=zone)
 
@@ -27,7 +30,10 @@ def _equivalent(zone: tzinfo | None, value: Any) -> Any:
 
 
 def _start_of_day(day: date, zone: tzinfo | None) -> datetime:
-    """Zone libraries disagree on local times such as a skipped midnight, so this converts from UTC."""
+    """The first instant of a day in a zone.
+
+    Zone libraries disagree on local times such as a skipped midnight, so this converts from UTC.
+    """
     midnight = datetime.combine(day, time(), timezone.utc)
     if zone is None or not date.min + _DAY < day < date.max - _DAY:
         return midnight

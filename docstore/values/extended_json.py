@@ -30,12 +30,12 @@ def dumps(value: Any) -> str:
 
 
 def loads(text: str) -> Any:
-    """Raises ValueError for text that is not Extended JSON."""
+    """Parse Extended JSON. Raises ValueError for any other text."""
     return DECODER.decode(text)
 
 
 def iso_date(text: str) -> datetime:
-    """In UTC and whole milliseconds, as BSON holds it. A time with no zone is UTC already."""
+    """A date as ISO 8601 text, in UTC and whole milliseconds. A time with no zone is UTC already."""
     match = ISO_DATE.fullmatch(text)
     if not match:
         raise ValueError(f"{text!r:.60} is not an ISO 8601 date")
@@ -81,7 +81,10 @@ def _wrap(value: Any) -> Any:
 
 
 def unwrap(fields: dict[str, Any]) -> Any:
-    """Only a type's exact keys make it that type, so a stored query such as {"$regex": "a"} stays data."""
+    """The BSON value that an object such as `{"$oid": ...}` stands for, or else the object itself.
+
+    Only a type's exact keys make it that type, so a stored query such as {"$regex": "a"} stays data.
+    """
     if len(fields) > 2:
         return fields
     read = _READERS.get(tuple(fields))

@@ -99,7 +99,10 @@ def _number(value: int | float | Decimal) -> bytes:
 
 
 def _magnitude(value: int | float | Decimal) -> bytes:
-    """The double at or below the value, then its exact digits if it lies between two doubles."""
+    """Bytes that order positive numbers of any type.
+
+    They are the double at or below the value, and then its exact digits if it lies between two doubles.
+    """
     double = float(value)
     if double == value:
         return _pack_double(double) + b"\x00"

@@ -95,7 +95,11 @@ def key_tuples(document: Any, paths: Sequence[Parts]) -> Iterator[tuple[Any, ...
 def _fan_out(
     reached: list[tuple[Any, Parts]], settled: set[int], whole: bool = False
 ) -> Iterator[tuple[Any, ...]]:
-    """`settled` numbers the paths that have their value. `whole` keeps an array that is itself an element."""
+    """Yield a tuple of the paths' values for each element of the array that they have reached.
+
+    `reached` has each path's value so far and its remaining parts. `settled` has the indexes of the paths
+    that are finished. `whole` keeps an array that is itself an element.
+    """
     fanning = {n: rest for n, (value, rest) in enumerate(reached) if type(value) is list and n not in settled}
     if not fanning:
         yield tuple(value for value, _ in reached)

@@ -67,7 +67,7 @@ _TOKEN = re.compile(
 
 @lru_cache(maxsize=256)
 def compile_pattern(pattern: str, options: str, code: int = 51091) -> "Pattern[str]":
-    """`code` is that of the error for a pattern that does not compile."""
+    """Compile a MongoDB regular expression. A bad one raises an error with this `code`."""
     import regex
 
     if "\0" in pattern or "\0" in options:
@@ -105,7 +105,10 @@ def _tokens(pattern: str, extended: bool) -> Iterator[re.Match[str]]:
 
 
 def _check_repeats(tokens: list[re.Match[str]]) -> None:
-    """`regex` writes counted repeats out in full, so nested ones could take all memory."""
+    """Refuse a pattern whose counted repeats, as in `(a{999}){999}`, come to too much.
+
+    `regex` writes counted repeats out in full, so nested ones could take all memory.
+    """
     size = last = 0
     group_starts: list[int] = []
     for token in tokens:

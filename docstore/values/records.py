@@ -4,7 +4,10 @@ from typing import Any
 
 
 class Record(dict[str, Any]):
-    """A dict's method wins over a field of the same name, so `record.items()` always works."""
+    """A dict whose fields also read as attributes.
+
+    A method wins over a field of the same name, so `record.items()` always works.
+    """
 
     __slots__ = ()
 

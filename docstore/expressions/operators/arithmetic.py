@@ -58,7 +58,7 @@ def _combine(operation: Callable[[Any, Any], Any], left: Number, right: Number) 
 
 
 def _narrowed(result: Number, operands: tuple[Any, ...]) -> Number:
-    """Ints give an int if it fits, even where a step on the way did not."""
+    """Turn a long result back into an int, if it fits and no operand was a long."""
     return integer(int(result), *operands) if type(result) is Int64 else result
 
 

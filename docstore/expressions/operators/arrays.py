@@ -167,7 +167,7 @@ def _sort_array(spec: Any, variables: Variables) -> Evaluate:
 
 
 def _element_order(spec: Any, collation: Collation) -> Callable[[Any], bytes]:
-    """Unlike `$sort`, it compares an array as a whole."""
+    """The sort key for `$sortArray`. Unlike `$sort`, it compares an array as a whole."""
     pattern = spec if isinstance(spec, dict) else {None: spec}
     if not pattern or any(whole_number(way) not in (1, -1) for way in pattern.values()):
         code = 2942505 if pattern is spec else 2942506 if whole_number(spec) is not None else 2942507

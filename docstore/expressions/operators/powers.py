@@ -26,7 +26,7 @@ def _sign(number: Number) -> float:
 
 
 def _in_range(function: Callable[[float], float], number: float) -> float:
-    """A result that is too large for a double becomes infinite, as in C."""
+    """Apply the function. A result that is too large for a double becomes infinite, as in C."""
     try:
         return function(number)
     except OverflowError:

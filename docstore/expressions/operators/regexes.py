@@ -32,7 +32,10 @@ def _pattern(name: str, regex: Any, options: Any) -> Any:
 
 
 def _matches(pattern: Any, text: str) -> Iterator[Document]:
-    """Unlike Python's, the search stops at the end of the text, and moves on after an empty match."""
+    """Yield each match as `$regexFindAll` gives it.
+
+    Unlike Python's `finditer`, it tries no further match once it has reached the end of the text.
+    """
     position = 0
     while match := pattern.search(text, position):
         yield {"match": match[0], "idx": match.start(), "captures": list(match.groups())}

@@ -27,7 +27,7 @@ def run_incrementally(
     while True:
         with suppress(Overtaken):
             return run(spec, program, source, publisher)
-        # The run that came first may have read a later moment than the one that this job holds.
+        # The other run may have read newer documents than this job's snapshot has, so take a new one.
         deadline.check()
         source = CollectionSource(source.store, source.namespace)
 

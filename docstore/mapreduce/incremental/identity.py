@@ -13,7 +13,8 @@ from docstore.runtime.region import Region
 from docstore.values import codec
 from docstore.values.collation import icu_version
 
-_LAYOUT = 2  # Raise it when what is kept, or what a job's functions see, changes. Reports then rebuild.
+# Increase this when the ledger's layout, or what a job's functions see, changes. Reports then rebuild.
+_LAYOUT = 2
 _VARYING_OPERATORS = ("$where", "$function", "$accumulator", "$rand", "$sampleRate")
 _VARYING_VARIABLES = ("$$NOW", "$$CLUSTER_TIME")
 _FORTNIGHTS = range(86_400, 2**31, 14 * 86_400)

@@ -31,7 +31,8 @@ class Coverage(NamedTuple):
     segments: Sequence[Segment]
     slices: Sequence[Slice]
     is_combined: bool  # Whether every value so far has passed the fold's check.
-    first_checked: Sequence[Any]  # See `Combiner`.
+    # A copy of one value, to check later ones against.
+    first_checked: Sequence[Any]
     target_stamps: Sequence[bytes] = ()
 
 

@@ -18,7 +18,7 @@ from docstore.values.records import Record
 
 
 class Unstorable(Exception):
-    """Its text is a phrase that names the value's type."""
+    """A value cannot be stored as data. The message is a phrase that names its type."""
 
 
 _FACTORIES: list[Any] = [None, int, float, list, set, dict, Counter]
@@ -64,7 +64,7 @@ _FORMS: list[Form] = [
         lambda it: defaultdict(_FACTORIES[it[0]], it[1]),
     ),
     (deque, lambda it: [list(it), it.maxlen], lambda it: deque(*it)),
-    (int, hex, lambda it: int(it, 16)),  # Only those past 64 bits come here.
+    (int, hex, lambda it: int(it, 16)),  # MessagePack has its own form for integers of up to 64 bits.
     (bson.Int64, int, bson.Int64),
     (Fraction, lambda it: [it.numerator, it.denominator], lambda it: Fraction(*it)),
     (date, date.toordinal, date.fromordinal),

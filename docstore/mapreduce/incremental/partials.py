@@ -18,14 +18,14 @@ from docstore.mapreduce.spec import Spec
 from docstore.mapreduce.target import EncodedRow
 
 FEWEST_TO_COMBINE = 4
-_MOST_KEY_BYTES = 2**29  # SQLite holds no blob of a gigabyte.
+_MOST_KEY_BYTES = 2**29  # Safely under SQLite's limit of a gigabyte for a blob.
 
 Partial = list[Any]
 """A slice's start, the key as that slice first emitted it, and the values."""
 
 
 class Page(NamedTuple):
-    """What is to be written for some keys."""
+    """The rows and ledger entries to write for some consecutive keys."""
 
     rows: list[EncodedRow]
     gone: list[bytes]  # The sort keys that nothing emits any more.
@@ -33,7 +33,10 @@ class Page(NamedTuple):
 
 
 class TouchedKeys:
-    """The keys that gain or lose a partial result in this run. `stale` has the slices that lose theirs."""
+    """The keys that gain or lose a partial result in this run.
+
+    `stale` has the slices whose earlier partial results no longer hold.
+    """
 
     def __init__(self, spec: Spec, program: Program, ledger: Ledger, stale: Set[int], spool: Spool) -> None:
         self._spec, self._program, self._ledger, self._stale = spec, program, ledger, stale
@@ -80,7 +83,10 @@ class TouchedKeys:
         return merged
 
     def _combine(self, partials: Iterable[Partial], tally: Tally) -> None:
-        """Reduce long lists of values, or a slice that grows over many runs would keep a value from each."""
+        """Reduce long lists of values early.
+
+        Otherwise a slice that grows over many runs would keep a value from each run.
+        """
         long = [(key, values) for _, key, values in partials if len(values) >= FEWEST_TO_COMBINE]
         groups = {b"%d" % number: group for number, group in enumerate(long)}
         self._program.combine(groups, tally, Combiner(is_on=True, checks_values=False))

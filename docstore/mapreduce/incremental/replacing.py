@@ -39,7 +39,7 @@ def refresh_rows(spec: Spec, program: Program, source: CollectionSource, publish
     with source.take_snapshot(spec) as snapshot:
         last = ledger.coverage
         if source.snapshot and last and _version(last.segments) > _version(snapshot.segments()):
-            raise Overtaken  # While this job was waiting, another run read a later moment.
+            raise Overtaken  # While this job was waiting, another run read a newer snapshot.
         source = replace(source, snapshot=snapshot)
         try:
             identity = identify(spec, program)

@@ -14,7 +14,9 @@ from typing import NamedTuple
 from docstore.runtime import deadline
 from docstore.storage import SEGMENT_ROWS, Segment, Snapshot
 
-SLICES = 16  # More would make each key's partial results longer, and fewer would make an update dearer.
+# The slices of a collection. More would lengthen each key's list of partial results, and with fewer, an
+# update would map more documents again.
+SLICES = 16
 FEWEST_ROWS = 64
 
 
@@ -37,7 +39,8 @@ class RowsToMap(NamedTuple):
 @dataclass
 class Changes:
     slices: list[Slice] = field(default_factory=list)  # The slices as they will be after this run.
-    stale: set[int] = field(default_factory=set)  # The starts of slices whose partial results are void.
+    # The starts of the slices whose partial results no longer hold.
+    stale: set[int] = field(default_factory=set)
     to_map: list[RowsToMap] = field(default_factory=list)
 
 
@@ -82,7 +85,7 @@ def _compare(
 
 
 def _numbers(snapshot: Snapshot, segment: Segment, rows: range) -> Sequence[int]:
-    """The numbers that are in use among some of a segment's rows. A full segment needs no search."""
+    """The row numbers in a range of a segment that still have a document."""
     return rows if segment.documents == len(segment.rows) else snapshot.numbers(rows)
 
 

@@ -18,7 +18,10 @@ _CONDITION = attrgetter("condition")
 
 
 class Filter:
-    """A document matches if it meets all of `clauses`. `$and` is flattened into that list."""
+    """A parsed filter.
+
+    A document matches if it meets all of `clauses`. `$and` is flattened into that list.
+    """
 
     __slots__ = (
         "_scope",
@@ -36,7 +39,7 @@ class Filter:
         self.spec, self._scope = spec, scope
         self.collation = collation_of(scope.variables)
         self.clauses = parse(spec, scope)
-        self.variables = scope.variables  # Those of the projection and the sort that follow the filter.
+        self.variables = scope.variables  # The query's projection and sort use these too.
         self.matches = predicate(self.clauses)
         self.runs_code = False
         self.text: TextSearch | None = None
@@ -46,7 +49,7 @@ class Filter:
             self._find_search()
 
     def _find_search(self) -> None:
-        """Note its one `$text` or `$near`, which offers its findings to `$meta`."""
+        """Find the filter's `$text` or `$near`, and offer its score or distance to `$meta`."""
         searches = [clause for clause in self.walk() if clause.operator in ("$text", "$near")]
         if not searches:
             return

@@ -40,14 +40,20 @@ def _runs_code(clauses: list[Clause]) -> bool:
 
 
 def predicate(clauses: list[Clause]) -> Test:
-    """`$expr` and `$where` go last: they are slow, and may fail on documents that the rest rules out."""
+    """One test that a document meets all the clauses.
+
+    `$expr` and `$where` go last: they are slow, and may fail on documents that the rest rules out.
+    """
     if len(clauses) == 1:
         return clauses[0].matches
     return all_of([clause.matches for clause in sorted(clauses, key=attrgetter("runs_code"))])
 
 
 def as_membership(branches: list[list[Clause]], collation: Collation) -> Clause | None:
-    """Equalities on one path are `$in`, which unlike `$or` gives the positional `$` a position."""
+    """Turn the branches of an `$or` into an `$in`, if they are all equalities on one path.
+
+    It matters because `$in`, unlike `$or`, gives the positional `$` a position.
+    """
     if any(len(branch) != 1 or branch[0].path != branches[0][0].path for branch in branches):
         return None
     members = [clause.operand for (clause,) in branches if clause.operator == "$eq"]

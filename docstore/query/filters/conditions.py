@@ -1,4 +1,4 @@
-"""What an operator asks of a field, and how that is put to the values that a path reaches."""
+"""Conditions on a field, such as `{"$gt": 5}`, and how they apply to the values that a path reaches."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -106,7 +106,10 @@ class ElementCondition(ArrayCondition):
 
 
 class Negation(Condition):
-    """Holds unless all the conditions do, each perhaps through a different value. They are its operand."""
+    """`$not` of some conditions, which are its operand.
+
+    It holds unless they all hold. In an array, each of them may be met by a different element.
+    """
 
     __slots__ = ()
 

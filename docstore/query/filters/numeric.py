@@ -36,9 +36,10 @@ def has_remainder(operand: Any) -> Condition:
 
 
 def bit_test(name: str, bit: int, found: bool) -> Callable[[Any], Condition]:
-    """An operator that looks among the chosen bits for one with the value `bit`.
+    """Make an operator such as `$bitsAnySet`.
 
-    It holds if the outcome equals `found`.
+    It looks among the chosen bits for one that equals `bit`, and `found` says whether there must be one. So
+    `$bitsAllSet` is `bit=0, found=False`.
     """
 
     def condition(operand: Any) -> Condition:
@@ -64,7 +65,10 @@ def _bits(value: Any) -> int | None:
 
 
 def _shifted_masks(name: str, operand: Any) -> list[tuple[int, int]]:
-    """Positions are not joined into one mask, since a position may be in the billions."""
+    """The bits that an operand chooses, as pairs of (shift, mask).
+
+    Positions are not joined into one mask, since a position may be in the billions.
+    """
     if type(operand) is list:
         positions = [whole_number(item) for item in operand]
         masks = [(n, 1) for n in positions if n is not None and 0 <= n < INT32.stop]

@@ -282,5 +282,6 @@ FIELD_OPERATORS: dict[str, FieldOperator] = {
     "$bitsAnyClear": _single(numeric.bit_test("$bitsAnyClear", bit=0, found=True)),
     **dict.fromkeys(["$geoWithin", "$within"], _region("$geoWithin", regions.within)),
     "$geoIntersects": _region("$geoIntersects", regions.intersects),
-    **dict.fromkeys(NEAR_OPERATORS, _single(_nested_near)),  # `parse` takes those that are in their place.
+    # `parse` itself reads a well-placed `$near`, so one that gets here is an error.
+    **dict.fromkeys(NEAR_OPERATORS, _single(_nested_near)),
 }

@@ -52,7 +52,7 @@ def _invalid(problem: str) -> Exception:
 
 
 def _only_for(kind: str, test: Test) -> Test:
-    """A keyword says nothing about values of other kinds."""
+    """Apply the test only to values of one kind. Others pass, as a number passes `maxLength`."""
     if kind == "object":
         return lambda value: (fields := as_document(value)) is None or test(fields)
     return lambda value: _kind(value) != kind or test(value)

@@ -17,7 +17,10 @@ Location = tuple[Any, Shape]
 
 
 def locations(document: Document, path: str, index: Document) -> list[Location]:
-    """`index` is a 2d or 2dsphere index on the path, as `listIndexes` shows it."""
+    """The document's locations at the path.
+
+    `index` is a 2d or 2dsphere index on the path, as `listIndexes` shows it.
+    """
     values = [value for value, _ in locate(document, path.split("."), elements=False) if value is not MISSING]
     if index["key"][path] == "2d":
         return [location for value in values for location in _on_plane(value, index)]

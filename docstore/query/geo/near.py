@@ -25,7 +25,8 @@ from docstore.values.types import MISSING
 NEAR_OPERATORS = frozenset({"$near", "$nearSphere", "$geoNear"})
 
 _EARTH_RADIUS = 6_378_100.0  # In metres, as MongoDB takes it.
-_LIMIT_CODES = {"$minDistance": 16893, "$maxDistance": 16895}  # The next code is for a negative one.
+# The error codes for a limit that is no number. A negative limit has the next code.
+_LIMIT_CODES = {"$minDistance": 16893, "$maxDistance": 16895}
 
 
 class Near:
@@ -36,7 +37,10 @@ class Near:
     """
 
     def __init__(self, path: str, operators: Document, indexes: Iterable[Document] = ()) -> None:
-        """`operators` is the filter's document for the path. With no index that fits, it is only checked."""
+        """Parse `operators`, the filter's document for the path.
+
+        If none of the `indexes` fits, the operand is still checked, but the search cannot run.
+        """
         (name, point), *others = operators.items()
         options, is_modern = dict(others), type(point) is dict and "$geometry" in point
         if is_modern:

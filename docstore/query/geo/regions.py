@@ -47,7 +47,7 @@ def _only_region(operand: Any) -> tuple[str, Any]:
 
 
 def _of_values(test: ShapeTest) -> Callable[[Any], bool]:
-    """A value that is not a shape, or is a malformed one, passes no test."""
+    """Turn a test of shapes into a test of stored values. A value that is no valid shape fails it."""
 
     def passes(value: Any) -> bool:
         try:
@@ -88,7 +88,7 @@ def _in_polygon(region: Any) -> Callable[[Pair], bool]:
     edges = list(pairwise([*corners, corners[0]]))
 
     def holds(point: Pair) -> bool:
-        """A ray from a point inside crosses the border an odd number of times."""
+        """Whether the point is inside: a ray from it then crosses the border an odd number of times."""
         x, y = point
         is_inside = False
         for (x1, y1), (x2, y2) in edges:

@@ -219,7 +219,10 @@ class Polygon(Line):
         return found
 
     def _side_of_piece(self, piece: Edge, is_of_ring: bool) -> Side:
-        """As in MongoDB, a line that runs along the border is inside if it has the polygon on its left."""
+        """The side on which a piece of a line lies. The piece must not cross the border.
+
+        As in MongoDB, a line that runs along the border is inside if it has the polygon on its left.
+        """
         side = self.side(_unit(_plus(*piece)))
         if side is not Side.BORDER or is_of_ring:
             return side
@@ -233,7 +236,10 @@ class Polygon(Line):
         return Side.INSIDE not in shape.sides(self) and self._encloses(shape._rings[0].inner_point)
 
     def overlaps(self, shape: Line) -> bool:
-        """Two polygons that share only some of their borders do not overlap."""
+        """Whether the shape meets this polygon.
+
+        Two polygons that share only some of their borders do not overlap.
+        """
         sides = self.sides(shape)
         if not isinstance(shape, Polygon):
             return sides != {Side.OUTSIDE}

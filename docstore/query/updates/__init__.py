@@ -22,7 +22,10 @@ class Update:
         variables: Variables | None = None,
         upsert: bool = False,
     ) -> None:
-        """With `upsert`, a filter that no upsert may have is refused at once, even if it would match."""
+        """Compile an update for the documents that `filter` finds.
+
+        With `upsert`, a filter that an upsert may not have is refused now, even if a document would match.
+        """
         self._spec, self._filter = spec, filter
         self._array_filters, self._variables = array_filters, variables
         self.is_replacement = isinstance(spec, dict) and not next(iter(spec), "").startswith("$")
@@ -31,7 +34,7 @@ class Update:
         self.change = self._compile(inserting=False)
 
     def apply(self, document: Document) -> Document:
-        """The document that `change` gives. Either may change its argument, even if the update fails."""
+        """The updated document. Like `change`, this may alter its argument, even if the update fails."""
         return self.change(document).document
 
     def upsert(self) -> Document:

@@ -10,7 +10,7 @@ from docstore.values.types import DBREF_FIELDS, MISSING
 
 
 def keeping_id(change: FieldChange) -> FieldChange:
-    """An operator may not even change the type of an `_id`, as from 1 to 1.0."""
+    """Wrap a change so that it fails if it alters `_id`, even in type alone, as from 1 to 1.0."""
 
     def guarded(place: FieldPlace) -> None:
         document = place.root().value
@@ -27,7 +27,10 @@ def _id_bytes(document: Document) -> bytes | None:
 
 
 def refusing_field(field: str, change: FieldChange) -> FieldChange:
-    """For a name that starts with $: such a field can be removed or changed inside, but not set."""
+    """Wrap a change so that it fails if it sets `field`, a top-level name that starts with $.
+
+    Such a field can still be removed, or changed inside.
+    """
 
     def guarded(place: FieldPlace) -> None:
         document = place.root().value

@@ -92,5 +92,5 @@ def _conflict(path: str) -> Exception:
 
 
 def _field_order(name: str) -> tuple[str, int, str]:
-    """Fields are ordered by name, except that of two names that start like numbers the shorter is first."""
+    """The sort key that orders an update's new fields: by name, but with "2" before "10"."""
     return ("1", len(name), name) if "1" <= name[0] <= "9" else (name, 0, "")

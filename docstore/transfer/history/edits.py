@@ -1,7 +1,7 @@
-"""The second rule of a load: a file that looks like an edited form of a loaded one does not just load whole.
+"""What a load does with a file that looks like an edited form of a loaded one, as after `grep -v`.
 
-It is refused under a related name, and warned of under another. With `resume="last_run"`, the load goes on
-after the last record that was loaded.
+Such a file is refused under a related name, and loads with a warning under any other. With
+`resume="last_run"`, the load goes on after the last record that was loaded.
 """
 
 from bisect import bisect_left
@@ -30,7 +30,8 @@ def check_edited(file: ScannedFile, loaded: LoadedFile, options: RepeatOptions, 
     """
     if _is_another_log(file, loaded) or not (_would_repeat(file, loaded) and _looks_edited(file, loaded)):
         return
-    # Just after a rotation, a log may hold nothing but the rest of a burst. The old log is still whole.
+    # A rotation can cut a burst of equal lines in two, so that the new log holds only copies of the old log's
+    # last line. That is no edit.
     if loaded.is_in_this_load and _meet_in_a_burst(file, loaded):
         return
     has_same_origin = loaded.lineage.origin == options.origin
@@ -59,7 +60,7 @@ def _is_another_log(file: ScannedFile, loaded: LoadedFile) -> bool:
     """
     if file.continues:
         lineage, _ = file.continues
-        # Going on from an older form of itself does not show that the file is no edit of a newer one.
+        # A file may continue an old version of itself, and still be an edit of a newer version.
         has_grown = lineage.name == file.file.name and lineage.number > loaded.lineage.number
         return has_grown or file.bookmark is not None or not loaded.is_related
     return not (loaded.is_related or loaded.is_from_earlier_load)
@@ -85,7 +86,7 @@ def _looks_edited(file: ScannedFile, loaded: LoadedFile) -> bool:
 
 
 def _meet_in_a_burst(file: ScannedFile, loaded: LoadedFile) -> bool:
-    """Whether all that they share is one record, which ends one of them and starts the other."""
+    """Whether the files share only one distinct record, which ends one of them and starts the other."""
     ours, theirs = file.prints, loaded.prints
     return (ours[0] == theirs[-1] or ours[-1] == theirs[0]) and len(set(ours).intersection(theirs)) == 1
 
@@ -123,9 +124,9 @@ def _resume(file: ScannedFile, loaded: LoadedFile) -> None:
 
 
 def _count_added(file: ScannedFile, end: int, earlier: Fingerprints) -> int:
-    """How many records before `end` must be new, as in an export that has the newest first.
+    """How many of the records before `end` are certainly new, as in an export with the newest first.
 
-    A record that is not known to be loaded may be a changed one, unless there are more records than before.
+    An unknown record may be an edited one, so this counts only those beyond the number that was loaded.
     """
     known = {*earlier, BLANK}
     unknown = sum(it not in known for start, stop in file.new_runs(0, end) for it in file.prints[start:stop])
@@ -138,11 +139,11 @@ def _after_last_loaded(file: ScannedFile, loaded: LoadedFile) -> tuple[int, int]
     If the file has that record several times, it is the one with the most loaded records just before it.
     """
     present, backwards = set(file.prints), reversed(range(len(loaded.prints)))
-    # A skipped line marks no place: the same junk, or the same start of a line, may come again later.
+    # A skipped line cannot show where the last load ended, since the same junk may come again later.
     last = next(at for at in backwards if (it := loaded.prints[at]) in present and not loaded.was_skipped(it))
 
     def first_end(length: int) -> int | None:
-        """Where the file first has this many loaded records, up to and with the last."""
+        """The index after the file's first copy of the `length` loaded records that end at `last`."""
         run = loaded.prints[last + 1 - length : last + 1]
         return next((at + length for at in positions(file.prints, run)), None)
 

@@ -1,4 +1,8 @@
-"""A 64-bit hash of each record, and the few of them that are indexed to find a file again."""
+"""Fingerprints and anchors, by which a load recognises records that it has seen.
+
+A fingerprint is a 64-bit hash of one record. An anchor is one of the few fingerprints that are indexed, so
+that a file with the same records can be found again.
+"""
 
 import sys
 from array import array
@@ -12,7 +16,7 @@ from docstore.formats.input_file import Reading
 
 Fingerprints: TypeAlias = "array[int]"
 
-fingerprint = xxhash.xxh3_64_intdigest  # Its specification fixes its values, so they can be stored.
+fingerprint = xxhash.xxh3_64_intdigest  # XXH3's specification fixes its values, so they are safe to store.
 
 BLANK = fingerprint(b"")
 
@@ -67,7 +71,7 @@ def positions(prints: Fingerprints, run: Fingerprints) -> Iterator[int]:
 
 
 def common_length(one: memoryview, other: memoryview) -> int:
-    """How many fingerprints two sequences share at their start. It compares ever longer stretches."""
+    """How many fingerprints two sequences share at their start."""
     most, agreed, step = min(len(one), len(other)), 0, 1
     while step and agreed < most:
         end = min(agreed + step, most)

@@ -24,7 +24,8 @@ _CHUNK_LENGTH = 2**19
 
 class LoadedStart(NamedTuple):
     records: int
-    unfinished_key: bytes | None = None  # The document made of half of the next record, or else of the last.
+    # The key of the document that was made from a line with no line end, if there is one.
+    unfinished_key: bytes | None = None
 
 
 class Format1History:
@@ -64,12 +65,13 @@ class Format1History:
         if is_older_copy or (note and note["length"] == matcher.length):
             is_still_half = half and half["unfinished"] and half["length"] == matcher.length - 1
             return LoadedStart(records, half["key"] if half and is_still_half else None)
-        if not note or file.format.name == "json":  # Its records can share a line.
+        if not note or file.format.name == "json":  # In JSON, several records can share a line.
             return LoadedStart(0)
         above = matcher.lines - records if file.format.is_text else 0  # A table's header is no record.
         if note["unfinished"]:
             return LoadedStart(max(0, note["line"] - 1 - above), note["key"])
-        # A note's own line is where its last record starts, and a table's row may take several lines.
+        # A note names the line on which its last record starts, but a table's row may go on for several
+        # lines.
         return LoadedStart(max(0, (matcher.longest_lines if file.format.is_text else note["line"]) - above))
 
     def _has_followed(self, digest_before: bytes, chunk: bytes) -> bool:
@@ -106,7 +108,7 @@ class _Matcher:
 
 
 def _may_start(note: Document, head: bytes, file: InputFile) -> bool:
-    """Whether a file with this head may start with the note's content."""
+    """Whether a file that begins with `head` may start with the content that the note describes."""
     # "hello world" is not "hello" with its line finished, unless both files have the same path.
     is_short_line = note["unfinished"] and note["key"] and note["length"] < _HEAD_BYTES
     if is_short_line and not file.format.is_log and note["place"] != _digest(bytes(file.path)):

@@ -19,7 +19,7 @@ class HalfLines:
 
     def __init__(self, table: Table) -> None:
         self._notes = table.notes(_TOPIC)
-        self.earlier = set(waiting_keys(table))  # Those that this load may settle.
+        self.earlier = set(waiting_keys(table))  # The half lines of earlier loads, which this one may finish.
 
     def add(self, key: bytes) -> None:
         self.earlier.discard(key)

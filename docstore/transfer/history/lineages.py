@@ -17,22 +17,24 @@ PAGE = 4096  # The fingerprints in one note.
 FULLY_INDEXED = 10_000
 # A record that many files hold, such as a health check, leads only to the latest of them.
 _LINEAGES_AN_ANCHOR = 8
-_LATEST = 20  # How many of its families, starts and finished half lines a lineage keeps.
-_SHORT_STARTS = 0  # The pages under this number list the first record of each short file.
+_LATEST = 20  # A lineage keeps only this many of its families, starts and finished half lines.
+_SHORT_STARTS = 0  # No lineage has this number. Its pages list the first fingerprint of each short file.
 _SIGN = 2**63  # BSON and SQLite have no unsigned numbers, so this is subtracted from each that is stored.
 
 
 @dataclass
 class Lineage:
     number: int
-    name: str  # Of the file that last added records to it.
-    families: list[int] = field(default_factory=list)  # See `family_of`. A stream has none.
+    name: str  # The name of the file that last added records to it.
+    # The families of its names (see `family_of`). A stream has none.
+    families: list[int] = field(default_factory=list)
     first: int = 0  # The first record's fingerprint.
     length: int = 0
     # If the last record had no line end: its length, and the key of the document that was made of it.
     unfinished_length: int = 0
     unfinished_key: bytes | None = None
-    finished: list[int] = field(default_factory=list)  # The fingerprints of half lines that have gone on.
+    # The fingerprints of half lines that were later finished.
+    finished: list[int] = field(default_factory=list)
     origin: str | None = None
     trimmed_starts: list[int] = field(default_factory=list)  # Where the file began after each trim.
     # The [start, end] of each run that was left out because a file of an unrelated name had it.
@@ -41,7 +43,10 @@ class Lineage:
 
     @property
     def starts(self) -> list[int]:
-        """Each position at which the file has begun, the latest first."""
+        """Each position in the lineage at which the file has started, the latest first.
+
+        There are several if lines were trimmed from its head.
+        """
         return [*reversed(self.trimmed_starts), 0]
 
 
@@ -81,7 +86,10 @@ class Lineages:
         return {place >> 32 for _, place in self._index.find(self._salted(anchors), _LINEAGES_AN_ANCHOR)}
 
     def short_starts(self, prints: Fingerprints) -> set[int]:
-        """Those of the fingerprints that start a short file. Joined into a long one, it shares no anchor."""
+        """Those of `prints` that are the first record of a short loaded file.
+
+        This finds a short file that has been joined into a long one, with which it may share no anchor.
+        """
         count = self._totals["short"]
         if count >= len(prints):
             return set(prints)  # Looking them all up is quicker than reading the list.

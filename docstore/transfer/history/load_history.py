@@ -27,7 +27,7 @@ class LoadHistory:
     def __init__(
         self, table: Table, files: list[InputFile], streams: Collection[Path], options: RepeatOptions
     ) -> None:
-        """Scans every file at once, since the rule asks what else is in the same load."""
+        """Scan all the files first, because whether an overlap counts depends on the load's other files."""
         self._options = options
         self._lineages = Lineages(table, options.origin)
         self._bookmarks = Bookmarks(table, options.origin)
@@ -43,7 +43,8 @@ class LoadHistory:
     def _is_copy_of_another(self, scanned: ScannedFile) -> bool:
         """Whether a file under a new name holds loaded records of another file of this load.
 
-        It then goes last. A copy may overlap a log end to end as that is now, and not as it was last loaded.
+        Such a copy is loaded after the original. The original may have grown since its last load, and the
+        copy may overlap it end to end only once those new records are known.
         """
         if len(self._families) == 1 or scanned.bookmark or self._options.again:
             return False
@@ -120,14 +121,17 @@ class LoadHistory:
         return self._lineages.find(scanned.anchors_from(first) | short_starts)
 
     def _note_unchanged(self, scanned: ScannedFile) -> None:
-        """If a file that has not changed ends in half a line, that line is as it will stay."""
+        """Stop waiting for the half line at the end of a file that has not changed since its last load."""
         if scanned.bookmark and self.half_lines.earlier:
             lineage = self._lineages.get(scanned.bookmark.lineage)
             if scanned.bookmark.position == lineage.length - 1:
                 self.half_lines.note_unchanged(lineage.unfinished_key)
 
     def _likely_lineages(self, scanned: ScannedFile) -> Iterator[tuple[Lineage, bool]]:
-        """The lineages that may hold its new records, related ones first, and whether each shares anchors."""
+        """The lineages that may hold the file's new records, those with related names first.
+
+        Each comes with whether it shares anchors with the file.
+        """
         own = {scanned.bookmark.lineage} if scanned.bookmark else set()
         yield from ((self._lineages.get(number), True) for number in own)
         if scanned.omitted:

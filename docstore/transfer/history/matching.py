@@ -1,4 +1,4 @@
-"""The first rule of a load: a record is left out only where its file overlaps a loaded one end to end.
+"""The main rule of a load: a record is left out only where its file overlaps a loaded one end to end.
 
 `overlap.py` finds such overlaps. This file decides which of them count, and marks their records.
 """
@@ -17,7 +17,7 @@ def mark_overlap(file: ScannedFile, loaded: LoadedFile, origin: str | None) -> b
     overlap = next((it for it in find_overlaps(file, loaded) if _counts(it, file, loaded, origin)), None)
     if not overlap:
         return False
-    # Records that were left out for want of an origin load as soon as their file is given one.
+    # Records that were left out as another file's must load once their own file is given an origin.
     gaps = sorted(loaded.lineage.borrowed) if origin and not loaded.lineage.origin else []
     runs = _unmarked_runs(overlap, file, gaps)
     if runs and not file.file.format.is_log:
@@ -51,7 +51,10 @@ def _has_own_record(overlap: Overlap, file: ScannedFile, loaded: LoadedFile) -> 
 
 
 def _unmarked_runs(overlap: Overlap, file: ScannedFile, gaps: list[list[int]]) -> list[tuple[int, int]]:
-    """The parts of the overlap that are not marked yet, but for these ranges of the loaded file."""
+    """The ranges of the file that are in the overlap and not yet marked as loaded.
+
+    `gaps` are ranges of the loaded file that do not count, because their records were never inserted.
+    """
     found: list[tuple[int, int]] = []
     for run in overlap.runs:
         start, shift = run.start, run.start - run.loaded_start
@@ -63,7 +66,10 @@ def _unmarked_runs(overlap: Overlap, file: ScannedFile, gaps: list[list[int]]) -
 
 
 def _refuse_unless_certain(overlap: Overlap, file: ScannedFile, loaded: LoadedFile) -> None:
-    """Equal rows are common in tables and JSON, so there only a long overlap or a copy is proof."""
+    """Refuse a table or JSON file whose overlap may be chance.
+
+    Equal records are common in those formats, so only a long overlap or a copy shows that they were loaded.
+    """
     has_lines = file.file.format.parse_block is not None
     is_copy = overlap.ends_file and (overlap.ends_loaded or has_lines)
     is_certain = len(overlap.distinct(file.prints)) >= LONG_RUN or (
@@ -95,7 +101,8 @@ def _note_last_line(overlap: Overlap, file: ScannedFile, loaded: LoadedFile) -> 
 def _continued_at(overlap: Overlap, file: ScannedFile, loaded: LoadedFile) -> int | None:
     """Where the file starts in the lineage, if it is that file itself: grown, trimmed or renamed."""
     lineage = loaded.lineage
-    # A stream has no name to go by. Without this, each would store all its fingerprints again.
+    # Streams have no names, so a long overlap relates them. Otherwise each would store all its fingerprints
+    # again.
     are_streams = file.family is None and not lineage.families and overlap.length >= LONG_RUN
     has_no_gap = all(run.start == 0 for run in overlap.runs) and overlap.completed in (None, overlap.length)
     start = loaded.omitted + overlap.runs[0].loaded_start if overlap.runs else lineage.length - 1
@@ -104,7 +111,7 @@ def _continued_at(overlap: Overlap, file: ScannedFile, loaded: LoadedFile) -> in
 
 
 def finish_marking(file: ScannedFile) -> None:
-    """Call this last. It marks the records that replace half lines, and warns of what was left out."""
+    """Mark the records that replace half lines, and warn of what was left out. Call this last."""
     # If some lineage has the whole of a line, its half was replaced when that was loaded.
     file.completed = {index: key for index, key in file.completed.items() if not file.is_loaded[index]}
     if file.lenders and 0 in file.is_loaded:  # The loader itself warns of a file that has nothing new.

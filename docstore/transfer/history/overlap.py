@@ -35,8 +35,8 @@ class LoadedFile(NamedTuple):
 
     lineage: Lineage
     prints: Fingerprints
-    was_skipped: Callable[[int], bool]  # Takes a fingerprint.
-    omitted: int  # The records before `prints`, which the new file is known to have too.
+    was_skipped: Callable[[int], bool]  # Whether the line with this fingerprint made no document.
+    omitted: int  # How many records come before `prints`. The new file is known to have those too.
     is_related: bool  # Whether it has the same path or a related name, or is the same file, renamed.
     is_in_this_load: bool  # Whether another file of this load holds its records.
     is_from_earlier_load: bool
@@ -47,7 +47,7 @@ class LoadedFile(NamedTuple):
 
     @property
     def starts(self) -> list[int]:
-        """Where in `prints` the file has begun, the latest first."""
+        """Each index in `prints` at which the file has started, the latest first."""
         return [0] if self.omitted else self.lineage.starts
 
     def is_completed_by(self, file: ScannedFile, index: int) -> bool:
@@ -71,7 +71,8 @@ class Run(NamedTuple):
 @dataclass
 class Overlap:
     starts_together: bool = False
-    runs: list[Run] = field(default_factory=list)  # There are several only where skipped lines part them.
+    # There are several runs only if skipped lines lie between them.
+    runs: list[Run] = field(default_factory=list)
     completed: int | None = None  # The record that finishes the loaded file's half line.
     is_cut: bool = False  # Whether the file's last line is the first half of a loaded one.
     ends_file: bool = False
@@ -82,7 +83,7 @@ class Overlap:
         return sum(run.length for run in self.runs)
 
     def covers_start(self, prints: Fingerprints) -> bool:
-        """Whether it holds every record of the file up to its own end, but for blank lines."""
+        """Whether the overlap includes every earlier record of the file, other than blank lines."""
         ends = [0, *(run.end for run in self.runs)]
         return all({*prints[end : run.start]} <= {BLANK} for end, run in zip(ends, self.runs, strict=False))
 

@@ -33,7 +33,7 @@ class ScannedFile:
         self, file: InputFile, family: int | None, bookmark: Bookmark | None, bookmarked: Fingerprints
     ) -> None:
         self.file = file
-        self.family = family  # See `family_of`. A stream has none.
+        self.family = family  # A stream has no name, and so no family.
         self.bookmark = bookmark
         # Where reading starts: at which byte, at which record, and under which header line.
         self.offset = bookmark.offset if bookmarked and bookmark else 0
@@ -41,7 +41,8 @@ class ScannedFile:
         self.header = self.last_header = bookmark.header if bookmarked and bookmark else b""
         self.prints = bookmarked
         self.unfinished_length = 0  # The length of the last record, if it has no line end.
-        self.omitted = bookmark.lines - len(bookmarked) if bookmarked and bookmark else 0  # Before `prints`.
+        # How many records come before `prints`.
+        self.omitted = bookmark.lines - len(bookmarked) if bookmarked and bookmark else 0
         self._header_lines = 0
         if not (bookmark and bookmark.size == file.size):
             self._scan()
@@ -49,15 +50,19 @@ class ScannedFile:
         # What `matching.py` and `edits.py` find out.
         self.is_loaded = bytearray(len(self.prints))  # 1 for each record that is to be left out.
         self.borrowed: list[tuple[int, int]] = []  # The runs left out because an unrelated file has them.
-        self.lenders: Counter[str] = Counter()  # Those files' names, with how many records each has.
-        self.completed: dict[int, bytes] = {}  # By record: the key of the document made of its first half.
-        self.ended_halves: set[bytes] = set()  # The documents of half lines that have only gained an end.
+        # The names of those unrelated files, with how many records each has.
+        self.lenders: Counter[str] = Counter()
+        # For each record that finishes a half line, the key of the document that was made from that half.
+        self.completed: dict[int, bytes] = {}
+        # The keys of half lines that have since gained a line end, and nothing else.
+        self.ended_halves: set[bytes] = set()
         self.ends_in_cut_line = False  # Whether its last line is the first half of one that is loaded.
         self.continues: tuple[Lineage, int] | None = None  # The lineage that it extends, and from where.
         self.warnings: list[str] = []
 
-        # What comes from an earlier load of these records, or else from this one.
-        self.unfinished_key: bytes | None = None  # Of the document made of an unfinished last record.
+        # These come from an earlier load of the same records, or else from this load.
+        # The key of the document made from an unfinished last record.
+        self.unfinished_key: bytes | None = None
         self.column_types: list[list[str]] = []
 
         self._anchors: dict[int, set[int]] = {}
@@ -106,7 +111,7 @@ class ScannedFile:
         self.unfinished_length, self._anchors = 0, {}
 
     def anchors_from(self, index: int) -> set[int]:
-        """The anchors of every run that reaches this record or a later one."""
+        """The anchors that can find an overlap which includes the record at `index`, or a later one."""
         start = max(0, index - LONG_RUN)
         if start not in self._anchors:
             self._anchors[start] = anchors_of(self.prints[start:])

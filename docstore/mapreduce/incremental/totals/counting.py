@@ -105,7 +105,7 @@ def _unread(snapshot: Snapshot, state: _SourceState, last: Mark | None) -> _Unre
 
 def _with_mark(marks: Marks, id: int | None, mark: Mark, dropped: dict[str, Mark], spec: Spec) -> Marks:
     """The record after this run. `id` is the source's, if that exists."""
-    # "now" speaks of this source alone, so the jobs of the others have still to make their own promise.
+    # resume="now" covers only this source, so the marks of the others become stale.
     takes_over = "now" in spec.resume and (marks.is_rewritten or marks.has_no_record)
     after = {key: replace(it, is_stale=it.is_stale or takes_over) for key, it in marks.by_source.items()}
     if id is not None:

@@ -24,7 +24,7 @@ _SYNTAX = ("type", "name", "operator", "computed", "prefix", "kind", "regex", "b
 
 
 def query_digest(spec: Spec) -> bytes:
-    """The collation is part of it, since that too chooses the documents."""
+    """A digest of the job's query, with its collation, which also decides what matches."""
     rules = None if spec.collation.is_simple else sorted(spec.collation.spec.items())
     return _digest(sort_key(dict(sorted(spec.query.filter.items()))) + repr(rules).encode())
 
@@ -45,7 +45,10 @@ def map_digest(map: Function) -> dict[str, bytes]:
 
 
 def is_same_map(earlier: Mapping[str, bytes], now: Mapping[str, bytes]) -> bool:
-    """Compare the best digest that both have. With none, two maps in one language are taken for the same."""
+    """Whether two maps are the same, by the most reliable digest that both have.
+
+    If they have none in common, two maps in one language count as the same.
+    """
     if shared := next((name for name in now if name in earlier), None):
         return earlier[shared] == now[shared]
     return not earlier or (_JAVASCRIPT in earlier) == (_JAVASCRIPT in now)

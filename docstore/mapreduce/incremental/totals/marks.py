@@ -19,11 +19,12 @@ class Mark:
 
     next_row: int  # The first row that no run has come to.
     waiting: Sequence[int] = ()  # Earlier rows that are not counted yet, as they came from half a line.
-    source: str | None = None  # Its name, which shows that it has been dropped and made again.
-    fresh_starts: int = 0  # The source's own count of those. See `Rewrites`.
-    maps: Mapping[str, bytes] = field(default_factory=dict)  # See `job_digest.py`.
+    source: str | None = None  # The source's name. The same name with a new id shows that it was dropped.
+    fresh_starts: int = 0  # How often the source had been replaced or emptied. See `crud/rewrites.py`.
+    maps: Mapping[str, bytes] = field(default_factory=dict)  # Digests of the map. See `job_digest.py`.
     query: bytes | None = None
-    is_stale: bool = False  # Whether the rows were rewritten, and only another source's job has resumed.
+    # Whether the target was rewritten, and this source's job has not been resumed since.
+    is_stale: bool = False
 
 
 @dataclass(frozen=True)

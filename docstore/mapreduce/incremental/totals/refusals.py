@@ -20,7 +20,7 @@ class Doubt(NamedTuple):
     """Something that has happened since the last run, after which the mark may be wrong."""
 
     cause: str
-    settled_by: tuple[str, ...]  # Values of `resume`.
+    settled_by: tuple[str, ...]  # The values of `resume` that settle it.
 
 
 def find_doubts(marks: Marks, last: Mark | None, current: Mark, is_same_collection: bool) -> list[Doubt]:
@@ -86,7 +86,10 @@ def require_fold(spec: Spec, program: Program) -> None:
 
 
 def protect_totals(spec: Spec, source: Namespace, target: Namespace, transaction: Transaction) -> None:
-    """Refuse the two other kinds of job that are one word away from keeping totals, and would ruin them."""
+    """Refuse a job that would ruin the totals which its target keeps.
+
+    `out=name` with `incremental=True` would wipe them. A plain `{"reduce": name}` would double them.
+    """
     marks, table = read_marks(transaction.table(target)), transaction.table(source)
     advice = f"To add the new documents, pass out={{'reduce': {target.name!r}}} with incremental=True"
     if spec.out.mode == "replace" and marks.by_source:
