@@ -362,7 +362,7 @@ def test_documents_that_were_deleted_uncounted_are_warned_of_once(db):
 
 
 def test_one_uncounted_document(db):
-    db.hits.delete_one({"n": 1})
+    db.hits.delete_many({"n": 1})
     with pytest.warns(TotalsWarning, match="^1 document was deleted from test.hits before it could"):
         run(db.hits)
 
