@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import reduce
 from itertools import accumulate
@@ -75,7 +75,10 @@ class Totals:
     def result(self, function: str) -> Column:
         none = pl.zeros(self.size, pl.Int64, eager=True)
         longs, doubles, decimals = (self.counts.get(kind, none) for kind in (Int64, float, Decimal128))
-        whole, counts = none if self.whole is None else self.whole, sum(self.counts.values(), none)
+        whole = none if self.whole is None else self.whole
+        if function == "$sum" and self.counts.keys() == {int} and whole.dtype == pl.Int64:
+            return integers(whole)
+        counts = sum(self.counts.values(), none)
         is_decimal, is_float = decimals > 0, doubles > 0
         if (is_decimal & is_float).any():
             raise Declined("columns do not add decimals to doubles")
@@ -107,6 +110,11 @@ class Totals:
         counts = reduce(pl.Series.__add__, self.counts.values())
         decimals = Decimals(units, pl.zeros(self.size, pl.Int64, eager=True), 0)
         return Totals(self.size, {Decimal128: counts}, decimals=decimals)
+
+    def with_each_raised(self, step: int) -> "Totals":
+        """The totals of the same ints, had `step` been added to each."""
+        assert self.whole is not None
+        return replace(self, whole=self.whole + self.counts[int] * step)
 
     def _as_float(self) -> pl.Series:
         """The exact sum, rounded once."""

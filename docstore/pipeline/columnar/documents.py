@@ -6,6 +6,7 @@ argument, and its field `ip` is the stored column. Only a stage that needs it wh
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any
 
 from docstore.expressions.fields import follow
@@ -63,6 +64,16 @@ class Only:
         return {name: value for name, value in fields.items() if name in self.names}
 
 
+@dataclass(frozen=True)
+class Merge:
+    """Gives the fields of some documents as one. Of fields with the same name, the last has its way."""
+
+    __name__ = "merge"
+
+    def __call__(self, *documents: Any) -> Any:
+        return {name: value for document in documents for name, value in document.items()}
+
+
 def stored(name: str, store: Store, snapshot: Snapshot) -> Expression:
     return call(Stored(store, snapshot), field(name, ROW_NUMBER))
 
@@ -102,13 +113,15 @@ def _needing(document: Expression, names: frozenset[str]) -> Expression:
             )
         case Call(Edit() | Only() as function, (base, *values)):
             return call(function, _needing(base, names), *values)
+        case Call(Merge() as function, documents):
+            return call(function, *(_needing(it, names) for it in documents))
     return document
 
 
 def is_document(value: Expression) -> bool:
     """Whether it is sure to be a document in every row."""
     match value:
-        case Call(Stored() | "{?}") | Call(Edit(creates=True)) | Constant(dict()):
+        case Call(Stored() | Merge() | "{?}") | Call(Edit(creates=True)) | Constant(dict()):
             return True
         case Call(Edit() | Only(), (base, *_)):
             return is_document(base)
@@ -127,9 +140,14 @@ def or_null(value: Expression) -> Expression:
     return value if is_document(value) else call("default", value, NULL)
 
 
+def is_column_name(name: Any) -> bool:
+    """The other names are kept for columns that hold no field, such as `ROW_NUMBER` and `SIZE`."""
+    return type(name) is str and name != "" and "\0" not in name and not name.startswith("$")
+
+
 def reach(value: Expression, parts: Path, arrays: Collection[Path] = ()) -> Reached:
     """Follow a path as far as is known to lead through no array. `arrays` lists the columns that hold one."""
-    if not all(parts) or any("\0" in part or part.startswith("$") for part in parts):
+    if not all(map(is_column_name, parts)):
         raise Declined(f"columns cannot name the path {'.'.join(parts)!r}")
     for depth, name in enumerate(parts):
         if (child := _child(value, name, arrays)) is None:
@@ -162,6 +180,11 @@ def _child(value: Expression, name: str, arrays: Collection[Path]) -> Expression
             return values[names.index(name)] if name in names else _child(base, name, arrays)
         case Call(Only(names), (base,)):
             return _child(base, name, arrays) if name in names else ABSENT_VALUE
+        case Call(Merge(), documents):
+            children = [child for it in documents if (child := _child(it, name, arrays))]
+            if len(children) == len(documents):
+                present = [child for child in children if child != ABSENT_VALUE] or [ABSENT_VALUE]
+                return reduce(lambda earlier, later: call("default", later, earlier), present)
         case Call("default", (inner, Constant(None))):
             return _child(inner, name, arrays)
     return None

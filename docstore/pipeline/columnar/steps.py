@@ -16,7 +16,10 @@ ROW_NUMBER = ""
 """`(scan.name, ROW_NUMBER)` is the path of each document's row number. No field on a path has this name."""
 
 SIZE = "$size"
-"""`(group.name, output, SIZE)` is the path of the length of an accumulated array."""
+"""After the path of an array that a group or a join makes, this gives its length, without making it."""
+
+EACH = "$each"
+"""`(join.name, EACH, "price")` is the path of the array of the joined documents' prices."""
 
 
 class ThroughArray(Declined):

@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from datetime import datetime
 from functools import partial
+from types import NoneType
 
 import polars as pl
 from bson import Int64, ObjectId
 
 from docstore.columns.forms.codes import has_many_values, rank
 from docstore.columns.forms.column import Column, Vector, as_vector
+from docstore.columns.kernels.aggregation.dates import creation_times, date_to_string
 from docstore.columns.kernels.aggregation.results import Kernels, Partly, Result, fixed, text_column, texts_of
 from docstore.columns.kernels.dates import checked
 from docstore.values.types import INT32, INT64
@@ -48,8 +50,7 @@ def _to_date(column: Column) -> Result:
     if not (vector := as_vector(column)) or vector.kind is datetime:
         return vector
     if vector.kind is ObjectId:
-        seconds = vector.data.bin.slice(0, 4).bin.reinterpret(dtype=pl.UInt32, endianness="big")
-        return Vector(datetime, seconds.cast(pl.Int64) * 10**6)
+        return creation_times(vector)
     if vector.kind not in (Int64, float) or vector.magnitude() > 2**48:
         return None
     return checked(Vector(datetime, vector.data.cast(pl.Int64) * 1000))
@@ -70,10 +71,12 @@ def _parse_dates(texts: pl.Series) -> Partly:
 
 
 def _to_string(column: Column) -> Result:
-    if column.kinds <= {str, type(None)}:
+    if column.kinds <= {str, NoneType}:
         return column
-    if not (vector := as_vector(column)) or vector.kind not in (int, Int64, ObjectId):
+    if not (vector := as_vector(column)) or vector.kind not in (int, Int64, ObjectId, datetime):
         return None
+    if vector.kind is datetime:
+        return date_to_string(vector)
     if vector.kind is ObjectId:
         return text_column(vector.data.bin.encode("hex"))
     if has_many_values(vector.data):
@@ -94,8 +97,9 @@ _CONVERTERS: dict[str, Callable[[Column], Result]] = {
 def _convert(input: Column, to: Column, **fallbacks: Column) -> Result:
     """Rows that need `onNull` or `onError` are among those that a converter leaves to Python."""
     target = fixed(to)
-    is_fit = target in ("int", "long", "double", "date") and "format" not in fallbacks
-    return _CONVERTERS[target](input) if is_fit else None
+    if target not in tuple(_CONVERTERS) or "format" in fallbacks:
+        return None
+    return None if target == "string" and NoneType in input.kinds else _CONVERTERS[target](input)
 
 
 def _from_string(dateString: Column, onNull: Column | None = None, onError: Column | None = None) -> Result:

@@ -9,11 +9,11 @@ from datetime import datetime
 from functools import partial
 
 import polars as pl
-from bson import Int64
+from bson import Int64, ObjectId
 from pymongo.errors import OperationFailure
 
 from docstore.columns.forms.codes import rank
-from docstore.columns.forms.column import Column, Vector
+from docstore.columns.forms.column import Column, Containers, Vector
 from docstore.columns.kernels.aggregation.numbers import moved
 from docstore.columns.kernels.aggregation.results import (
     Kernels,
@@ -23,7 +23,7 @@ from docstore.columns.kernels.aggregation.results import (
     text_column,
     whole_constant,
 )
-from docstore.columns.kernels.dates import DAY, HOUR, MINUTE, SECOND, operand, wall_clock
+from docstore.columns.kernels.dates import DAY, HOUR, MINUTE, SECOND, checked, operand, wall_clock
 from docstore.expressions.date_formats import ISO_FORMAT, PARTS
 from docstore.expressions.instants import Zone, as_zone, local_time
 
@@ -38,6 +38,13 @@ _LENGTHS = {
 _MONTHS = {"year": 12, "quarter": 3, "month": 1}
 _CLOCK = {"hour": 24, "minute": 60, "second": 60, "millisecond": 1000}
 _ORIGIN = local_time(2000, 1, 1)  # Bins are counted from it. It was a Saturday.
+_DAYS_AFTER_ORIGIN = {
+    spelling: number
+    for number, day in enumerate(
+        ("saturday", "sunday", "monday", "tuesday", "wednesday", "thursday", "friday")
+    )
+    for spelling in (day, day[:3])
+}
 _YEARS = range(local_time(1000, 1, 2) * 1000, local_time(9000, 1, 1) * 1000)
 _GRAINS = {
     **{f"%{letter}": DAY for letter in "YmdjwUGVubB%"},
@@ -56,8 +63,16 @@ def _zone(timezone: Column | None) -> Zone | None:
         return None
 
 
+def creation_times(ids: Vector) -> Vector:
+    """The date that each ObjectId holds."""
+    seconds = ids.data.bin.slice(0, 4).bin.reinterpret(dtype=pl.UInt32, endianness="big")
+    return Vector(datetime, seconds.cast(pl.Int64) * SECOND)
+
+
 def _instants(date: Column) -> Vector | None:
     dates = operand(date)
+    if dates and dates.kind is ObjectId:
+        return creation_times(dates)
     return dates if dates and dates.kind is datetime and all(end in _YEARS for end in dates.bounds) else None
 
 
@@ -78,7 +93,16 @@ def _part(name: str, date: Column, timezone: Column | None = None) -> Result:
     return Vector(int, local // _LENGTHS[name] % _CLOCK[name]) if name in _CLOCK else SameFor(local // DAY)
 
 
-def _to_string(
+def _to_parts(date: Column, timezone: Column | None = None) -> Result:
+    if (local := _local(date, timezone)) is None:
+        return None
+    calendar = local.cast(pl.Datetime("us")).dt
+    parts = {"year": calendar.year(), "month": calendar.month(), "day": calendar.day()}
+    parts |= {name: local // _LENGTHS[name] % count for name, count in _CLOCK.items()}
+    return Containers("{}", tuple(parts), tuple(Vector(int, it.cast(pl.Int64)) for it in parts.values()))
+
+
+def date_to_string(
     date: Column, format: Column | None = None, timezone: Column | None = None, **on_null: Column
 ) -> Result:
     pattern = fixed(format, f"{ISO_FORMAT}Z" if timezone is None else None)
@@ -115,30 +139,48 @@ def _truncate(
     return Vector(datetime, (dates.data - origin) // length * length + origin)
 
 
-def _difference(startDate: Column, endDate: Column, unit: Column, timezone: Column | None = None) -> Result:
-    """The number of boundaries crossed. Weeks start on Sunday."""
-    name, zone = fixed(unit), _zone(timezone)
+def _difference(
+    startDate: Column,
+    endDate: Column,
+    unit: Column,
+    timezone: Column | None = None,
+    startOfWeek: Column | None = None,
+) -> Result:
+    """The number of boundaries crossed."""
+    name, first_day = fixed(unit), fixed(startOfWeek, "sunday")
     start, end = _local(startDate, timezone), _local(endDate, timezone)
-    if start is None or end is None or zone is None or name not in (*_LENGTHS, *_MONTHS):
+    if start is None or end is None or name not in (*_LENGTHS, *_MONTHS):
         return None
-    if name in _CLOCK and zone.rules is not None:  # A change of the clocks would count.
+    if type(first_day) is not str or first_day.lower() not in _DAYS_AFTER_ORIGIN:
         return None
+    origin = _ORIGIN * 1000 + (_DAYS_AFTER_ORIGIN[first_day.lower()] * DAY if name == "week" else 0)
 
     def units(local: pl.Series) -> pl.Series:
         if name in _LENGTHS:
-            origin = _ORIGIN * 1000 + (DAY if name == "week" else 0)
             return (local - origin) // _LENGTHS[name]
         clock = local.cast(pl.Datetime("us")).dt
         months: pl.Series = clock.year().cast(pl.Int64) * 12 + clock.month() - 1
         return months // _MONTHS[name]
 
-    return Vector(Int64, units(end) - units(start))
+    counts = units(end) - units(start)
+    if name in _CLOCK and timezone is not None:  # Whole units that a change of the clocks skips do not count.
+        first, last = _instants(startDate), _instants(endDate)
+        assert first and last
+        change = (start - first.data) - (end - last.data)
+        counts += change.abs() // _LENGTHS[name] * change.sign()
+    return Vector(Int64, counts)
 
 
 def _move(
     sign: int, startDate: Column, unit: Column, amount: Column, timezone: Column | None = None
 ) -> Result:
     name, zone = fixed(unit), _zone(timezone)
+    if name in tuple(_MONTHS) and timezone is None:
+        dates, count = _instants(startDate), whole_constant(amount)
+        if dates is None or count is None or abs(count) >= 1000:
+            return None
+        later = dates.data.cast(pl.Datetime("us")).dt.offset_by(f"{sign * count * _MONTHS[name]}mo")
+        return checked(Vector(datetime, later.to_physical()))
     if zone is None or name not in tuple(_LENGTHS) or (zone.rules is not None and name not in _CLOCK):
         return None
     return moved(startDate, amount, sign * _LENGTHS[name] // 1000)
@@ -149,6 +191,7 @@ KERNELS: Kernels = {
     "$dateAdd": partial(_move, 1),
     "$dateDiff": _difference,
     "$dateSubtract": partial(_move, -1),
-    "$dateToString": _to_string,
+    "$dateToParts": _to_parts,
+    "$dateToString": date_to_string,
     "$dateTrunc": _truncate,
 }

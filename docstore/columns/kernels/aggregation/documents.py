@@ -1,13 +1,13 @@
 """Fields of documents, and the types of values."""
 
-from collections.abc import Sequence
-from datetime import datetime
+from collections.abc import Callable, Sequence
+from functools import partial
 from types import NoneType
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import polars as pl
-from bson import DBRef, Int64
+from bson import DBRef
 
 from docstore.columns.forms.building import column_of, concatenate, interleave
 from docstore.columns.forms.codes import join, zeros
@@ -17,13 +17,15 @@ from docstore.columns.forms.column import (
     Dictionary,
     Lists,
     Mixed,
+    Vector,
     constant,
     holds,
     possible_kinds,
 )
-from docstore.columns.forms.tidying import merged
-from docstore.columns.kernels.aggregation.results import Kernels, Result, SameFor, fixed
-from docstore.values.types import MISSING, Missing
+from docstore.columns.forms.tidying import merged, pieces
+from docstore.columns.kernels.aggregation.results import Kernels, Result, fixed
+from docstore.values.numbers import is_number
+from docstore.values.types import INT32, MISSING, Missing, type_name
 
 
 def has_kind(column: Column, *kinds: type) -> pl.Series:
@@ -152,17 +154,26 @@ def _merge_objects(*documents: Column) -> Result:
     return document_of(list(fields), list(fields.values())) if fields else None
 
 
-def _of_type(column: Column) -> Result:
-    """The type alone decides, unless it is `int`, which `$type` tells from a long by its size."""
-    is_uniform = len(column.kinds) == 1 and column.kinds <= {list, dict, str, float, datetime, Int64, bool}
-    return SameFor(zeros(len(column))) if is_uniform else None
+def _of_type(function: Callable[[Any], Any], column: Column) -> Result:
+    """An operator that looks only at a value's type. `$type` also tells an int from a long by its size."""
+    parts: list[tuple[pl.Series, Column]] = []
+    for rows, piece in pieces(column):
+        if isinstance(piece, Dictionary):
+            distinct = piece.dictionary()
+            parts.append((rows, column_of(list(map(function, distinct.values))).take(distinct.codes)))
+        elif isinstance(piece, Vector) and piece.kind is int and not all(it in INT32 for it in piece.bounds):
+            return None
+        else:
+            (example,) = piece.take(zeros(1)).to_list()
+            parts.append((rows, constant(function(example), len(piece))))
+    return interleave(parts)
 
 
 KERNELS: Kernels = {
     "$getField": _get_field,
     "$mergeObjects": _merge_objects,
     "$objectToArray": _object_to_array,
-    "$isArray": _of_type,
-    "$isNumber": _of_type,
-    "$type": _of_type,
+    "$isArray": partial(_of_type, lambda value: type(value) is list),
+    "$isNumber": partial(_of_type, is_number),
+    "$type": partial(_of_type, type_name),
 }

@@ -48,6 +48,11 @@ def _compare(sign: str, left: Column, right: Column) -> Result:
     return Vector(bool, test(codes, other_codes))
 
 
+def _cmp(left: Column, right: Column) -> Result:
+    (codes, other_codes), _ = shared_codes([left, right])
+    return Vector(int, (codes > other_codes).cast(pl.Int64) - (codes < other_codes).cast(pl.Int64))
+
+
 def truth(column: Column) -> pl.Series:
     """Only false, null, missing and zero are false."""
     if isinstance(column, Dictionary) and not possible_kinds(column) <= NUMBERS:
@@ -90,6 +95,7 @@ def _if_null(column: Column, default: Column) -> Result:
 KERNELS: Kernels = {
     **{name: partial(_compare, sign) for name, sign in MONGODB_COMPARISONS.items()},
     "$and": partial(_logic, and_),
+    "$cmp": _cmp,
     "$ifNull": _if_null,
     "$not": lambda column: Vector(bool, ~truth(column)),
     "$or": partial(_logic, or_),

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import polars as pl
 
@@ -9,6 +10,7 @@ from docstore.columns.cache import check_fits
 from docstore.columns.forms.codes import bounds
 from docstore.columns.forms.column import Column, Containers, Lists, Vector, constant
 from docstore.columns.kernels.aggregation.documents import spread
+from docstore.columns.kernels.aggregation.numbers import number_operand
 from docstore.columns.kernels.aggregation.results import (
     Kernels,
     Partly,
@@ -16,7 +18,6 @@ from docstore.columns.kernels.aggregation.results import (
     fixed,
     text_column,
     texts_of,
-    whole_constant,
 )
 from docstore.columns.kernels.patterns import is_beyond_ascii, is_unsure, portable, search
 from docstore.values.codec import MAX_BYTES
@@ -38,11 +39,20 @@ def _recased(change: Callable[[pl.Series], pl.Series], column: Column) -> Result
 
 
 def _substring(in_bytes: bool, column: Column, start: Column, length: Column) -> Result:
-    texts, first, count = texts_of(column), whole_constant(start), whole_constant(length)
-    if texts is None or first is None or count is None or first < 0 or (count < 0 and not in_bytes):
+    texts, first, count = texts_of(column), number_operand(start), number_operand(length)
+    if texts is None or not first or not count or not first.kind is count.kind is int:
         return None
-    unsure = is_beyond_ascii(texts).fill_null(True) if in_bytes else texts.is_null()
-    return Partly(text_column(texts.str.slice(first, count if count >= 0 else None)), unsure)
+    unsure = (is_beyond_ascii(texts).fill_null(True) if in_bytes else texts.is_null()) | (first.data < 0)
+    if not in_bytes:
+        unsure |= count.data < 0
+    lengths = count.data.set(count.data < 0, MAX_BYTES)  # In bytes, a negative length means the rest.
+    parts = pl.lit(texts).str.slice(_repeatable(first.data.clip(0)), _repeatable(lengths))
+    return Partly(text_column(pl.select(parts).to_series()), unsure)
+
+
+def _repeatable(numbers: pl.Series) -> Any:
+    """Polars repeats a scalar for each row, but not a series of one row."""
+    return numbers[0] if len(numbers) == 1 else pl.lit(numbers)
 
 
 def _concat(*columns: Column) -> Result:

@@ -13,7 +13,7 @@ from docstore.columns.forms.tidying import appended, pieces, shared_values
 from docstore.columns.kernels.aggregation.documents import document_of, field_of
 from docstore.columns.mapping.selection import Selection
 from docstore.columns.ordering import Order
-from docstore.pipeline.columnar.documents import Edit, Only, Stored
+from docstore.pipeline.columnar.documents import Edit, Merge, Only, Stored
 from docstore.pipeline.columnar.execution.fetching import fetch
 from docstore.pipeline.columnar.steps import Key, Step, ThroughArray
 from docstore.plans.plan import Call, Declined, Expression, Field, Path
@@ -78,6 +78,8 @@ class Batch:
         function, (base, *values) = call.function, list(map(self.evaluate, call.arguments))
         if isinstance(function, Stored):
             return fetch(function, base)
+        if isinstance(function, Merge):
+            return _for_each_row(function, [base, *values])
         assert isinstance(function, Edit | Only)
         if not isinstance(base, Mixed):
             return _reshaped(function, base, values)
@@ -98,7 +100,11 @@ def _reshaped(function: Edit | Only, base: Column, values: list[Column]) -> Colu
             fields |= zip(function.names, values, strict=True)
         if fields := {name: column for name, column in fields.items() if column.kinds != {Missing}}:
             return document_of(list(fields), list(fields.values()))
-    return Dictionary(row_numbers(len(base)), list(map(function, *map(shared_values, (base, *values)))))
+    return _for_each_row(function, [base, *values])
+
+
+def _for_each_row(function: Callable[..., object], columns: list[Column]) -> Column:
+    return Dictionary(row_numbers(len(columns[0])), list(map(function, *map(shared_values, columns))))
 
 
 Run = Callable[[Step, Collection[Path]], Iterator[Batch]]
@@ -108,7 +114,7 @@ Run = Callable[[Step, Collection[Path]], Iterator[Batch]]
 def _inputs(expression: Expression) -> Iterator[Field | Call]:
     """The parts that a `Selection` is handed: columns, and documents that are made of others."""
     match expression:
-        case Field() | Call(Stored() | Edit() | Only()):
+        case Field() | Call(Stored() | Edit() | Merge() | Only()):
             yield expression
         case Call(_, arguments):
             for argument in arguments:

@@ -30,8 +30,8 @@ from docstore.pipeline.columnar.steps import (
     paths_in,
 )
 from docstore.plans.aggregation import Operator
-from docstore.plans.plan import Call, Path
-from docstore.values.types import Missing
+from docstore.plans.plan import Call, Constant, Path
+from docstore.values.types import INT32, Missing
 
 
 class _Partial(NamedTuple):
@@ -79,11 +79,31 @@ def _start(aggregate: Aggregate, batch: Batch, grouping: Grouping) -> Callable[[
             if (wholes := batch.evaluate(value)).kinds <= {int, Int64, NoneType, Missing}:
                 totals = add_up(wholes, grouping.aggregate, grouping.sizes)
                 return lambda: totals().as_decimals()
+        case Summarise("$sum" | "$avg", Call(Operator(name="$add") as operator, (value,))):
+            # The sum of `x + 1` is that of `x`, plus the count, so long as every `x + 1` is an int.
+            step, column = _added_int(operator), batch.evaluate(value)
+            if step is not None and _stays_int(column, step):
+                totals = add_up(column, grouping.aggregate, grouping.sizes)
+                return lambda: totals().with_each_raised(step)
     if isinstance(aggregate, Summarise):
         return summarise(aggregate.function, batch.evaluate(aggregate.value), grouping, aggregate.fractions)
     if isinstance(aggregate, Pick):
         return _pick(aggregate, batch, grouping)
     return lambda: _collect(aggregate, batch, grouping)
+
+
+def _added_int(operator: Operator) -> int | None:
+    """The constant of an `$add` of one varying operand and one int."""
+    match list((operator.operands or {}).values()):
+        case [0, Constant(step)] | [Constant(step), 0] if type(step) is int and step in INT32:
+            return step
+    return None
+
+
+def _stays_int(column: Column, step: int) -> bool:
+    if not isinstance(column, Vector) or column.kind is not int:
+        return False
+    return all(end in INT32 and end + step in INT32 for end in column.bounds)
 
 
 def _merge(partials: list[_Partial]) -> _Partial:

@@ -9,16 +9,16 @@ from docstore.columns.forms.building import column_of
 from docstore.columns.forms.codes import Codes, join, rank, renumber, row_numbers, zeros
 from docstore.columns.forms.column import Column, Dictionary, Lists, Vector, holds
 from docstore.columns.forms.tidying import each_value
-from docstore.columns.kernels.aggregation.documents import spread
+from docstore.columns.kernels.aggregation.documents import has_kind, spread, without
 from docstore.columns.ordering import shared_codes, stable_order
 from docstore.columns.reducing.summaries import sizes_of
-from docstore.pipeline.columnar.documents import reach
+from docstore.pipeline.columnar.documents import reach, value_at
 from docstore.pipeline.columnar.execution.batch import Batch, Run, joined, split_paths
 from docstore.pipeline.columnar.execution.streaming import bounded
-from docstore.pipeline.columnar.steps import Join, Reached, ThroughArray, Union, paths_in
+from docstore.pipeline.columnar.steps import EACH, SIZE, Join, Reached, ThroughArray, Union, paths_in
 from docstore.plans.plan import Expression, Path
 from docstore.values.paths import existing_values, values_at
-from docstore.values.types import MISSING
+from docstore.values.types import MISSING, Missing
 
 
 def union(run: Run, step: Union, wanted: Collection[Path]) -> Iterator[Batch]:
@@ -42,16 +42,25 @@ def _values_inside(
 
 def look_up(run: Run, step: Join, wanted: Collection[Path]) -> Iterator[Batch]:
     own, others = split_paths(wanted, step.name)
-    if not step.unwinds and own - {(step.name,)}:
-        raise ThroughArray((step.name,))
-    values, foreign = _values_inside(step.other.document, own, step.other.arrays), None
+    if step.unwinds:
+        values = _values_inside(step.other.document, own, step.other.arrays)
+    else:
+        values = {path[:3]: _item_of(step, path[:3]) for path in own if path[1:2] != (SIZE,)}
+    foreign = None
     for batch in run(step.source, others | paths_in(step.local)):
         if foreign is None:
             foreign = joined(list(run(step.other.step, paths_in(values, step.foreign))) or [Batch(0, {})])
         matches = _matches(step, batch, foreign)
         for rows in bounded(matches.lengths):
             part, lists = (batch, matches) if rows is None else (batch.take(rows), matches.take(rows))
-            yield _attach(step, part.only(others), lists, foreign, values)
+            yield _attach(step, part.only(others), lists, foreign, values).only(wanted)
+
+
+def _item_of(step: Join, path: Path) -> Expression:
+    """What each joined document gives to the array at `path`."""
+    if len(path) > 1 and path[1] != EACH:
+        raise ThroughArray((step.name,))
+    return value_at(step.other.document, path[2:], step.other.arrays)
 
 
 def _attach(
@@ -65,7 +74,11 @@ def _attach(
         matched = foreign.take(used)
         columns = {path: matched.evaluate(value).take(codes) for path, value in values.items()}
     if not step.unwinds:
-        return batch.plus({path: Lists.of(matches.lengths, items) for path, items in columns.items()})
+        arrays: dict[Path, Column] = {
+            path: without(Lists.of(matches.lengths, items), has_kind(items, Missing))
+            for path, items in columns.items()
+        }
+        return batch.plus({**arrays, (step.name, SIZE): Vector(int, matches.lengths)})
     if not step.keeps_empty or matches.lengths.min():
         return (batch.take(matches.owners()) if batch.columns else Batch(len(found), {})).plus(columns)
     owners = Lists.of(matches.lengths.clip(1), found).owners()

@@ -7,7 +7,7 @@ from typing import Any
 
 from docstore.expressions import Variables
 from docstore.pipeline.columnar import steps
-from docstore.pipeline.columnar.documents import Edit, Only, Stored, reach, stored
+from docstore.pipeline.columnar.documents import Edit, Merge, Only, Stored, reach, stored
 from docstore.pipeline.columnar.lowering.expressions import Scope
 from docstore.pipeline.columnar.steps import Bind, Key, Reached, Relation, Scan, Step, Transform
 from docstore.plans.plan import Call, Constant, Declined, Expression, Path
@@ -36,6 +36,7 @@ class Builder:
         self.step: Step = Scan(stage, name, snapshot)
         self.document = stored(name, surroundings.store, snapshot)
         self.counted: set[Path] = set()
+        self.joined: set[Path] = set()
         self._name, self._numbers = name, count(1)
 
     @property
@@ -44,7 +45,9 @@ class Builder:
 
     @property
     def scope(self) -> Scope:
-        return Scope(self.document, self.surroundings.variables, self.surroundings.arrays, self.counted)
+        return Scope(
+            self.document, self.surroundings.variables, self.surroundings.arrays, self.counted, self.joined
+        )
 
     def new_name(self) -> str:
         """It holds the stage's position, so that a second plan for the same stages has the same names."""
@@ -59,7 +62,7 @@ class Builder:
     def bound(self, value: Expression) -> Expression:
         """The same value, with whatever it computes worked out now, and read from a column afterwards."""
         match value:
-            case Call("{?}" | Edit() | Only() | Stored()) | Call("default", (_, Constant(None))):
+            case Call("{?}" | Edit() | Merge() | Only() | Stored()) | Call("default", (_, Constant(None))):
                 return Call(value.function, tuple(map(self.bound, value.arguments)), value.keywords)
             case Call():
                 return steps.field(self.compute(value))

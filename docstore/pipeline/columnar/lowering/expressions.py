@@ -11,8 +11,14 @@ from typing import Any
 from docstore.expressions import Variables, compile_expression
 from docstore.expressions.compiler import is_operator
 from docstore.expressions.references import References
-from docstore.pipeline.columnar.documents import new_document, or_null, value_at
-from docstore.pipeline.columnar.steps import SIZE
+from docstore.pipeline.columnar.documents import (
+    is_column_name,
+    new_document,
+    or_null,
+    reach,
+    value_at,
+)
+from docstore.pipeline.columnar.steps import EACH, SIZE
 from docstore.plans.aggregation import ABSENT_VALUE, MOST_ARGUMENTS, NULL, Operator, first_case, literal
 from docstore.plans.plan import NOTHING, Call, Constant, Declined, Expression, Field, Path, Variable, call
 from docstore.values.types import as_document
@@ -33,6 +39,7 @@ class Scope:
     variables: Variables  # Those of the command, which are constants.
     arrays: Collection[Path]  # The columns that are known to hold an array.
     counted: Collection[Path] = ()  # The arrays whose lengths are columns of their own.
+    joined: Collection[Path] = ()  # The arrays that a join makes, whose fields are columns of their own.
     bound: Mapping[str, Expression] = field(default_factory=dict)  # The variables of `$let` and of loops.
     depth: int = 0  # How many of those the expression is inside.
 
@@ -69,7 +76,13 @@ class Scope:
 
     def _reference(self, spec: str) -> Expression:
         name, *parts = (spec[2:] if spec.startswith("$$") else f"CURRENT.{spec[1:]}").split(".")
-        return value_at(self.bound.get(name, self.document), tuple(parts), self.arrays)
+        root = self.bound.get(name, self.document)
+        value = value_at(root, tuple(parts), self.arrays)
+        if parts and self.joined:
+            parent, rest = reach(root, tuple(parts[:-1]), self.arrays)
+            if isinstance(parent, Field) and parent.path in self.joined and not rest:
+                return replace(parent, path=(*parent.path, EACH, parts[-1]))
+        return value
 
     def _operator(self, name: str, argument: Any) -> Expression:
         """The row engine's own operator, as a function of the largest parts that can be worked out first."""
@@ -242,9 +255,19 @@ def _loop(name: str) -> Callable[[Scope, Any], Expression | None]:
 
 
 def _get_field(scope: Scope, spec: Any) -> Expression | None:
-    if isinstance(spec, dict) and not is_operator(spec):
-        return None
-    return scope.lower({"$getField": {"field": spec, "input": "$$CURRENT"}})
+    """A field of the whole document is a column like any other, even if its name has a dot."""
+    is_short = not isinstance(spec, dict) or is_operator(spec)
+    named = {"field": spec, "input": "$$CURRENT"} if is_short else spec
+    name = scope.lower(named["field"])
+    if (
+        named["input"] in ("$$ROOT", "$$CURRENT")
+        and isinstance(name, Constant)
+        and is_column_name(name.value)
+    ):
+        value, rest = reach(scope.document, (name.value,), scope.arrays)
+        if not rest:
+            return value
+    return scope.lower({"$getField": named}) if is_short else None
 
 
 def _size(scope: Scope, spec: Any) -> Expression:

@@ -6,9 +6,18 @@ from typing import Any
 from docstore.expressions import is_true
 from docstore.expressions.compiler import is_operator
 from docstore.expressions.projection import compile_projection
-from docstore.pipeline.columnar.documents import edited, is_document, only, reach, value_at
+from docstore.pipeline.columnar.documents import (
+    Merge,
+    edited,
+    is_document,
+    only,
+    reach,
+    reads_whole,
+    value_at,
+)
 from docstore.pipeline.columnar.lowering.builder import Builder
-from docstore.plans.aggregation import ABSENT_VALUE, as_root
+from docstore.pipeline.columnar.lowering.expressions import apply
+from docstore.plans.aggregation import ABSENT_VALUE, NULL, as_root
 from docstore.plans.plan import Constant, Declined, Expression, call
 from docstore.values.codec import Document
 from docstore.values.numbers import is_number
@@ -43,6 +52,13 @@ def set_fields(plan: Builder, values: Mapping[str, bool | Expression], creates: 
 
 
 def replace_with(plan: Builder, spec: Any) -> None:
+    match spec:
+        case {"$mergeObjects": [_, _, *_] as specs}:
+            parts = list(map(plan.scope.lower, specs))
+            if any(map(reads_whole, parts)):  # Later stages can then read a field without the whole document.
+                parts = [it if is_document(it) else apply("$mergeObjects", it, NULL) for it in parts]
+                plan.document = plan.bound(call(Merge(), *parts))
+                return
     root = plan.scope.lower(spec)
     plan.document = plan.bound(root if is_document(root) else call(as_root, root))
 

@@ -8,11 +8,14 @@ from pymongo.errors import OperationFailure
 
 from docstore.expressions.references import References
 from docstore.expressions.reshaping import read_stage
+from docstore.pipeline.columnar.documents import new_document
 from docstore.pipeline.columnar.lowering import filters, grouping, reshaping, windows
 from docstore.pipeline.columnar.lowering.builder import Builder, Surroundings
-from docstore.pipeline.columnar.lowering.expressions import checked_size
+from docstore.pipeline.columnar.lowering.expressions import Scope, checked_size
+from docstore.pipeline.columnar.lowering.join_keys import split_join_keys
 from docstore.pipeline.columnar.steps import (
     Bind,
+    Group,
     Join,
     Reached,
     Relation,
@@ -27,7 +30,7 @@ from docstore.pipeline.columnar.steps import (
 )
 from docstore.pipeline.stage import Spec
 from docstore.pipeline.windows.fill import rewrite_fill
-from docstore.plans.plan import Declined
+from docstore.plans.plan import Constant, Declined
 from docstore.runtime import deadline
 from docstore.storage import Snapshot
 from docstore.values.codec import Document
@@ -35,7 +38,12 @@ from docstore.values.numbers import to_float, whole_number
 
 _MOST_STEPS = 100  # Each step is a few frames on Python's stack.
 _QUERY_COST = 50  # A query through an index takes as long as joining this many documents on columns.
-_BY_DOCUMENT = {"$match", "$project", "$set", "$addFields", "$unset", "$replaceRoot", "$replaceWith"}
+_MOST_FOR_EACH = 10  # Without a key, columns repeat the other documents for each row, where rows share them.
+# These give the same documents, in the same order, whether they run before a join or on each row's matches.
+_BY_DOCUMENT = {
+    *("$project", "$set", "$addFields", "$unset", "$replaceRoot", "$replaceWith"),
+    *("$match", "$sort", "$unwind", "$lookup"),
+}
 
 
 class Lowered(NamedTuple):
@@ -128,41 +136,42 @@ def _other(plan: Builder, collection: str | None) -> Builder:
 
 
 def _lookup(plan: Builder, spec: Document, unwind: Document | None = None) -> None:
+    """The other collection's pipeline runs once, and its results are then joined to the documents by key."""
     other, stages = _other(plan, spec.get("from")), list(map(read_stage, spec.get("pipeline", [])))
     is_exact, let = "localField" not in spec, spec.get("let", {})
     values = {name: plan.bound(plan.scope.lower(value)) for name, value in let.items()}
     if is_exact:
-        (foreign_path, variable), stages = _equality(stages[:1], let), stages[1:]
-        local = Reached(plan.scope.binding(values).lower(variable), ())
-        foreign = Reached(other.bound(other.scope.lower(f"${foreign_path}")), ())
+        foreign_keys, local_keys, stages = split_join_keys(stages, let)
+        local, foreign = (
+            _key(plan, plan.scope.binding(values), local_keys),
+            _key(other, other.scope, foreign_keys),
+        )
+        paths = [key[1:] for key in foreign_keys if not key.startswith("$$")]
     else:
-        foreign_path = spec["foreignField"]
-        local, foreign = plan.reach(spec["localField"]), other.reach(foreign_path)
-    if (
-        not References([argument for _, argument in stages]).variables.isdisjoint(let)
-        or dict(stages).keys() - _BY_DOCUMENT
-    ):
+        paths = [spec["foreignField"]]
+        local, foreign = plan.reach(spec["localField"]), other.reach(paths[0])
+    is_keyed = not is_exact or bool(local_keys)
+    reads = References([dict([stage]) for stage in stages])
+    if reads.is_volatile or reads.variables & let.keys() or (is_keyed and dict(stages).keys() - _BY_DOCUMENT):
         raise Declined("its pipeline has to run for each document")
-    count = plan.surroundings.snapshot_of(spec["from"]).count
-    if _most_rows(plan.step) * _QUERY_COST < count and plan.surroundings.has_index(
-        spec["from"], foreign_path
-    ):
+    has_few = _most_rows(plan.step) * _QUERY_COST < plan.surroundings.snapshot_of(spec["from"]).count
+    if has_few and any(plan.surroundings.has_index(spec["from"], path) for path in paths):
         raise Declined("so few documents are joined sooner through an index")
     _add_stages(other, stages)
+    if not is_keyed and _most_rows(other.step) > _MOST_FOR_EACH:
+        raise Declined("it has no join key, so every document may get many others")
     name, keeps_empty = plan.new_name(), bool(unwind and unwind.get("preserveNullAndEmptyArrays"))
     plan.add(Join, name, local, other.relation, foreign, is_exact, unwind is not None, keeps_empty)
+    if unwind is None:
+        plan.counted.add((name,))
+        plan.joined.add((name,))
     reshaping.set_fields(plan, {spec["as"]: field(name)})
 
 
-def _equality(stages: list[Spec], let: Document) -> tuple[str, str]:
-    """The path and the variable in a first stage `{$match: {$expr: {$eq: ["$path", "$$variable"]}}}`."""
-    match dict(stages).get("$match"):
-        case {"$expr": {"$eq": [str(left), str(right)]}, **others} if not others:
-            for path, variable in ((left, right), (right, left)):
-                is_field = path.startswith("$") and not path.startswith("$$")
-                if is_field and not References(variable).variables.isdisjoint(let):
-                    return path[1:], variable
-    raise Declined("its pipeline does not start by comparing a field with a variable")
+def _key(plan: Builder, scope: Scope, specs: list[str]) -> Reached:
+    """One value to join on. Several are the fields of a document, and none is a constant."""
+    values = {str(number): plan.bound(scope.lower(spec)) for number, spec in enumerate(specs)}
+    return Reached(values["0"] if len(values) == 1 else new_document(values), ())
 
 
 def _most_rows(step: Step) -> float:
@@ -170,6 +179,8 @@ def _most_rows(step: Step) -> float:
     match step:
         case Slice(limit=int(most)) | Sample(size=most):
             return most
+        case Group(key=Constant()):
+            return 1
         case Bind() | Sort() | Slice() | Join(unwinds=False):
             return _most_rows(step.source)
     return float("inf")
