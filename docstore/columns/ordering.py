@@ -65,7 +65,7 @@ _TEXT_RANKS: WeakKeyDictionary[Dictionary, Codes] = WeakKeyDictionary()
 
 
 def bson_codes(column: Column, missing_is_null: bool = False) -> Codes:
-    """Codes that sort, and are equal, as the values do."""
+    """A code for each row. Codes sort and are equal as the values do: `["b", 1, 1.0]` may give 1, 0, 0."""
     if is_constant(column) or not len(column):
         return Codes(zeros(len(column)), 1)
     if isinstance(column, Vector):
@@ -160,7 +160,7 @@ def _codes_within(bracket: bytes, columns: list[Column]) -> Codes:
 def _vector_codes(data: pl.Series) -> Codes:
     if data.dtype not in (pl.Float64, pl.Binary):
         return offsets_of(data.cast(pl.Int64))
-    numbers, distinct = rank(data + 0.0 if data.dtype == pl.Float64 else data)
+    numbers, distinct = rank(data)
     return Codes(numbers, len(distinct))
 
 
@@ -209,7 +209,7 @@ def _key_codes(columns: Sequence[Column], missing_is_null: bool) -> Codes:
 def bson_order(column: Column) -> pl.Series:
     """A series that sorts, and is equal, as a field's values do. A missing one counts as null."""
     if isinstance(column, Vector) and column.kind is not bool:
-        return column.data + 0.0 if column.kind is float else column.data
+        return column.data
     wholes = _as_wholes(column)
     return bson_codes(column, missing_is_null=True).numbers if wholes is None else wholes
 

@@ -87,13 +87,19 @@ def _calculate_numbers(name: str, first: Vector, second: Vector) -> Vector | Non
         largest = OPERATIONS["*" if name == "*" else "+"](first.magnitude(), second.magnitude())
         return Vector(int, OPERATIONS[name](first.data, second.data)) if largest < 2**63 else None
     if name not in ("//", "%"):
-        return _finite(OPERATIONS[name](first.data, second.data))
+        rows = max(len(first), len(second))
+        return _finite(OPERATIONS[name](_zero_repeated(first.data, rows), _zero_repeated(second.data, rows)))
     # Polars rounds these in its own way. Between positive numbers, a whole divisor leaves nothing to round.
     is_positive = all(0 < side.bounds[0] <= side.bounds[1] < _EXACT_IN_A_FLOAT for side in (first, second))
     if not is_positive or (second.data != second.data.floor()).any():
         return None
     quotients = (first.data.cast(pl.Int64) // second.data.cast(pl.Int64)).cast(pl.Float64)
     return Vector(float, quotients if name == "//" else first.data - quotients * second.data)
+
+
+def _zero_repeated(floats: pl.Series, rows: int) -> pl.Series:
+    """Polars skips the arithmetic with a single zero, so `0.0 - x` would be -0.0 where x is 0.0."""
+    return floats.new_from_index(0, rows) if len(floats) == 1 and not floats[0] else floats
 
 
 def _finite(floats: pl.Series) -> Vector | None:

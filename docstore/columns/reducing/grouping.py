@@ -281,7 +281,7 @@ def ranks(column: Column, key: Callable[[Any], Any] | None = None) -> Codes:
             return offsets_of(column.data.cast(pl.Int64))
         if column.kind is float and column.magnitude() < 2**53 and (column.data.floor() == column.data).all():
             return offsets_of(column.data.cast(pl.Int64))  # As every number of JavaScript's is a float.
-        numbers, distinct = rank(column.data + 0.0 if column.kind is float else column.data)
+        numbers, distinct = rank(column.data)
         return Codes(numbers, len(distinct))
     dictionary = column.dictionary()
     keys = dictionary.values if key is None else list(map(key, dictionary.values))

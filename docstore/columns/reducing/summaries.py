@@ -154,8 +154,8 @@ class _Numbers:
         return columns[0] if function == "$median" else Containers("[]", (), columns)
 
     def _sorted(self, counts: pl.Series, ranks: list[pl.Series]) -> list[pl.Series]:
-        table = pl.DataFrame({"group": self.groups, "key": self.numbers + 0.0, "number": self.numbers})
-        numbers = join([table.sort("group", "key", maintain_order=True)["number"], _nulls(1)])
+        table = pl.DataFrame({"group": self.groups, "number": self.numbers})
+        numbers = join([table.sort("group", "number", maintain_order=True)["number"], _nulls(1)])
         return [numbers.gather(counts.cum_sum() - counts + rank - 1) for rank in ranks]
 
     def _selected(self, counts: pl.Series, ranks: list[pl.Series]) -> list[pl.Series]:
@@ -166,7 +166,7 @@ class _Numbers:
 
 
 def _at_rank(numbers: pl.Series, rank: int) -> Any:
-    """Polars does not keep 0.0 and -0.0 in their order."""
+    """The number at a rank, counted from 1. A zero is looked up again, as a quantile may have either sign."""
     if not len(numbers):
         return None
     found = numbers.quantile((rank - 0.5) / len(numbers), "equiprobable")

@@ -23,7 +23,7 @@ from docstore.values.numbers import DECIMAL_CONTEXT
 from docstore.values.types import INT32
 
 Later = Callable[[], pl.Series]
-"""Waiting for a result lets several aggregates share one pass over the rows."""
+"""A result that is worked out when called. Waiting lets several aggregates share one pass over the rows."""
 
 _NUMBERS = frozenset({int, Int64, float})
 _PLACES = 10  # Decimals are added as whole numbers of this many places.
@@ -174,7 +174,7 @@ def numbers_in(column: Column) -> dict[type, pl.Series]:
 
 
 def _decimals_in(column: Column) -> Decimals:
-    """Those of each row. A row that holds no decimal has zeros."""
+    """Each row's decimal as units and places. A row that holds no decimal has zeros."""
     distinct, units, places = column.dictionary(), [], []
     for value in distinct.values:
         exact = value.to_decimal() if type(value) is Decimal128 else Decimal(0)
@@ -194,7 +194,7 @@ def _checked(decimals: Decimals) -> Decimals:
 
 
 def _merged_terms(states: Sequence[Totals], grouping: Grouping) -> list[pl.Series]:
-    """Every term becomes a row, and every group has at least one."""
+    """Add up the float terms of several batches by group, giving new exact terms."""
     rows, floats = [], []
     for start, state in zip(accumulate((it.size for it in states), initial=0), states, strict=False):
         for term in state.terms or [pl.zeros(state.size, eager=True)]:

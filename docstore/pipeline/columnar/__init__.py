@@ -18,9 +18,9 @@ if TYPE_CHECKING:
 
 
 def start(context: Context, specs: Sequence[Spec], query: Query, on_rows: CompileRows) -> "ColumnarRun":
-    """The one way to columns. It raises `Declined`, and for a small collection imports nothing more.
+    """Start a pipeline on columns, or raise `Declined`. For a small collection it imports nothing more.
 
-    `query` is that of the first stages.
+    `query` is the pipeline's leading `$match`, `$sort`, `$skip` and `$limit`, as a find.
     """
     if not context.collation.is_simple:
         raise Declined("columns compare text only by the simple collation")

@@ -1,4 +1,4 @@
-"""Documents as expressions, so that a stage can reshape them, and a later one read a field, unmade.
+"""Documents as expressions, so that stages can reshape them and read their fields without making dicts.
 
 After `{"$set": {"kb": ...}}` a document is `Edit(("kb",))(Stored(row), kb)`. Its field `kb` is the second
 argument, and its field `ip` is the stored column. Only a stage that needs it whole makes it.
@@ -66,7 +66,7 @@ class Only:
 
 @dataclass(frozen=True)
 class Merge:
-    """Gives the fields of some documents as one. Of fields with the same name, the last has its way."""
+    """Gives the fields of some documents as one. Of fields with the same name, the last wins."""
 
     __name__ = "merge"
 
@@ -79,7 +79,7 @@ def stored(name: str, store: Store, snapshot: Snapshot) -> Expression:
 
 
 def new_document(fields: Mapping[str, Expression]) -> Expression:
-    """It leaves out a field that is MISSING."""
+    """A document of these fields, without those that are MISSING."""
     return Call("{?}", tuple(fields.values()), tuple(fields)) if fields else literal({})
 
 
@@ -129,7 +129,7 @@ def is_document(value: Expression) -> bool:
 
 
 def reads_whole(document: Expression) -> bool:
-    """Whether making it takes all the fields of stored documents."""
+    """Whether making this document reads all the fields of stored documents."""
     functions = (node.function for node in walk(document) if isinstance(node, Call))
     return any(isinstance(it, Stored) and it.needed is None for it in functions)
 

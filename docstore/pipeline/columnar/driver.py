@@ -60,7 +60,7 @@ class ColumnarRun:
     """One run of a pipeline. It holds the snapshots, and what it has learnt of the data."""
 
     def __init__(self, context: Context, specs: Sequence[Spec], query: Query, on_rows: CompileRows) -> None:
-        """It raises `Declined` if no stage is worth columns. `query` is that of the first stages."""
+        """Open the snapshot that `query` reads. It raises `Declined` if no stage is worth columns."""
         self._context, self._specs, self._on_rows = context, specs, on_rows
         self._open, self._others = ExitStack(), dict[str, Snapshot]()
         # A pipeline inside `$lookup` runs once for each binding of its variables.
@@ -76,7 +76,7 @@ class ColumnarRun:
             raise
 
     def _begin(self) -> int:
-        """How many stages this run is to do."""
+        """Choose the input, and return how many of the first stages columns will try."""
         if not is_worthwhile(self._snapshot.count):
             raise Declined("its first stages leave too few documents for columns to be faster")
         lowered = lower(self._specs, self._snapshot, self._surroundings)
@@ -154,7 +154,7 @@ class ColumnarRun:
         yield from islice(self._handed_over(specs, end), given, None)
 
     def _after(self, declined: ThroughArray | StageDeclined) -> Handover | None:
-        """None if the stages are to be planned again."""
+        """Where rows take over from a plan that declined. None says to plan again, knowing of an array."""
         if isinstance(declined, StageDeclined):
             return Handover(declined.stage, str(declined))
         if declined.path in self._surroundings.arrays:

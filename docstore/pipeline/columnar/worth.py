@@ -29,7 +29,7 @@ READ_ALL = (Group, Sort, Sample, Window)
 
 
 def why_rows(specs: Sequence[Spec], lowered: Lowered, store: Store, snapshot: Snapshot) -> str:
-    """Empty if the plan is worth running."""
+    """The reason to run these stages on rows, or "" if their plan is worth running."""
     (query, done), relation = leading_query(specs), lowered.relation
     if lowered.end < max(done, 1):
         return naming(specs, lowered.end, lowered.reason) if specs else "it has no stages"

@@ -104,6 +104,15 @@ def test_kernels(users, on_both, expression):
     assert on_both(users, [{"$project": {"value": expression}}])().reason.startswith("every stage")
 
 
+@pytest.mark.parametrize(
+    "expression", [{"$subtract": [0, "$x"]}, {"$add": ["$x", "$x"]}, {"$sum": ["$x", "$x"]}]
+)
+@pytest.mark.parametrize("values", [[0.0, -0.0], [0.0], [-0.0]])
+def test_a_zero_has_the_sign_that_it_has_on_rows(memory_db, on_both, expression, values):
+    memory_db.c.insert_many({"x": x} for x in values)
+    on_both(memory_db.c, [{"$project": {"value": expression}}])
+
+
 @pytest.mark.parametrize("step", [-7, 2**31 - 2, Int64(1), 0.5])
 def test_a_sum_of_a_field_plus_a_constant(users, on_both, step):
     value = {"$add": ["$_id", step]}

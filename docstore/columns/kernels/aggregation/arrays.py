@@ -19,12 +19,12 @@ from docstore.columns.forms.column import (
 )
 from docstore.columns.forms.tidying import as_lists
 from docstore.columns.kernels.aggregation.documents import spread
-from docstore.columns.kernels.aggregation.numbers import integers
+from docstore.columns.kernels.aggregation.numbers import integers, plus_zero
 from docstore.columns.kernels.aggregation.results import Kernels, Partly, Result, fixed, whole_constant
 from docstore.columns.ordering import shared_codes
 from docstore.values.types import MISSING
 
-_LONGEST_FOLDED = 50  # A fold makes one pass for each position.
+_LONGEST_SUMMED = 50  # Summarising arrays takes one pass for each position in them.
 
 
 def _arrays(column: Column) -> Lists | None:
@@ -66,7 +66,7 @@ def _in(value: Column, array: Column) -> Result:
 
 
 def _summary(function: str, *columns: Column) -> Result:
-    """Of one array or of several arguments, which hold numbers of one type, or dates."""
+    """`$sum`, `$avg`, `$min` or `$max` of an array or of several arguments: dates, or numbers of one type."""
     lists = _arrays(columns[0] if len(columns) == 1 else Containers("[]", (), columns))
     items = as_vector(lists.items) if lists and len(lists.items) else None
     if lists is None or items is None or items.kind not in (int, Int64, float, datetime):
@@ -75,18 +75,17 @@ def _summary(function: str, *columns: Column) -> Result:
     if not is_extreme and (items.kind is datetime or items.magnitude() > 2**53):
         return None
     lengths = lists.lengths
-    unsure = (lengths == 0) | (lengths > _LONGEST_FOLDED)
+    unsure = (lengths == 0) | (lengths > _LONGEST_SUMMED)
     total = items.data.gather(lists.starts.clip(upper_bound=len(items) - 1))
-    total = total if is_extreme else total + 0
-    error = total * 0 + 0
-    for position in range(1, min(bounds(lengths)[1], _LONGEST_FOLDED)):
+    total = total if is_extreme else plus_zero(total)
+    error = pl.zeros(len(total), total.dtype, eager=True)
+    for position in range(1, min(bounds(lengths)[1], _LONGEST_SUMMED)):
         goes_on = lengths > position
         value = items.data.gather((lists.starts + position).clip(upper_bound=len(items) - 1))
         if is_extreme:
             following = value.zip_with(value < total if function == "$min" else value > total, total)
-        elif (
-            items.kind is float
-        ):  # The steps of `expressions.sums.Total`, so that the last digit is the same.
+        elif items.kind is float:
+            # These are the steps of `expressions.sums.Total`, so that the last digit is the same.
             corrected = value + error
             following = total + corrected
             kept = following - corrected

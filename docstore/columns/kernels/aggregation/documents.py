@@ -29,7 +29,7 @@ from docstore.values.types import INT32, MISSING, Missing, type_name
 
 
 def has_kind(column: Column, *kinds: type) -> pl.Series:
-    """A flag for each row."""
+    """Whether each row's value has one of these types."""
     possible = possible_kinds(column)
     if possible.isdisjoint(kinds) or possible.issubset(kinds):
         return pl.repeat(not possible.isdisjoint(kinds), len(column), eager=True)
@@ -74,7 +74,7 @@ _WITH_NULLS: WeakKeyDictionary[Dictionary, Dictionary] = WeakKeyDictionary()
 
 
 def document_of(names: Sequence[str], values: Sequence[Column]) -> Containers:
-    """It leaves out a field that is MISSING."""
+    """A column of documents with these fields, without those that are MISSING."""
     has_gaps = any(holds(column, Missing) for column in values)
     return Containers("{?}" if has_gaps else "{}", tuple(names), tuple(values))
 
@@ -115,7 +115,7 @@ def follow(column: Column, parts: list[str]) -> Column | None:
 
 
 def without(lists: Lists, is_dropped: pl.Series) -> Lists:
-    """`lists` holds its items end to end, and there is a flag for each."""
+    """The lists without the flagged items. `lists` must hold its items end to end."""
     if not is_dropped.any():
         return lists
     dropped = join([pl.Series([0]), is_dropped.cast(pl.Int64).cum_sum()])
@@ -129,7 +129,7 @@ def _get_field(field: Column, input: Column) -> Result:
 
 
 def _fields(column: Column) -> dict[str, Column] | None:
-    """None unless every row holds a document with the same fields."""
+    """The column of each field, or None unless every row holds a document with the same fields."""
     if not isinstance(column, Containers) or column.function != "{}":
         return None
     return dict(zip(column.keywords, column.arguments, strict=True))

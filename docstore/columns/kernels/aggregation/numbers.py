@@ -20,7 +20,7 @@ _MILLISECONDS = 2**48  # Further than any two dates of Python are apart.
 
 
 def integers(data: pl.Series, is_long: bool | pl.Series = False) -> Column:
-    """Each is a long if it needs to be one or `is_long` says so, and otherwise an int."""
+    """A column of whole numbers. Each is a long if it needs to be or `is_long` says so, or else an int."""
     ints = Vector(int, data)
     if is_long is True or (isinstance(is_long, pl.Series) and is_long.all()):
         return Vector(Int64, data)
@@ -48,7 +48,12 @@ def _series(sign: str, *columns: Column) -> Column | None:
         total = total and calculate(sign, total, number)
     if total is None or total.kind is not float:
         return total and integers(total.data, any(it.kind is Int64 for it in numbers))
-    return Vector(float, total.data + 0.0) if sign == "+" else total  # `$add` starts from 0, so has no -0.0.
+    return Vector(float, plus_zero(total.data)) if sign == "+" else total
+
+
+def plus_zero(numbers: pl.Series) -> pl.Series:
+    """Each -0.0 as 0.0, as in a sum that starts from 0. Polars would skip the addition itself."""
+    return numbers.set(numbers == 0, 0)
 
 
 def moved(dates: Column, amounts: Column, milliseconds: int) -> Vector | None:

@@ -11,7 +11,7 @@ from docstore.columns.forms.column import Column, Dictionary, is_constant
 
 
 class Partly(NamedTuple):
-    """Right but for the `unsure` rows, which Python works out."""
+    """A result that is right in all but the `unsure` rows, which Python works out."""
 
     column: Column
     unsure: pl.Series
@@ -40,7 +40,7 @@ def whole_constant(column: Column | None, default: int | None = None) -> int | N
 
 
 def text_column(texts: pl.Series) -> Dictionary:
-    """Texts that are mostly distinct are not ranked until a later step needs that."""
+    """A column of these texts. If they are mostly distinct, they are ranked only if a later step needs it."""
     return (
         Dictionary(row_numbers(len(texts)), texts.to_list()) if has_many_values(texts) else encode_text(texts)
     )

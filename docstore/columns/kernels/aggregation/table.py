@@ -36,7 +36,7 @@ _signature = cache(inspect.signature)
 
 
 def apply_operator(call: Call, operator: Operator, arguments: list[Column]) -> Column | None:
-    """None leaves it to Python, once for each distinct combination of the arguments."""
+    """An operator's value for whole columns. None leaves it to Python, once for each distinct input."""
     if all(map(is_constant, arguments)):
         return None
     has_kernel = operator.name == PATH or (operator.name in KERNELS and operator.operands is not None)

@@ -23,7 +23,7 @@ from docstore.values.types import Missing
 
 @dataclass(frozen=True)
 class Batch:
-    """A batch is never empty once a step has given it."""
+    """Columns of `size` rows, by path. `runner.batches` drops empty batches, so no step is given one."""
 
     size: int
     columns: dict[Path, Column]
@@ -127,6 +127,6 @@ def joined(batches: Sequence[Batch]) -> Batch:
 
 
 def split_paths(wanted: Collection[Path], name: str) -> tuple[set[Path], set[Path]]:
-    """Those that the step of this name gives, and those that it passes on from its source."""
+    """The paths that the step of this name gives, and those that it passes on from its source."""
     own = {path for path in wanted if path[0] == name}
     return own, set(wanted) - own

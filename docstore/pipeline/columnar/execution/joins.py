@@ -31,7 +31,7 @@ def union(run: Run, step: Union, wanted: Collection[Path]) -> Iterator[Batch]:
 def _values_inside(
     document: Expression, paths: Collection[Path], arrays: Collection[Path]
 ) -> dict[Path, Expression]:
-    """What each path reads, if its first name stands for the document."""
+    """An expression for each path. `(step.name, "a", "b")` reads the field `a.b` of `document`."""
     values = {}
     for path in paths:
         values[path], rest = reach(document, path[1:], arrays)
@@ -122,7 +122,7 @@ def _local_values(document: Any, parts: Sequence[str]) -> list[Any]:
 def _join_values(
     batch: Batch, key: Reached, values_of: Callable[[Any, Sequence[str]], list[Any]] | None
 ) -> tuple[pl.Series | None, Column]:
-    """The values that the rows offer, and the row of each, unless every row has just one."""
+    """Each join value's row, and the values. An array gives several. With no arrays, the rows are None."""
     column = batch.evaluate(key.value)
     if values_of is None or not (key.rest or holds(column, list)):
         return None, column

@@ -35,7 +35,7 @@ _DOCUMENTS_AT_ONCE = 10_000
 
 
 def batches(store: Store, step: Step, wanted: Collection[Path]) -> Iterator[Batch]:
-    """It raises `StageDeclined` or `ThroughArray`."""
+    """Run a step, for the columns that are `wanted`. It may raise `StageDeclined` or `ThroughArray`."""
 
     def run(source: Step, paths: Collection[Path]) -> Iterator[Batch]:
         return batches(store, source, paths)
@@ -56,7 +56,7 @@ def batches(store: Store, step: Step, wanted: Collection[Path]) -> Iterator[Batc
 
 
 def documents(store: Store, relation: Relation) -> Iterator[Document]:
-    """They are made some at a time, as they are asked for."""
+    """Run a plan, and make its documents some at a time, as they are asked for."""
     found = batches(store, relation.step, paths_in(relation.document))
     while batch := _next_batch(found):
         # Whole documents take much memory, so they are fetched some at a time if that reads each block once.

@@ -103,7 +103,7 @@ def unwind(run: Run, step: Unwind, wanted: Collection[Path]) -> Iterator[Batch]:
 
 
 def _as_rows(values: Column, keeps_empty: bool) -> tuple[Lists, pl.Series]:
-    """The values of the rows that each row becomes, and whether those are the items of an array."""
+    """The list that each row unwinds to, such as `[3]` for 3, and whether the row was an array with items."""
     parts, has_items = [], zeros(len(values))
     for rows, piece in pieces(values):
         is_array = has_kind(piece, list)

@@ -50,7 +50,7 @@ class Builder:
         )
 
     def new_name(self) -> str:
-        """It holds the stage's position, so that a second plan for the same stages has the same names."""
+        """A name for a step's output. Planning the same stages again gives the same names."""
         return f"{self._name}{self.stage}_{next(self._numbers)}"
 
     def begin(self, stage: int) -> None:

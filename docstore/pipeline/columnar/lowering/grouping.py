@@ -96,7 +96,7 @@ def _check_bucket(key: Any) -> None:
 
 
 class _Outputs:
-    """The aggregates of one group. `order` is that of a sort before it, which has been left out."""
+    """The aggregates of one `$group`. If the `$sort` before it is skipped, `order` has that sort's keys."""
 
     def __init__(self, plan: Builder, order: tuple[Key, ...]) -> None:
         self._plan, self._order = plan, order

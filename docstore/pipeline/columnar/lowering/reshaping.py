@@ -47,7 +47,7 @@ def add_fields(plan: Builder, spec: Document) -> None:
 
 
 def set_fields(plan: Builder, values: Mapping[str, bool | Expression], creates: bool = True) -> None:
-    """`values` are by dotted path. Unless it `creates`, each is MISSING where its parent is no document."""
+    """Set fields by dotted path. If it `creates`, a parent that is not a document is replaced by one."""
     plan.document = _computed(plan, plan.document, _tree(values), creates)
 
 
@@ -97,7 +97,10 @@ def _computes(node: "bool | Expression | _Tree") -> bool:
 
 
 def _inner(plan: Builder, base: Expression, name: str, level: _Tree) -> tuple[Expression, bool]:
-    """A field that has a level of its own, and whether it may be an array. If not, the plan checks that."""
+    """The field `a` of a projection such as `{"a.b": 1}`, and whether it may be an array.
+
+    If it is taken not to be one, the plan reads a field inside it, which raises `ThroughArray` if it is.
+    """
     arrays = plan.surroundings.arrays
     value = value_at(base, (name,), arrays)
     probe, rest = reach(value, (next(iter(level)),), arrays)

@@ -55,7 +55,7 @@ class Lowered(NamedTuple):
 
 
 def lower(specs: Sequence[Spec], snapshot: Snapshot, surroundings: Surroundings) -> Lowered:
-    """The specifications have been checked."""
+    """Plan as many of the first stages as have a plan. The row engine has already checked their syntax."""
     plan, position = Builder(surroundings, snapshot), 0
     while position < len(specs):
         before = plan.relation
