@@ -141,6 +141,23 @@ def test_what_columns_cannot_be_sure_of_is_left_to_v8(hits, body, reason):
         hits.mapReduce(as_map(body), SUM, scope={"seen": 0}, engine="columns")
 
 
+@pytest.mark.parametrize(
+    ("body", "keys"),
+    [
+        ("var l = [3, 1, 2]; for (var i = 0; i < l.length; i++) { emit(l[i], 1); l.shift(); }", [2.0, 3.0]),
+        ("var o = {n: 1}; for (var i = 0; i < o.n; i++) { emit(i, 1); o.n = 2; }", [0.0, 1.0]),
+        ("var l = [3, 1, 2]; l.forEach((x) => { emit(x, 1); l.pop(); })", [1.0, 3.0]),
+        ("var l = [3, 1, 2]; for (var i in l) { emit(i, 1); l.pop(); }", ["0", "1"]),
+        ("var l = 'a b c'.split(' '); for (var x of l) { emit(x, 1); l.pop(); }", ["a", "b"]),
+        ("for (var i = this.text; i >= 0; i--) emit(i, 1)", [0.0, "1"]),
+        ("for (var i = this.zero; i < 1; i++) emit(i, 1)", [-0.0]),
+    ],
+)
+def test_a_loop_makes_the_passes_that_it_makes_in_v8(memory_db, body, keys):
+    memory_db.c.insert_one({"text": "1", "zero": -0.0})
+    assert repr([row["_id"] for row in on_both_engines(memory_db.c, as_map(body), SUM)]) == repr(keys)
+
+
 def test_a_field_named_get_hides_nothing(memory_db):
     memory_db.c.insert_one({"hits": {"get": 3, "post": 1}})
     result = on_both_engines(memory_db.c, as_map("emit(this.hits.get, this.hits.post)"), SUM)

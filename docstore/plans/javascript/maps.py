@@ -79,7 +79,7 @@ class MapMeaning(Meaning):
         super().__init__()
         self._setting, self._context, self._is_filter = setting, setting.context, setting.kind == "where"
         self._changed_in_place: set[Expression] = set()
-        self._captured: dict[int, Symbol] = {}  # Containers that an expression may hold, by their ids.
+        self._captured: dict[int, Symbol] = {}  # By id, the containers that may no longer be changed.
         self._reads_whole_document = False  # Otherwise a loop over `this` needs only its names.
         # For each helper that V8 could run alone: its text, and whether it changes objects.
         self._texts: dict[Any, tuple[str, bool]] = {}
@@ -325,6 +325,7 @@ class MapMeaning(Meaning):
         return self.get(run, array, Constant("length"))
 
     def items(self, run: MapInterpreter, array: Symbol) -> Symbol:
+        self._captured[id(array)] = array  # A loop in JavaScript would see a change to it.
         if isinstance(array, list) and not has_rest(array):
             return array
         self._note_captured((array,), but=array)
@@ -334,6 +335,7 @@ class MapMeaning(Meaning):
         if (entries := run.known_entries(owner)) is not None:
             return Tuple(entries)
         if not isinstance(owner, _Document):
+            self._captured[id(owner)] = owner
             return self._each_name(self._apply(run, operations.entries, owner))
         names = self._names_of_fields(run, owner)
         if self._reads_whole_document:

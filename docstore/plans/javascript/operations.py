@@ -284,7 +284,7 @@ def numbers_between(start: Any, stop: Any) -> list[float]:
     ends = (start, stop)
     if not all(type(it) in (int, float) and it % 1 == 0 for it in ends) or stop - start > _MOST_PASSES:
         raise Declined("map counts between ends that are not small whole numbers")
-    return list(map(float, range(int(start), int(stop))))
+    return [float(start), *map(float, range(int(start) + 1, int(stop)))] if start < stop else []  # Keeps -0.
 
 
 def backwards(items: list[Any]) -> list[Any]:

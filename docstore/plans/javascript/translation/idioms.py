@@ -38,7 +38,8 @@ def read_count(code: JobCode, loop: Node) -> Count | None:
             return Count(counter, first, test.right, False)
         case 1, "<=":
             return Count(counter, first, _plus_one(test.right), False)
-        case -1, ">=":
+        # The first pass sees `first` unconverted, so it has to be a number, as `n - 1` is.
+        case -1, ">=" if type(first.value) is int or (first.operator == "-" and _is_one(first.right)):
             return Count(counter, test.right, _plus_one(first), True)
     return None
 

@@ -51,6 +51,12 @@ class Meaning:
     def throw(self, run: Interpreter) -> Symbol:
         run.fail()
 
+    def same_end(self, run: Interpreter, before: Symbol, now: Symbol) -> Symbol:
+        """Refuse a loop that has moved its own end, as by `list.pop()` in a loop up to `list.length`."""
+        if before != now:
+            raise Unsupported("changes the length of what it loops over")
+        return UNDEFINED
+
     def invoke(self, run: Interpreter, function: Symbol, arguments: list[Symbol]) -> Symbol:
         """Call one of the job's own functions. It gets as many arguments as it names."""
         if not isinstance(function, FunctionSymbol) or any(isinstance(it, Spread) for it in arguments):
@@ -61,9 +67,15 @@ class Meaning:
     def method(self, run: Any, owner: Symbol, method: Constant, arguments: list[Symbol]) -> Symbol:
         raise NotImplementedError
 
-    def _step_through(self, run: Interpreter, function: Callable[..., Any], *arguments: Symbol) -> Symbol:
+    def length(self, run: Any, array: Symbol) -> Symbol:
+        raise NotImplementedError
+
+    def _step_through(self, run: Any, function: Callable[..., Any], array: Symbol, *others: Symbol) -> Symbol:
         """Run one of the functions in `arrays`."""
-        return run.call(FunctionSymbol(function.__code__, function), Outside(self.js), *arguments)  # type: ignore[arg-type]
+        length = self.length(run, array)
+        result = run.call(FunctionSymbol(function.__code__, function), Outside(self.js), array, *others)  # type: ignore[arg-type]
+        self.same_end(run, length, self.length(run, array))
+        return result
 
     def _with_callback(self, run: Interpreter, array: Symbol, name: str, arguments: list[Symbol]) -> Symbol:
         """The result of a method such as `forEach`, or None if the call is not one of those."""

@@ -275,7 +275,10 @@ class _Translator:
         elif count := read_count(self._code, node):
             ends = self._value(count.start), self._value(count.stop)
             target, source = count.counter, _js("count", *ends, _constant(count.is_backwards))
-            check = [ast.Expr(self._value(node.test.right))]  # So that a pass cannot change it unseen.
+            # JavaScript works out the end anew for each pass, and Python only once.
+            kept, end = self._keep(self._value(node.test.right))
+            start.append(ast.Expr(kept))
+            check = [ast.Expr(_js("same_end", end, self._value(node.test.right)))]
         else:
             with self._allowing("BreakStatement", *([] if node.update else ["ContinueStatement"])):
                 body = self._statements([node.body])
@@ -284,7 +287,8 @@ class _Translator:
         item = self._new_name()
         step = ast.Expr(self._set(target, _load(item), declares=bool((node.left or Node()).declarations)))
         with self._allowing("BreakStatement", "ContinueStatement"):
-            return [*start, ast.For(_store(item), source, [step, *check, *self._statements([node.body])], [])]
+            body = [step, *check, *self._statements([node.body])]
+        return [*start, ast.For(_store(item), source, body, []), *check]
 
     # Expressions
 
