@@ -64,7 +64,8 @@ class Block:
 
     def __init__(self, record: BlockRecord) -> None:
         self.numbers, self.revisions = unpack_details(record.last, record.rows, record.details)
-        self.first, self.last = self.numbers[0], record.last  # As it is stored, whatever is deleted since.
+        # These three are as it is stored, whatever has changed since.
+        self.first, self.last, self.size = self.numbers[0], record.last, record.size
         self.is_changed = False
         self._data = _decompress(record.bodies, record.size)
         self._bodies: list[bytes] | None = None
@@ -77,7 +78,7 @@ class Block:
         return self._bodies
 
     def positions(self, wanted: Numbers) -> Sequence[int]:
-        """Where the block has rows of these numbers."""
+        """The positions in the block of those wanted rows that it has."""
         numbers = self.numbers
         if is_span(wanted):
             return range(bisect_left(numbers, wanted[0]), bisect_left(numbers, wanted[-1] + 1))

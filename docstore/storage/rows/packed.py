@@ -16,27 +16,29 @@ from docstore.storage.rows.block_table import BlockTable
 from docstore.storage.rows.numbers import Chunk, Numbers, Revised, is_span, within
 
 _BLOCK_BYTES = 2**18  # Long documents make blocks of fewer rows, so that one row stays quick to reach.
+UNWRITTEN_BYTES = 32 * 2**20  # Changed blocks are written once they hold this much.
 
 
 class PackedRows:
-    """It reads as `LooseRows` does, but goes no further than one block at a time.
+    """Has the methods of `LooseRows`, but each read gives rows of only one block.
 
-    The block that was used last stays unpacked. Changes to it are written when another is needed, or by
-    `flush`, so a write to many rows packs each block once.
+    The block that was used last stays unpacked. So do those that have been changed, until `flush` or until
+    they take too much memory. So a write to many rows packs each block once, whatever their order.
     """
 
     def __init__(self, connection: Connection, collection: int) -> None:
         self._table = BlockTable(connection, collection)
         self._open: Block | None = None
+        self._unwritten: dict[int, Block] = {}  # The changed blocks, by the `last` of their stored records.
+        self._unwritten_bytes = 0
 
     def _find(self, wanted: Numbers) -> tuple[Block, Sequence[int]] | None:
         """The first block that ends at or after the first number, and where it has wanted rows."""
         block, row = self._open, wanted[0]
         if block is None or not block.first <= row <= block.last:
-            self.flush()
             if (record := self._table.first_from(row)) is None:
                 return None
-            block = self._open = Block(record)
+            block = self._open = self._unwritten.get(record.last) or Block(record)
         return block, block.positions(within(wanted, block.first, block.last + 1))
 
     def page(self, wanted: Numbers, most: int, holding: Sequence[bytes]) -> tuple[list[Any], int]:
@@ -88,7 +90,7 @@ class PackedRows:
         return total
 
     def add(self, numbers: Numbers, bodies: Sequence[bytes], revisions: Sequence[int]) -> None:
-        """No block may have a row between the first of these and the last."""
+        """Store the rows as new blocks. No existing block may have a row between the first and the last."""
         self._table.add(pack(numbers[cut], bodies[cut], revisions[cut]) for cut in _cuts(numbers, bodies))
 
     def copy_to(self, other: "PackedRows", span: Numbers) -> None:
@@ -99,6 +101,7 @@ class PackedRows:
     def replace(self, row: int, body: bytes) -> None:
         if (found := self._find([row])) and found[1]:
             found[0].replace(found[1][0], body)
+            self._write_later(found[0], len(body))
 
     def delete(self, wanted: Numbers) -> int:
         """Returns how many rows there were."""
@@ -107,18 +110,29 @@ class PackedRows:
             block, positions = found
             if positions:
                 block.delete(positions)
+                self._write_later(block)
             deleted += len(positions)
             wanted = within(wanted, block.last + 1, wanted[-1] + 1)
             if is_span(wanted) and wanted[0] == block.last + 1:
                 # The blocks that end within the span also begin in it, so they go without being unpacked.
+                self.flush()
                 deleted += self._table.delete(wanted[0], wanted[-1])
         return deleted
 
+    def _write_later(self, block: Block, new_bytes: int = 0) -> None:
+        self._unwritten_bytes += new_bytes + (0 if block.last in self._unwritten else block.size)
+        self._unwritten[block.last] = block
+        if self._unwritten_bytes > UNWRITTEN_BYTES:
+            self.flush()
+
     def flush(self) -> None:
-        if (block := self._open) and block.is_changed:
-            self._table.delete(block.last, block.last)
+        """Write the changed blocks."""
+        if not self._unwritten:
+            return
+        for last, block in sorted(self._unwritten.items()):
+            self._table.delete(last, last)
             self.add(block.numbers, block.bodies, block.revisions)
-            self._open = None
+        self._open, self._unwritten, self._unwritten_bytes = None, {}, 0
 
 
 def _rest(block: Block, positions: Sequence[int], taken: int) -> int:
@@ -127,7 +141,7 @@ def _rest(block: Block, positions: Sequence[int], taken: int) -> int:
 
 
 def _cuts(numbers: Numbers, bodies: Sequence[bytes]) -> Iterator[slice]:
-    """Blocks of about equal length. None reaches across the end of a segment."""
+    """Divide rows into blocks of about equal length. No block reaches across the end of a segment."""
     start = 0
     while start < len(numbers):
         stop = bisect_right(numbers, numbers[start] | (segments.SEGMENT_ROWS - 1), start)
