@@ -31,7 +31,7 @@ _MOST_STALE = 0.1
 
 
 class Scan:
-    """Each method may raise `Declined`."""
+    """Answers `count`, `distinct` or `find` for one query. Each may raise `Declined`."""
 
     def __init__(self, store: Store, snapshot: Snapshot, query: Query, filter: Expression | None) -> None:
         self._store, self._snapshot, self._query, self._filter = store, snapshot, query, filter
@@ -93,7 +93,10 @@ class Scan:
         return ColumnReader(self._store, self._snapshot, needed, only_if_faster=True)
 
     def _settled_reader(self) -> ColumnReader:
-        """Where writes and filters alternate, extracting the columns for each would be slower than a scan."""
+        """A reader of the filter's columns. Declines if writes since the last filter have outdated many.
+
+        Where writes and filters alternate, extracting the columns each time would be slower than a scan.
+        """
         reader, name = self._reader(), ("version at the last filter", self._snapshot.table_id)
         last = CACHE.find(self._store, name, b"")
         if last != self._snapshot.version:

@@ -23,7 +23,7 @@ FORKING: set[int] = set()
 
 
 def admit(use: Use) -> None:
-    """The caller takes it out of `IN_PROGRESS` when it ends."""
+    """Wait for any fork to finish, and add the use to `IN_PROGRESS`. The caller must remove it."""
     thread = get_ident()
     while FORKING and thread not in FORKING and thread not in list(IN_PROGRESS.values()):
         time.sleep(PAUSE_SECONDS)
@@ -31,7 +31,7 @@ def admit(use: Use) -> None:
 
 
 def run_admitted(path: Path | None, work: Callable[[], object]) -> None:
-    """For a finalizer, which can run on any thread at any moment."""
+    """Do the work as one use of SQLite. This is for finalizers, which run on any thread at any moment."""
     use = Use(path)
     try:
         admit(use)

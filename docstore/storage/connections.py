@@ -34,7 +34,7 @@ class Connections:
         self.is_unsafe = False  # A fork caught it in use, so this process must not touch it.
         self.before_close: list[Callable[[], None]] = []
         self.local: dict[str, Any] = {}
-        # None is left for Python to close as garbage, since a fork would not know to wait for that.
+        # Each is closed explicitly. A fork would not know to wait for one that Python closes as garbage.
         self.opened: set[apsw.Connection] = set()
         self._writer: apsw.Connection | None = None
         self._idle: list[apsw.Connection] = []

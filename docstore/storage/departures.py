@@ -1,6 +1,8 @@
-"""The rows that a collection deleted last. They show a transaction that a key has come and gone.
+"""The last 100 rows that a collection has deleted.
 
-Each is a row number and a checksum of its key, in the collection's record, so a delete needs no further page.
+A transaction that inserts an `_id` conflicts with anyone who has inserted and deleted it in the meantime, and
+only this list shows that. Each entry is a row number and a checksum of its key. The list is kept in the
+collection's record in the catalog, so it costs a delete no further page.
 """
 
 import struct
@@ -17,6 +19,9 @@ def add(packed: bytes, rows: Sequence[int], keys: Sequence[bytes]) -> bytes:
 
 
 def since(packed: bytes, first_row: int, deleted: int) -> Callable[[bytes], bool]:
-    """A test of whether a key may be that of one of the `deleted` rows from `first_row` on."""
+    """Gives a function that says whether a key may belong to one of the `deleted` rows from `first_row` on.
+
+    If the list no longer has them all, any key may.
+    """
     known = [checksum for row, checksum in _DEPARTURE.iter_unpack(packed) if row >= first_row]
     return lambda key: len(known) < deleted or crc32(key) in known

@@ -1,4 +1,4 @@
-"""Data that is worked out from documents, such as columns and partial results. It can go at any time."""
+"""Data that is worked out from documents, such as columns and partial results. It may be dropped."""
 
 import json
 from collections.abc import Collection, Iterable
@@ -43,7 +43,7 @@ class DerivedData:
     """One collection's blobs, each under a name and a segment.
 
     A blob goes when a row of its segment is deleted, or changes in what the blob was made from. It stays
-    when the segment grows, and then speaks of the earlier rows only.
+    when the segment grows, and then covers only the earlier rows.
     """
 
     def __init__(self, connection: Connection, table: str, collection: int) -> None:
@@ -76,7 +76,7 @@ class DerivedData:
         return found.data if found else None
 
     def put_all(self, blobs: Iterable[tuple[str, bytes | None]]) -> None:
-        """Blobs that belong to no one segment, in order. None deletes one."""
+        """Store named blobs that belong to no one segment, in order. None in place of a blob deletes it."""
         query = f"INSERT INTO {self._table} VALUES ({self._collection}, {_NO_SEGMENT}, '', ?, NULL, ?, ?)"
         query += " ON CONFLICT DO UPDATE SET body = excluded.body, seal = excluded.seal"
         for is_kept, run in groupby(blobs, lambda blob: blob[1] is not None):
@@ -91,7 +91,7 @@ class DerivedData:
         self._connection.execute(query)
 
     def outdate(self, segment: int, changed: Collection[FieldPath]) -> bool:
-        """Delete the blobs that these fields went into. Returns whether the segment has others."""
+        """Delete the blobs made from these fields, or their parents or children. Returns if any are left."""
         has_others = False
         for (name,) in fetch(self._connection, f"SELECT name {self._of_segment}", (segment,)):
             own = _path_in(name)

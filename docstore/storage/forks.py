@@ -75,7 +75,10 @@ def _open_files() -> set[presence.Identity]:
 
 
 def _never_free(*objects: object) -> None:
-    """Closing such a connection, even at exit, would roll back the parent's write in their shared memory."""
+    """Keep Python from ever closing these connections, even at exit.
+
+    Closing one that a fork caught in use would roll back the parent's write in their shared memory.
+    """
     import ctypes
 
     ctypes.pythonapi.Py_IncRef(ctypes.py_object(objects))

@@ -10,7 +10,7 @@ from docstore.storage import schema
 from docstore.storage.connection import connect_private
 
 MEMORY_LOCK = threading.RLock()
-"""To hold around `open_memory`, since APSW lets one thread at a time copy from a connection."""
+"""Hold this around `open_memory`, since APSW lets one thread at a time copy from a connection."""
 
 MOST_SPARE_PAGES = 32
 _TABLES = ["collections", "sqlite_sequence", "anchors", "notes", *schema.shelf_tables(0)]

@@ -117,13 +117,13 @@ def _create(connection: apsw.Connection, path: Path) -> None:
 
 
 def _check_checksums(connection: apsw.Connection) -> None:
-    """One byte of the header turns them on, so they cannot protect that byte."""
+    """Fail if checksums are off. One byte of the header turns them on, so they cannot protect that byte."""
     if connection.execute("PRAGMA checksum_verification").get != "1":
         raise apsw.CorruptError("its checksums are turned off")
 
 
 def _format(path: Path) -> int:
-    """0 stands for an empty file."""
+    """The file's format, or 0 if it is empty. Fails if it is no store, or of a newer format."""
     if (header := _header(path)) is None:
         return 0
     is_ours = header.mark == b"SQLite format 3\0" and header.application == schema.APPLICATION_ID
@@ -132,9 +132,9 @@ def _format(path: Path) -> int:
 
 
 def _header(path: Path) -> _Header | None:
-    """This only looks, where a connection would apply another program's journal.
+    """The file's header, or None if it is empty. Unlike an ordinary connection, this applies no journal.
 
-    It looks through SQLite, since closing a file of Python's would drop this process's locks on it."""
+    It reads through SQLite, since closing a file of Python's would drop this process's locks on it."""
     if not path.stat().st_size:
         return None
     flags = apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI

@@ -1,8 +1,10 @@
 """The number that ends each record with a body, and shows whether the body is whole.
 
-A page's checksum passes a page of zeros, and a sound page in the wrong place. SQLite notices neither where
-that page holds the end of a long record. So a seal is never 0, which every read checks, and a long body's has
-a checksum of it in the high 32 bits, which `validate` checks. The low bits are the row's revision, plus 2.
+A page of zeros passes its checksum, and so does a sound page in the wrong place. If such a page holds the end
+of a long record, SQLite does not notice either. The seal catches both:
+
+- Its low 32 bits are the row's revision plus 2, so it is never 0. Every read checks that.
+- For a long body, its high 32 bits are a checksum of the body. `validate` checks that.
 """
 
 from xxhash import xxh3_64_intdigest

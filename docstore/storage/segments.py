@@ -1,6 +1,7 @@
-"""Fixed ranges of row numbers. Their versions tell what has changed since something was derived from them.
+"""Segments: fixed ranges of row numbers, the unit for which columns and partial results are stored.
 
-A collection's segments are packed into its record in the catalog, so a write needs no further page.
+A segment's version tells whether it has changed since something was derived from it. The list of segments is
+kept in the collection's record in the catalog, so keeping it up to date costs a write no further page.
 """
 
 import os
@@ -47,7 +48,7 @@ class Segments:
 
     def __init__(self, packed: bytes = b"", steady_since: bytes = b"") -> None:
         self.packed = packed
-        # Pairs of a segment whose last writes were updates, and the version since which it has had its rows.
+        # Pairs of a segment's number and a version. Since that version, the segment has had only updates.
         self.steady_since = steady_since
 
     def listed(self) -> list[Segment]:
@@ -63,7 +64,11 @@ class Segments:
     def note_write(
         self, number: int, version: int, growth: int | None, is_rewritten: bool, has_derived: bool
     ) -> None:
-        """`growth` is None if the write only updated rows. That is recorded only if it keeps data in use."""
+        """Record a write that added `growth` rows to a segment, or only updated some if that is None.
+
+        An update keeps the columns of the fields that it did not change. If the segment `has_derived` data,
+        `steady_since` records that this data still has a value for each row.
+        """
         if has_derived or self.steady_since:
             since = dict(_PAIR.iter_unpack(self.steady_since))
             if has_derived and growth is None:

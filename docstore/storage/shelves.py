@@ -20,7 +20,7 @@ def is_shared(connection: Connection, shelf: int) -> bool:
 
 
 def take(connection: Connection, collection: int) -> int:
-    """A shelf for a new collection of a file: an empty one, or else each that has small ones, in turn."""
+    """Choose a new collection's shelf: an empty one or, past `SHELVES`, one with no large collection."""
     empty = _first_empty(connection)
     if empty >= SHELVES:
         query = "SELECT 1 FROM collections WHERE shelf = ? AND count * largest > ? LIMIT 1"

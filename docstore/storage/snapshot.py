@@ -67,7 +67,7 @@ class Snapshot:
             rows, left = range(rest, rows.stop), left - chunk.documents
 
     def _next(self, rows: range, size: int) -> Sequence[Numbers]:
-        """Row numbers that take in the snapshot's first `size` in the range."""
+        """Row numbers that include the snapshot's first `size` rows in the range."""
         if self._rows is None:
             return self._spans(rows)
         first = bisect_left(self._rows, rows.start)

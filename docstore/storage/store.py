@@ -93,7 +93,7 @@ class Store:
         return bool(self._connections.depth) and holds(self._connections.lock)
 
     def try_write(self, work: Callable[[Transaction], object]) -> bool:
-        """A write that can be done without. Returns whether it was done.
+        """Try a write that is optional, such as storing columns. Returns whether it was done.
 
         It gives up at once if anyone is writing, this thread included, or if the store cannot be written.
         """
@@ -136,7 +136,10 @@ class Store:
         self._moments.add(weakref.ref(moment, self._moments.discard))
 
     def _limit_log(self) -> None:
-        """The log cannot start again while a snapshot reads the file, so one that lasts takes a copy."""
+        """Move long-lived snapshots to private copies, once the write-ahead log has grown large.
+
+        SQLite cannot start the log again while a snapshot reads the file.
+        """
         for moment in _alive(self._moments):
             moment.commits += 1
             if moment.commits >= _COMMITS_BEFORE_DETACHING and (table := moment.original):
@@ -161,7 +164,10 @@ class Store:
         return max(0, before - upkeep.size(self._connections))
 
     def _pack_some(self) -> bool:
-        """Each step is a transaction, so other writers get their turns, and the log stays small."""
+        """Pack up to one segment, and return whether there was any to pack.
+
+        Each call is one transaction, so other writers get their turns, and the log stays small.
+        """
         with self.write() as transaction:
             tables = map(transaction.table, transaction.namespaces())
             return any(table.pack_some() for table in tables if table)

@@ -30,7 +30,11 @@ class KeyConflict(Exception):
 
 
 class Table:
-    """Each row has a number, which gives the natural order; a unique key, for its `_id`; and a BSON body."""
+    """A collection's rows, its indexes and what is derived from them.
+
+    Each row has a number, which gives the natural order and is never reused; its own key, which is the sort
+    key of its `_id`; and a body, which is the document as BSON.
+    """
 
     def __init__(
         self, connection: Connection, record: Sequence[Any], before_change: Callable[["Table"], None]
@@ -50,8 +54,8 @@ class Table:
         self._departures = record.departures
         self._open(record.largest, range(record.packed_start, record.packed_stop))
         self._is_changed = False
-        self._may_have_derived = self.version > 0  # In memory, this spares most updates a statement.
-        # What has been done to segments since the last `flush`.
+        self._may_have_derived = self.version > 0  # If false, `flush` need not look for blobs to delete.
+        # By segment, since the last `flush`: the change in its number of rows, and the fields that changed.
         self._growth: dict[int, int] = {}
         self._rewritten: dict[int, set[FieldPath]] = {}
 
@@ -75,13 +79,13 @@ class Table:
         )
 
     def _rows_for(self, wanted: Numbers) -> Rows:
-        """Each use of the rows says which it needs, so that a workspace can copy those first."""
+        """The rows, ready to give the `wanted` ones. A workspace overrides this, to copy those in first."""
         return self._rows
 
     def _keys_for(
         self, index: int, keys: Iterable[KeyRange], most: int = -1, descending: bool = False
     ) -> Keys:
-        """As `_rows_for`. With `most`, only the first so many of each range are needed."""
+        """The keys, ready to give those in the ranges or, with `most`, the first so many of each range."""
         return self._keys
 
     @property
@@ -136,9 +140,9 @@ class Table:
     def pages(
         self, numbers: Iterable[int] | None = None, expect_few: bool = False, holding: Sequence[bytes] = ()
     ) -> Iterator[list[tuple[int, bytes]]]:
-        """The same rows, some at a time. `expect_few` is for a reader that may stop at one of the first.
+        """What `rows` gives, in lists. `expect_few` makes the first lists short, for a reader that may stop.
 
-        `holding` leaves out the bodies that hold none of those runs of bytes.
+        With `holding`, only bodies that contain one of those byte strings are given.
         """
         most = self._rows.most_at_once(_ROWS_PER_PAGE)
         sizes = chain((min(4, most), min(32, most)) if expect_few else (), repeat(most))
@@ -181,7 +185,7 @@ class Table:
         return self._rows_for(self.all_rows).size(self._own(rows))
 
     def copy_to(self, connection: Connection, spans: Sequence[Numbers]) -> "Table":
-        """A table in an empty database, with the rows of these numbers and no keys."""
+        """Copy these rows, without their keys, to an empty database, and give the table that they make."""
         own = self._needed(spans)
         copy = Table(connection, self.record(), self._before_change)
         with connection:
@@ -189,7 +193,7 @@ class Table:
         return copy
 
     def deleted_since(self, row: int) -> Callable[[bytes], bool]:
-        """A test of whether a key may have been that of a row from this one on, which is deleted now."""
+        """Gives a function that says whether a key may belong to a deleted row numbered `row` or higher."""
         later = range(row, self._next_row)
         return departures.since(self._departures, row, len(later) - len(self.numbers(later)))
 
@@ -268,7 +272,7 @@ class Table:
         return DerivedData(self.connection, f"notes_{self.shelf}", self.id)
 
     def current(self, name: str, segment: Segment) -> bytes | None:
-        """A derived blob, if it is true of all the rows that one of the `segments` has."""
+        """The segment's derived blob of this name, unless it is missing or rows have come or gone since."""
         blob = self.derived.get(name, segment.number)
         return blob.data if blob and self._segments.has_same_rows(segment, blob.version) else None
 
@@ -317,7 +321,7 @@ class Table:
         """Delete ascending rows, which have these own keys. The caller removes their index entries."""
         self._change()
         if not self._keys_for(OWN_KEYS, map(KeyRange.of, keys)).release(keys, rows):
-            # A key came from an _id that BSON gives back as another value.
+            # A decoded _id can differ from the value that was inserted, so its key was not found.
             self._keys_for(OWN_KEYS, [EVERY_KEY]).release_by_row(rows)
         self._departures = departures.add(self._departures, rows, keys)
         for segment, own in groupby(rows, SEGMENT_ROWS.__rfloordiv__):
@@ -378,7 +382,10 @@ class Table:
     # Packing
 
     def _begin_packing(self) -> None:
-        """A collection that is large already comes from an older format, and its rows stay as they are."""
+        """Create the tables for blocks and runs.
+
+        A collection that is large already comes from an older format. Only its new rows will be packed.
+        """
         start = self._next_row if self.is_large else self.all_rows.start
         schema.create_packed(self.connection, self.id)
         self._open(self.largest, range(start, start))
@@ -416,7 +423,7 @@ class Table:
             self._is_changed = True
 
     def flush(self) -> None:
-        """Write the figures that have changed to the catalog, as a new version."""
+        """Write the changed blocks, delete outdated derived data, and put a new version in the catalog."""
         if not self._is_changed:
             return
         self.version += 1

@@ -28,7 +28,7 @@ _STEPS_BETWEEN_CHECKS = 100_000
 
 
 def back_up(connections: Connections, path: Path) -> None:
-    """The copy is written under another name, so that `path` is never a part of one.
+    """Copy the store to a new file. It has another name until it is complete.
 
     If the process is killed, that file stays in plain sight, until the next backup to the same path."""
     for taken in path, Path(f"{path}-wal"):  # SQLite would apply another store's log to the copy.

@@ -1,6 +1,7 @@
-"""A private store that starts as one moment of another, and logs what is written to it.
+"""Where a user's transaction works: a private store in memory that starts as one moment of the real store.
 
-It holds no lock on the other store, so it makes nobody wait. Rows and keys are copied in as they are needed.
+Rows and keys are copied in as they are needed, and writes are logged, for the commit to replay. It holds no
+lock on the other store, so it makes nobody wait.
 """
 
 import weakref
@@ -185,7 +186,7 @@ class CopiedTable:
         self._rows = None if is_scan else done
 
     def keys(self, index: int, ranges: Iterable[KeyRange], most: int = -1, descending: bool = False) -> None:
-        """With `most`, enough of each range for that many to be left, whichever have been removed."""
+        """Copy the keys in the ranges, or the first `most` of each that the workspace has not removed."""
         if self._is_complete or index in self._whole_indexes:
             return
         ranges, done = list(ranges), self._entries[index]
@@ -234,7 +235,7 @@ class _LoggedTable(Table):
         return self._keys
 
     def _begin_packing(self) -> None:
-        """Rows are copied in among those that are here, so they all stay loose."""
+        """A workspace never packs, since rows are copied into it in any order."""
 
     def get(self, key: bytes) -> tuple[int, bytes] | None:
         return self._get_in_two_steps(key)
@@ -259,7 +260,7 @@ class _LoggedTable(Table):
             self._copied.leave_out(OWN_KEYS, list(zip(keys, rows, strict=True)))
 
     def current(self, name: str, segment: Segment) -> None:
-        """Nothing derived is used here, so rows are only ever deleted one by one, which logs them."""
+        """Gives no derived data. With extremes, a delete could drop whole segments, which is not logged."""
 
     def remove_entries(self, index: int, entries: Sequence[Entry] | None = None) -> None:
         if self._copied and entries is None:

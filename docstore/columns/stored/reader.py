@@ -51,7 +51,10 @@ class RowGroup(NamedTuple):
 
 
 class ColumnReader:
-    """The columns of a snapshot that an index has narrowed are extracted each time."""
+    """Gives a snapshot's columns, one row group at a time.
+
+    Columns are kept by whole segments, so those of a snapshot that an index has narrowed are never kept.
+    """
 
     def __init__(
         self,
@@ -70,7 +73,7 @@ class ColumnReader:
 
     @cached_property
     def runs(self) -> list[list[Segment]]:
-        """The segments of each row group. Large documents make short ones."""
+        """The segments of each row group. With large documents, a row group has fewer."""
         snapshot = self._snapshot
         if not snapshot.count:
             return []
@@ -175,7 +178,10 @@ class ColumnReader:
         return pl.concat(parts)
 
     def _cache(self, run: Sequence[Segment], path: Path, column: Column) -> None:
-        """Past the first million documents it waits for a second reading, so one pass takes flat memory."""
+        """Keep a column in memory for the next job.
+
+        Past the first million documents, it is kept only when it is read again, so one pass holds little.
+        """
         name, seen = _name(run, path), (_name(run, path), "seen")
         so_far = sum(it.documents for own in self.runs for it in own if it.number <= run[-1].number)
         if so_far <= ROW_GROUP_DOCUMENTS or CACHE.find(self._store, seen, _stamp(run)):
@@ -190,7 +196,7 @@ class ColumnReader:
         return find_shreds(partial(self._blob, segment), path) if self._snapshot.is_whole else None
 
     def _blob(self, segment: Segment, path: Path) -> bytes | None:
-        """From the store, or from memory if the store did not take it."""
+        """The segment's blob for the path: from the store, or from memory if the store did not take it."""
         if blob := self._snapshot.derived(blob_name(path), segment):
             return blob
         refused: bytes | None = CACHE.find(self._store, (segment.number, blob_name(path)), segment.stamp)
@@ -253,7 +259,7 @@ def cheapest_input(store: Store, snapshot: Snapshot, paths: Collection[Path]) ->
 
 
 def _name(run: Sequence[Segment], path: Path) -> tuple[int, int, Path]:
-    """Filters that rule out different segments make different runs, which are cached side by side."""
+    """A column's name in the cache. It names the segments, since filters rule out different ones."""
     return run[0].number, run[-1].number, path
 
 

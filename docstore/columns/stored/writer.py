@@ -42,9 +42,10 @@ def blob_name(path: Path) -> str:
 def put_columns(
     table: Table, segment: Segment, columns: Mapping[Path, StoredColumn], size: int
 ) -> list[Path]:
-    """Store those that fit, smallest first, in a segment that has `size` bytes of BSON, and give their paths.
+    """Store the columns that fit in the segment's budget, smallest first, and return their paths.
 
-    The segment's other columns make way for them, largest first. Extremes are stored in any case."""
+    The budget is a share of `size`, the bytes of the segment's BSON. The segment's other columns are deleted
+    to make room, largest first. Extremes are stored even for a column that does not fit."""
     blobs = {path: column.blob for path, column in columns.items()}
     for path, (_, extremes) in columns.items():
         if path != NAMES and path[-1] != OUTLINE:
@@ -79,7 +80,7 @@ def offer_columns(
 def offer_extremes(
     store: Store, namespace: Namespace, path: Path, shreds: Mapping[Segment, pl.DataFrame]
 ) -> None:
-    """For stored columns that came without extremes, as those of format 2 did."""
+    """Store the extremes of columns that have none, such as those of format 2, unless the store is busy."""
 
     def put(transaction: Transaction) -> None:
         if table := transaction.table(namespace):
@@ -101,7 +102,7 @@ class ColumnWriter:
         self._size = 0.0
 
     def add(self, first_row: int, piece: Shredded, size: int) -> None:
-        """Call it once the rows are inserted, with none refused. `size` is the bytes of their BSON."""
+        """Take the shreds of rows that have all been inserted. `size` is the bytes of their BSON."""
         done = 0
         while done < piece.documents:
             row = first_row + done
@@ -115,7 +116,7 @@ class ColumnWriter:
             done += part.documents
 
     def flush(self) -> None:
-        """Call it after the last write to the table."""
+        """Store the columns of the rows added so far. Call it after the last write to the table."""
         pieces, size, self._pieces, self._size = self._pieces, self._size, [], 0
         segment = next((it for it in self._table.segments() if self._rows.start in it.rows), None)
         if not pieces or segment is None or self._table.numbers(range(self._rows.stop, segment.rows.stop)):

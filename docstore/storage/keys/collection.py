@@ -30,7 +30,7 @@ class Keys:
         self.runs = Runs(connection, collection) if has_runs else None
 
     def _of(self, index: int) -> str:
-        """SQL for the index's `key` and `row`, up to a test."""
+        """SQL of the form "FROM ... WHERE ... AND" for the index's `key` and `row`. A test must follow."""
         if index == OWN_KEYS:
             return f"FROM keys_{self._shelf} WHERE collection = {self._collection} AND"
         return f"FROM entries_{self._shelf} WHERE collection = {self._collection} AND number = {index:d} AND"
@@ -82,7 +82,10 @@ class Keys:
         return bool(self._connection.execute(f"SELECT 1 {self._of(index)} {test} LIMIT 1", values).get)
 
     def _check_key_before(self, index: int, key: bytes) -> None:
-        """A long key that has lost its end compares lower than it should, so a search stops just after it."""
+        """Fail if damage has made a search for this key miss it.
+
+        A long key whose last page has been zeroed sorts lower than it should, and its row reads as 0.
+        """
         if len(key) > LONGEST_IN_PLACE:
             query = f"SELECT row {self._of(index)} key < ? ORDER BY key DESC LIMIT 1"
             if self._connection.execute(query, (key,)).get == 0:
@@ -160,7 +163,7 @@ class Keys:
             self._connection.executemany(f"DELETE {self._of(index)} key = ? AND row = ?", entries)
 
     def release(self, keys: Sequence[bytes], rows: Sequence[int]) -> bool:
-        """Take the rows' own keys from them. Returns whether each had the key that is given."""
+        """Remove the rows' own keys. Returns whether all were found."""
         left = len(keys)
         if self.runs:
             left -= sum(self.runs.remove(run.ids) for run in runs_among(keys, rows, 1))

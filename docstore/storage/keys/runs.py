@@ -1,7 +1,7 @@
 """Consecutive ObjectIds on consecutive rows, as generated `_id`s are. One record stands for a whole run.
 
-Here a key is taken as one big number. A run holds every id from its first to its last, so deleting a row
-from its middle leaves two.
+An "id" here is an ObjectId's sort key, read as one big number. If ids 500 to 599 are on rows 20 to 119, the
+run is `Run(range(500, 600), 20)`. A run has no gaps, so deleting a row from its middle leaves two runs.
 """
 
 from array import array
@@ -57,7 +57,7 @@ def id_key_in(body: bytes) -> bytes:
 
 
 def runs_among(keys: Sequence[bytes], rows: Sequence[int], shortest: int) -> Iterator[Run]:
-    """The runs that the keys of these rows make, in the order given."""
+    """The runs of at least `shortest` ids among these rows' keys, in the order given."""
     if isinstance(rows, range) and len(keys) >= shortest and (whole := _as_one_run(keys)):
         yield Run(whole, rows.start)
         return
@@ -69,7 +69,10 @@ def runs_among(keys: Sequence[bytes], rows: Sequence[int], shortest: int) -> Ite
 
 
 def _as_one_run(keys: Sequence[bytes]) -> range | None:
-    """The ids, if they are consecutive and differ only in their last two bytes. This spares a load a loop."""
+    """The ids, if they are consecutive and differ only in their last two bytes.
+
+    This is the usual case in a load. Comparing all the bytes at once is much quicker than a loop over keys.
+    """
     first = int.from_bytes(keys[0], "big")
     low, length = first % 2**16, len(keys)
     if first not in _IDS or low + length > 2**16:
@@ -120,7 +123,7 @@ class Runs:
         return [part for run in runs if (part := run.within(start, stop)).ids]
 
     def _overlapping(self, start: int, stop: int, most: int = -1, descending: bool = False) -> list[Run]:
-        """The runs with ids in the range, and perhaps the one after it."""
+        """The runs with ids in the range. The first run after the range may be among them too."""
         end = f"ifnull((SELECT min(last) FROM {self._table} WHERE last >= ?2), ?2)"
         query = f"SELECT first, last, row FROM {self._table} WHERE last >= ?1 AND last <= {end}"
         query += f" ORDER BY last {'DESC' * descending} LIMIT +?3"

@@ -50,7 +50,7 @@ class Rows:
     ) -> tuple[list[tuple[int, bytes]], Numbers]:
         """Some of the first rows with their bodies, and the numbers that are still to be read.
 
-        With `holding`, bodies that hold none of those runs of bytes are passed over.
+        With `holding`, only bodies that contain one of those byte strings are given.
         """
         if not self.span:  # Nothing is packed, as in every small collection.
             found, rest = self.loose.page(wanted, most, holding)
@@ -98,7 +98,7 @@ class Rows:
         return sum(part.delete(own) for part, own in self._parts(wanted))
 
     def copy_to(self, connection: Connection, collection: int, shelf: int, spans: list[Numbers]) -> "Rows":
-        """Copy rows to an empty database. Those of a range that are packed stay so."""
+        """Copy rows to an empty database. If all the spans are ranges, blocks are copied still packed."""
         keeps_blocks = bool(self.span) and all(isinstance(span, range) for span in spans)
         copy = Rows(
             connection, collection, shelf, self.loose.largest, self.span if keeps_blocks else range(0)

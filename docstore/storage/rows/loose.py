@@ -20,7 +20,7 @@ _IN_LIST = "row IN (SELECT value FROM carray(?))"
 
 
 class LooseRows:
-    """Each read takes row numbers, of which there must be some, and stays within them."""
+    """Reads and writes a shelf's table of documents. The row numbers passed to it must not be empty."""
 
     def __init__(self, connection: Connection, shelf: int, largest: int) -> None:
         self._connection = connection
@@ -123,7 +123,7 @@ def _test(wanted: Numbers) -> tuple[str, tuple[Any, ...]]:
 
 @cache
 def _page_query(table: str, columns: str, test: str, needles: int) -> str:
-    """A limit is spelt `+?`, because SQLite compiles a query again for each value of a plain one."""
+    """The limit is spelt `+?`, because SQLite compiles a query again for each value of a plain one."""
     holding = f"AND ({' OR '.join([f'instr({columns}, ?)'] * needles)})" if needles else ""
     return f"SELECT row, {columns} FROM {table} WHERE {test} {holding} ORDER BY row LIMIT +?"
 
