@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Sequence
 from functools import cache
+from math import inf
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -68,13 +69,15 @@ def create_file(path: Path) -> None:
     os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, OWNER_ONLY))
 
 
-def execute_waiting(connection: apsw.Connection, statement: str) -> Any:
-    """Wait as long as another process holds the lock. SQLite's own waiting would not hear Ctrl-C."""
+def execute_waiting(connection: apsw.Connection, statement: str, seconds: float = inf) -> Any:
+    """Wait while another connection holds the lock. SQLite's own waiting would not hear Ctrl-C."""
     pause = 0.0001
     while True:
         try:
             return connection.execute(statement).get
         except apsw.BusyError:
+            if (seconds := seconds - pause) < 0:
+                raise
             deadline.check()
             time.sleep(pause)
             pause = min(2 * pause, 0.005)

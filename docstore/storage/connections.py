@@ -1,5 +1,6 @@
 """A store's connections: one that writers take turns on and, for a file, others for its readers."""
 
+import atexit
 import threading
 import weakref
 from collections.abc import Callable
@@ -20,6 +21,7 @@ from docstore.storage.opening import is_backup, open_file, start_log, stop_log
 from docstore.storage.transaction import Transaction
 
 _IDLE_READERS = 8
+_BACKUPS: "weakref.WeakSet[Connections]" = weakref.WeakSet()
 
 
 class Connections:
@@ -49,10 +51,13 @@ class Connections:
         with suppress(FileExistsError):
             create_file(self.path)
         was_backup = is_backup(self.path)
-        self._presence = presence.join(self.path)
-        close = partial(_close_backup, self._presence) if was_backup else apsw.Connection.close
-        self._close_when_dropped(partial(self._presence.leave, partial(_close_all, self.opened, close)))
+        self._presence = file = presence.join(self.path)
+        file.was_backup |= was_backup
+        close = partial(_close_all, self.opened, partial(_close_file, file))
+        self._close_when_dropped(partial(file.leave, close))
         self._writer = self._connect(open_file)
+        if file.was_backup:
+            _BACKUPS.add(self)
         return self._writer
 
     def _close_when_dropped(self, close: Callable[[], None]) -> None:
@@ -122,9 +127,26 @@ class Connections:
         """A forked child calls this: SQLite takes the parent's locks for its own until all are closed."""
         for connection in self.opened:
             connection.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1)  # The log is still the parent's.
-        _close_all(self.opened, apsw.Connection.close)
+        self._close_for_now(apsw.Connection.close)
+
+    def put_back(self) -> None:
+        """Leave a backup's file as `close` would, but keep the store usable."""
+        if self._presence and not (self.is_closed or self.is_unsafe):
+            self._presence.unlock()
+            self._close_for_now(partial(_close_file, self._presence))
+
+    def _close_for_now(self, close: Callable[[apsw.Connection], None]) -> None:
+        _close_all(self.opened, close)
         self._idle.clear()
         self._writer = None
+
+
+@atexit.register
+def _put_back_backups() -> None:
+    """A script that looks into a backup seldom closes it, and the file must stay marked as one."""
+    if threading.active_count() == 1:  # Otherwise a connection may be in use.
+        for connections in list(_BACKUPS):
+            connections.put_back()
 
 
 def _close_all(opened: set[apsw.Connection], close: Callable[[apsw.Connection], None]) -> None:
@@ -133,9 +155,10 @@ def _close_all(opened: set[apsw.Connection], close: Callable[[apsw.Connection], 
             close(opened.pop())
 
 
-def _close_backup(file: presence.Presence, connection: apsw.Connection) -> None:
-    """The last connection to close leaves the file as it was found, so that it is still known as a backup."""
-    if file.is_in_place():  # Otherwise SQLite would delete the log of whatever has taken its path.
+def _close_file(file: presence.Presence, connection: apsw.Connection) -> None:
+    """The last connection to a backup leaves it with no log, so that it is still known as a backup."""
+    # If the file has been replaced, SQLite would delete the log of whatever has taken its path.
+    if file.was_backup and file.is_in_place():
         stop_log(connection)
     connection.close()
 

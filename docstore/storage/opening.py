@@ -16,6 +16,7 @@ from docstore.storage.connection import OWNER_ONLY, connect, execute_waiting
 from docstore.storage.migration import IsInUse, migrate
 
 MIGRATION_ATTEMPTS = 100
+CREATION_SECONDS = 5.0  # Others who are creating the same store hold its lock only for a moment.
 _HEADER = struct.Struct(">16s2xB41xi4xi")
 _WITHOUT_LOG = 1
 
@@ -113,7 +114,11 @@ def _create(connection: apsw.Connection, path: Path) -> None:
         for suffix in "-wal", "-shm":  # A deleted store has left them, and its client may still be open.
             Path(f"{path}{suffix}").unlink(missing_ok=True)
         schema.create_catalog(connection)
-    execute_waiting(connection, "COMMIT")
+    try:
+        execute_waiting(connection, "COMMIT", CREATION_SECONDS)
+    except apsw.BusyError as error:
+        message = f"{path} has been emptied while a client has it open: close that client, and connect again"
+        raise failure(Code.IllegalOperation, message, StoreError) from error
 
 
 def _check_checksums(connection: apsw.Connection) -> None:

@@ -30,6 +30,7 @@ class Presence:
     def __init__(self, path: Path, identity: Identity) -> None:
         self.path = path
         self.identity = identity
+        self.was_backup = False  # Whether the file was marked as a backup when this process opened it.
         self._stores = 0
         self._descriptors: list[int] = []
 

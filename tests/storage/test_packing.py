@@ -6,10 +6,12 @@ from datetime import datetime, timedelta
 
 import pytest
 from bson import ObjectId, encode
+from pymongo import DeleteMany, UpdateOne
 from pymongo.errors import BulkWriteError, OperationFailure
 
 import docstore
 from docstore.storage.packing import PACKING, Packing
+from docstore.storage.rows import packed as packed_rows
 
 START = datetime(2024, 3, 1)
 ODD_VALUES = [None, 2.5, "7", [1, 30], {"a": 1}, float("nan"), 2**40, True]
@@ -175,3 +177,17 @@ def test_any_history_gives_what_loose_rows_give(client, packed, in_pieces, seed)
                 assert "engine='columns' cannot" in str(error)
     compare(lambda c, s: [c.database.command("collStats", "c")[name] for name in ("size", "indexSizes")])
     assert client.test.validate_collection("c")["valid"]
+
+
+@pytest.mark.parametrize("unwritten_bytes", [200, 2**20])
+def test_scattered_writes_in_one_command(tmp_path, packed, monkeypatch, unwritten_bytes):
+    monkeypatch.setattr(packed_rows, "UNWRITTEN_BYTES", unwritten_bytes)
+    scattered = [7 * step % 30 for step in range(60)]
+    with docstore.connect(tmp_path / "s.db") as db:
+        db.c.insert_many({"_id": id_of(n), "n": n, "hits": 0} for n in range(30))
+        db.c.bulk_write([UpdateOne({"_id": id_of(n)}, {"$inc": {"hits": n}}) for n in scattered])
+        gone = [{"n": 13}, {"n": 28}, {"n": {"$gt": 4, "$lt": 13}}, {"n": {"$gt": 20}}]
+        assert db.c.bulk_write(list(map(DeleteMany, gone))).deleted_count == 18
+        left = [*range(5), *range(14, 21)]
+        assert [(it["n"], it["hits"]) for it in db.c.find()] == [(n, 2 * n) for n in left]
+        assert db.validate_collection("c")["valid"]

@@ -2,10 +2,13 @@
 
 import os
 import shutil
+import subprocess
+import sys
 
 import pytest
 
 import docstore
+from docstore.storage import opening
 
 
 @pytest.fixture
@@ -13,8 +16,20 @@ def path(tmp_path):
     return tmp_path / "s.db"
 
 
-@pytest.mark.parametrize("was_looked_at", [False, True])
-def test_a_backup_is_never_mixed_with_the_log_of_a_crash(path, tmp_path, was_looked_at):
+def look_with_two_clients(backup):
+    first, second = docstore.connect(backup), docstore.connect(backup)
+    assert first.c.distinct("_id") == second.c.distinct("_id") == ["early"]
+    first.client.close()
+    second.client.close()
+
+
+def look_without_closing(backup):
+    script = "import docstore, sys; db = docstore.connect(sys.argv[1]); assert db.c.find_one()"
+    subprocess.run([sys.executable, "-c", script, backup], check=True)
+
+
+@pytest.mark.parametrize("look", [None, look_with_two_clients, look_without_closing])
+def test_a_backup_is_never_mixed_with_the_log_of_a_crash(path, tmp_path, look):
     crashed = tmp_path / "crashed"
     crashed.mkdir()
     with docstore.connect(path) as db:
@@ -23,9 +38,8 @@ def test_a_backup_is_never_mixed_with_the_log_of_a_crash(path, tmp_path, was_loo
         db.c.insert_one({"_id": "late"})
         for file in tmp_path.glob("s.db*"):
             shutil.copy(file, crashed)
-    if was_looked_at:
-        with docstore.connect(tmp_path / "backup.db") as db:
-            assert db.c.distinct("_id") == ["early"]
+    if look:
+        look(tmp_path / "backup.db")
     os.replace(tmp_path / "backup.db", crashed / "s.db")
     with pytest.raises(docstore.StoreError, match=r"delete s\.db-wal"):
         docstore.connect(crashed / "s.db")
@@ -66,6 +80,16 @@ def test_deleting_the_file_and_connecting_again(path, tmp_path_factory, was_back
         crashed = shutil.copytree(path.parent, tmp_path_factory.mktemp("crashed"), dirs_exist_ok=True)
     with docstore.connect(crashed / "s.db") as db:
         assert db.c.distinct("_id") == ["new", "newer"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere, emptying the file drops its locks")
+def test_emptying_an_open_file_and_connecting_again(path, monkeypatch):
+    monkeypatch.setattr(opening, "CREATION_SECONDS", 0.01)
+    with docstore.connect(path) as db:
+        db.c.insert_one({})
+        path.write_bytes(b"")
+        with pytest.raises(docstore.StoreError, match="emptied while a client has it open"):
+            docstore.connect(path)
 
 
 def test_a_backup_to_a_full_disk_says_so_and_leaves_nothing(path):
