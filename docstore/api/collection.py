@@ -193,7 +193,7 @@ class Collection(ShellSpellings, WriteMethods, IndexMethods, JobInput, PyMongo3M
 
         Takes paths, globs, folders and open streams of access logs, JSON Lines, JSON, CSV, TSV, BSON,
         Parquet or raw lines, compressed or not. Records that the collection has loaded before are left out,
-        unless `again=True`. With `origin="web1"`, equal records of another origin are not those.
+        unless `again=True`. `origin="web1"` keeps one server's records apart from equal ones of another.
         `resume="last_run"` goes on in a log that has been edited.
 
         Options: `on_error="skip"`, `encoding`, `file_field`, `workers` and `progress`; for logs,

@@ -96,7 +96,7 @@ class Database(Configured):
         check_exists: bool = True,
         **kwargs: Any,
     ) -> Collection:
-        """Needed only for options such as `validator`, `capped` or `viewOn`: a write creates a plain one."""
+        """Create a collection with options such as `validator` or `viewOn`. A write creates a plain one."""
         if check_exists and not in_transaction(session) and name in self.list_collection_names(session):
             raise CollectionInvalid(f"collection {name} already exists")
         settings = (codec_options, read_preference, write_concern, read_concern)
@@ -188,7 +188,7 @@ class Database(Configured):
         return CommandCursor(stream, codec_options or self.codec_options, session)
 
     def aggregate(self, pipeline: Sequence[Fields], session: Session = None, **kwargs: Any) -> CommandCursor:
-        """For a pipeline that needs no collection, such as one that starts with `$documents`."""
+        """Run a pipeline that needs no collection, such as one that starts with `$documents`."""
         if not in_transaction(session):
             commands.check_read_level(self.read_concern.level)
         options = given(batchSize=kwargs.pop("batchSize", None))

@@ -34,7 +34,7 @@ class Explainer(JobExplainer):
     def aggregate(self, pipeline: Sequence[Fields] | Fields, *stages: Fields, **options: Any) -> Record:
         """The pipeline's plan: its `engine`, and a `reason` that says which stage leaves columns, and why.
 
-        The stages that can run on columns do, to be sure of that. No other runs, and no result is written."""
+        It runs the stages that are on columns, since their data can send them to rows. It writes nothing."""
         if isinstance(pipeline, Mapping):
             pipeline = [pipeline, *stages]
         elif stages:  # The shell's options document.
