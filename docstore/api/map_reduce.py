@@ -64,7 +64,8 @@ class JobInput:
         query, sort, limit, projection: choose the input.
         finalize: `finalize(key, value)` has the last word on each row.
         scope: names that the functions see as globals.
-        batchSize, combine: documents in a batch, and whether to reduce each. Unset, only a proven fold is.
+        batchSize: the number of documents in a batch.
+        combine: whether to reduce each batch early. By default, only if reduce is a proven fold.
         incremental: read only what has changed since the last run into `out`.
         resume: "last_run", "start" or "now": how kept totals go on where a run would be refused.
         workers, engine, executor: where and how the job runs. The rows stay the same.
