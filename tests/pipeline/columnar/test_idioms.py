@@ -76,6 +76,14 @@ def test_whole_documents_are_not_read_for_one_field(users, monkeypatch, stage, e
     assert [it["value"] for it in found] == expected
 
 
+@pytest.mark.parametrize(("condition", "ids"), [([], [0]), ({"$ne": []}, [1, 2]), ({"$size": 3}, [1])])
+def test_documents_are_chosen_by_their_number_of_matches(users, monkeypatch, condition, ids):
+    seams.columns_from(monkeypatch, 0)
+    monkeypatch.delattr(Snapshot, "narrowed")
+    found = users.aggregate([BY_USER, {"$match": {"orders": condition}}, {"$project": {"_id": 1}}])
+    assert [it["_id"] for it in found] == ids
+
+
 def test_a_path_goes_on_through_a_field_of_joined_documents(users, on_both):
     fields = {"$set": {"prices": "$orders.price", "n": {"$size": "$orders"}}}
     on_both(users, [BY_USER, fields, {"$project": {"a": "$prices.a", "b": "$n.b"}}])

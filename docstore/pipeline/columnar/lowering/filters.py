@@ -1,10 +1,12 @@
 """`$match`. Each field's condition is still judged by `docstore.query`."""
 
 from docstore.pipeline.columnar.lowering.builder import Builder
+from docstore.pipeline.columnar.lowering.expressions import apply
 from docstore.pipeline.columnar.steps import Match
 from docstore.plans.filters import lower_condition
-from docstore.plans.plan import Constant, Declined, Expression, call
+from docstore.plans.plan import Constant, Declined, Expression, Field, call
 from docstore.query import Clause, Filter, Scope
+from docstore.query.filters.conditions import Condition
 from docstore.values.codec import Document
 
 
@@ -32,4 +34,20 @@ def _test(plan: Builder, clause: Clause) -> Expression:
     if not clause.condition:
         raise Declined(f"columns have no {clause.operator}")
     value, rest = plan.reach(clause.path)
+    is_joined = isinstance(value, Field) and value.path in plan.joined and not rest
+    if is_joined and (test := _by_length(plan.scope.lower({"$size": f"${clause.path}"}), clause.condition)):
+        return test
     return lower_condition(value, clause.condition, rest)
+
+
+def _by_length(length: Expression, condition: Condition) -> Expression | None:
+    """A condition such as `{"$ne": []}` on a join's array, as a test of its length. It reads no document."""
+    match condition.operator, condition.operand:
+        case "$eq", []:
+            return apply("$eq", length, Constant(0))
+        case "$size", int(size):
+            return apply("$eq", length, Constant(size))
+        case "$not", [negated]:
+            test = _by_length(length, negated)
+            return test and call("not", test)
+    return None
