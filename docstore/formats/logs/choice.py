@@ -68,7 +68,10 @@ class LayoutChoice(NamedTuple):
 
 @lru_cache(64)
 def _given_layouts(log_format: str, is_padded: bool) -> tuple[Layout, ...]:
-    """Two spaces in a line are padding or an empty value. So it may not have `extra` too."""
+    """The ways to read a line in the user's format, in the order to try them.
+
+    The first reads the line as it is. The others take two spaces in a row for padding, or for an empty value.
+    Those allow no `extra` fields, or a value could shift into them unnoticed."""
     try:
         layout = Layout(parse_log_format(NAMED_FORMATS.get(log_format.strip().lower(), log_format)))
         layout.full  # noqa: B018 (Compiling it finds the rest of the faults.)
@@ -85,7 +88,9 @@ def _given_layouts(log_format: str, is_padded: bool) -> tuple[Layout, ...]:
 
 
 def _is_padded(log_format: str, lines: list[str]) -> bool:
-    """Whether a line fits as padded, and either fits no other way or has three spaces in a row."""
+    """Whether the log's runs of spaces are padding, rather than empty values.
+
+    They are if some line fits as padded, and either fits no other way or has three spaces in a row."""
     exact, *others = _given_layouts(log_format, is_padded=True)
     if not others:
         return False
@@ -95,13 +100,17 @@ def _is_padded(log_format: str, lines: list[str]) -> bool:
 
 
 def cleaned(line: str) -> str:
-    """Without colours, or the NULs that rotation by copy and truncate leaves. No client becomes a dash."""
+    """The line without colour codes, and with a dash in the place of a client that is left out.
+
+    The NULs that logrotate's `copytruncate` leaves before a line are removed too."""
     line = (re.sub(COLOUR, "", line) if "\x1b" in line else line).lstrip("\0\ufeff")
     return _NO_CLIENT.sub("- ", line, 1).lstrip("\0\ufeff \t")
 
 
 def recognises(lines: list[str]) -> bool:
-    """A log in an unknown layout is a log too, so that its refusal names `log_format`."""
+    """Whether a file's first lines are those of an access log.
+
+    One in an unknown layout counts too, so that the error can ask for a `log_format`."""
     if _header(lines) or (len(lines) == 1 and re.match(rf"{IPV4} -(?: |$)", lines[0])):
         return True  # The second is a new log, which may have only half a line.
     hits = [
@@ -181,7 +190,10 @@ def _fitting(layouts: tuple[Layout, ...], lines: list[str]) -> dict[str, int]:
 def _refuse_other_layout(
     file: InputFile, choice: LayoutChoice, lines: list[str], fitting: dict[str, int]
 ) -> None:
-    """A few lines of another layout can fit by chance. Messages among the hits are merely skipped."""
+    """Raise an error if the log has some other layout, and its lines fit the chosen one only by chance.
+
+    The signs are that most hits do not fit, or that a field often holds another field's kind of value.
+    Lines that are no hits, such as a server's messages, do not count."""
     others = [
         line
         for line in lines

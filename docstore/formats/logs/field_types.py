@@ -28,7 +28,7 @@ class FieldType:
 
 
 def unescape(text: str) -> str:
-    """Control characters, and bytes that are not UTF-8, stay as the server spelt them."""
+    """Undo backslash escapes, except those of control characters and of bytes that are not UTF-8."""
     return _ESCAPE.sub(_unescaped, text) if "\\" in text else text
 
 
@@ -43,7 +43,7 @@ def _integer(text: str) -> int:
 
 
 def _scaled(exponent: int, text: str) -> float:
-    """Moving the decimal point in the text gives the nearest float, which a division may not."""
+    """The number times 10 ** exponent. Parsing gives the nearest float, which a division may not."""
     return float(f"{text}e{exponent}")
 
 

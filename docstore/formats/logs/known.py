@@ -84,7 +84,9 @@ def _cut_absolute_request(request: str) -> Texts:
 
 
 def _number_or_unknown(name: str, kind: FieldType = INTEGER, field: str = "") -> LogVariable:
-    """A load balancer writes -1 for a step that never took place. HAProxy marks an early count with +."""
+    """A number that is None if it is -1, which a load balancer writes for a step that never took place.
+
+    The + with which HAProxy marks an early count is dropped."""
     variable = number(name, kind, field)
     return replace(
         variable,

@@ -71,7 +71,7 @@ class Layout:
         return dict(found) | ({"extra": VERBATIM} if self._takes_extra else {})
 
     def read(self, line: str) -> Document | None:
-        """None if the line does not fit. Raises ValueError if it does, but a value is not valid."""
+        """The line's hit, or None if it does not fit. Raises ValueError if it fits with a bad value."""
         match = self.match(line)
         if not match:
             return None
@@ -138,7 +138,9 @@ class Layout:
 
     @cached_property
     def _takes_extra(self) -> bool:
-        """After text that may hold spaces and has no other end, further fields would shift the last ones."""
+        """Whether a line may go on after the layout's last part, with text that becomes the field `extra`.
+
+        It may not if a variable can hold spaces and also ends at one, since its end would be unknown."""
         return self.extra is not None and not any(
             isinstance(part, LogVariable)
             and not (part.shape or part.before_space)
@@ -168,7 +170,7 @@ class Layout:
         return is_between and isinstance(variable, LogVariable) and variable.name not in _OFTEN_EMPTY
 
     def _full_variable(self, variable: LogVariable, place: int) -> str:
-        """One group. Text runs up to its closing quote, or else up to what follows it."""
+        """The variable's group in the full pattern. Text runs to its closing quote, or to what follows."""
         follower = self._follower(place)
         if variable.shape:
             return self._shaped(variable.shape, variable.is_required)
@@ -214,7 +216,7 @@ class Layout:
         return self.space.join(map(re.escape, text.split(" ")))
 
     def _joined(self, patterns: list[str], end: str) -> str:
-        """Each part that a line may lack encloses those after it, from its space on."""
+        """The parts' patterns as one. Those that a line may lack are nested, as in `a(?: b(?: c)?)?`."""
         required = len(patterns) if self.required_parts is None else self.required_parts
         later = end
         for place in reversed(range(required, len(patterns))):
@@ -237,7 +239,9 @@ def _numbered(name: str) -> Iterator[str]:
 
 
 def _narrowed(pattern: str, without: str = "") -> str:
-    """The pattern, with each class listing its plain characters. No two engines can then disagree on it."""
+    """The pattern, with each character class cut down to a list of printable ASCII characters.
+
+    Quotes, backslashes and those in `without` are left out. Python and Polars then match the same lines."""
     return _CLASS.sub(lambda found: _listed(found[0], without), pattern)
 
 

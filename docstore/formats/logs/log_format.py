@@ -27,7 +27,7 @@ _ESCAPES = {"t": "\t", '"': '"', "'": "'", "\\": "\\", "n": "\n"}
 
 
 def parse_log_format(log_format: str, own: Mapping[str, LogVariable] | None = None) -> list[LayoutPart]:
-    """`own` has the variables that mean something else than they do to nginx."""
+    """The variables of a format, and the texts between them. `own` overrides nginx's variables by name."""
     text, escape = _unquoted(log_format)
     if "\n" in text:
         raise ValueError("it spans lines: give the whole directive, or a format of one line")
@@ -75,7 +75,7 @@ def _joined_texts(parts: Iterable[LayoutPart]) -> list[LayoutPart]:
 
 
 def _with_whole_targets(parts: list[LayoutPart], has_dashes: bool) -> Iterator[LayoutPart]:
-    """`$uri$is_args$args` and `%U%q` have nothing between their variables, so each is read as one."""
+    """The parts, with `$uri$is_args$args` or `%U%q` as one variable, since no text separates theirs."""
     names = [getattr(part, "name", "") for part in parts]
     place = 0
     while place < len(parts):

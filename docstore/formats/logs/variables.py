@@ -92,7 +92,9 @@ def cut_target(target: str) -> Texts:
 
 
 def cut_request(request: str) -> Texts:
-    """A timeout, a TLS handshake on a plain port or a scanner's noise is still a hit, with no request."""
+    """The method, resource, query and protocol of a request such as `GET /tea?cups=2 HTTP/1.1`.
+
+    All are None for any other text, as a timeout or a scanner leaves. Its line is still a hit."""
     # The pattern would take quadratic time on a long run of spaces.
     match = _REQUEST.fullmatch(" ".join(request.split()) if " " * 9 in request else request.strip())
     return (match[1], *cut_target(match[2] or match[4]), match[3]) if match else (None,) * 4
@@ -103,7 +105,7 @@ def without_port(host: str) -> str:
 
 
 def first_address(addresses: str) -> str | None:
-    """A proxy that hides a client, or does not know it, lists it as `unknown`."""
+    """The first address in a list such as X-Forwarded-For, passing over a dash or `unknown`."""
     listed = (address.strip(" +") for address in addresses.split(","))
     first = next((it for it in listed if it.lower() not in ("", "-", "unknown")), None)
     return match[1] if first and (match := _IPV4_AND_PORT.fullmatch(first)) else first
@@ -131,7 +133,7 @@ def _per_upstream(
     kind: FieldType,
     combine: Callable[[list[Decimal]], Decimal] = sum,  # type: ignore[assignment]
 ) -> LogVariable:
-    """nginx lists a number for each upstream server that it tried."""
+    """A variable that lists a number for each upstream server tried, which `combine` makes into one."""
 
     def cut(numbers: str) -> Texts:
         found = list(map(Decimal, re.findall(r"[\d.]+", numbers)))
@@ -248,7 +250,9 @@ def ordinary_unless_empty(variable: LogVariable) -> str | None:
 
 
 def with_escape(variable: LogVariable, escape: str) -> LogVariable:
-    """With escape=json or escape=none, nginx writes nothing for a dash. With none, it has no escapes."""
+    """The variable as nginx writes it under `escape=json` or `escape=none`.
+
+    Under both, a missing value is empty rather than a dash. Under `none`, a backslash is plain text."""
     variable = replace(
         variable, ordinary=ordinary_unless_empty(variable), is_empty_null=not variable.is_required
     )
@@ -260,7 +264,7 @@ def with_escape(variable: LogVariable, escape: str) -> LogVariable:
 
 
 def with_dash_for_no_query(target: LogVariable) -> LogVariable:
-    """By default nginx writes `$uri$is_args$args` as `/tea-` if there is no query."""
+    """The variable for `$uri$is_args$args`, which nginx by default writes as `/tea-` if there is no query."""
     return replace(
         target,
         ordinary=r"(/[^ ?]*)(?:-|\?([^ ]*))",

@@ -54,12 +54,12 @@ _DATE_AND_TIME = LogVariable(
 
 
 def _seconds(text: str) -> float:
-    """The standard has seconds, with a decimal point. IIS writes whole milliseconds."""
+    """`time-taken` in seconds. A number with no decimal point is in milliseconds, as IIS writes it."""
     return float(text) if "." in text else float(MILLISECONDS.parse(text))
 
 
 def _with_spaces(text: str) -> str:
-    """IIS writes + for a space. A second one, or one after a bracket, is the + before a crawler's address."""
+    """Undo IIS's + for a space, but keep the + before a crawler's address, as in `(+http://...)`."""
     return re.sub(r"(?<![+(])\+", " ", text)
 
 
@@ -74,7 +74,9 @@ _SPACED = {" ": FieldType(str, _with_spaces), "\t": FieldType(str, _decoded)}
 
 @lru_cache(64)
 def w3c_layouts(header: str) -> tuple[Layout, ...]:
-    """For each separator: the lines as they are, where one pattern can read them, and then tidied."""
+    """The layouts to try under a `#Fields:` line, with spaces or tabs between the values.
+
+    Some read a line as it is, and the others read it once it is `_tidied`."""
     names = [name.strip('"') for name in header.lower().removeprefix(HEADER.lower()).split()]
     order, date = list(range(len(names))), None
     for day, time in (pair for pair in _DATES_AND_TIMES if set(pair) <= set(names)):
@@ -100,7 +102,7 @@ def _tidied(separator: str, order: list[int], line: str) -> str:
 
 
 def _layout(names: list[str], date: int | None, separator: str) -> Layout:
-    """`date` is the place of the day, which the time of day follows."""
+    """The layout of these fields. `date` is the place of a date that has its time right after it."""
     variables = [_variable(name, separator) for name in names]
     if date is not None:
         variables[date : date + 2] = [_date_and_time(separator)]
