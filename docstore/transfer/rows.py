@@ -3,7 +3,7 @@
 import os
 import struct
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -16,12 +16,15 @@ from docstore.formats.readers import parse_block
 from docstore.formats.records import RecordBatch, Skipped, reject
 from docstore.runtime.garbage import patient_collector
 from docstore.values import codec, order
+from docstore.values.codec import Document
 
 if TYPE_CHECKING:
     from docstore.columns.stored.shredding import Shredded
 
 _ID_BYTES = 17
 _pack_start = struct.Struct("<i5s12s").pack
+_read_length = struct.Struct("<i").unpack_from
+_ENCODED_AT_ONCE = 32  # Even if all are too large to store, they stay within the 2 GiB that BSON can have.
 
 
 class EncodedRows(NamedTuple):
@@ -65,10 +68,11 @@ def batch_rows(file: InputFile, batch: RecordBatch, start: int, has_columns: boo
 
 def encode_rows(file: InputFile, batch: RecordBatch, ids: Iterable[int]) -> EncodedRows:
     keys, bodies, lines = [], [], []
-    encode, options, largest = bson.encode, codec.OPTIONS, codec.MAX_BYTES - _ID_BYTES
+    without_ids = _encode_each([it for it in batch.documents if "_id" not in it])
+    largest = codec.MAX_BYTES - _ID_BYTES
     for line, document, number in zip(batch.lines, batch.documents, ids, strict=False):
         # The file's reader has checked size and depth, so a new _id can go straight into the bytes.
-        if "_id" not in document and len(body := encode(document, False, options)) <= largest:
+        if "_id" not in document and len(body := next(without_ids)) <= largest:
             identity = number.to_bytes(12, "big")
             key = order.OBJECT_ID + identity
             body = _pack_start(len(body) + _ID_BYTES, b"\x07_id\x00", identity) + body[4:]
@@ -82,3 +86,14 @@ def encode_rows(file: InputFile, batch: RecordBatch, ids: Iterable[int]) -> Enco
         bodies.append(body)
         lines.append(line)
     return EncodedRows(keys, bodies, lines, batch.skipped)
+
+
+def _encode_each(documents: list[Document]) -> Iterator[bytes]:
+    """Each document's BSON, cut from that of an array, since each call of `bson.encode` is costly."""
+    for first in range(0, len(documents), _ENCODED_AT_ONCE):
+        some = documents[first : first + _ENCODED_AT_ONCE]
+        array, end = bson.encode({"": some}, False, codec.OPTIONS), 10  # Where the first item starts.
+        for place in range(len(some)):
+            start = end + (3 if place < 10 else 4)  # After the item's type, its place in digits and a NUL.
+            end = start + _read_length(array, start)[0]
+            yield array[start:end]

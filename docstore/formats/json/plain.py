@@ -23,6 +23,7 @@ _TYPE_KEY = re.compile(rb'"\$(?:(?:%b)"\s*:|\w*\\)' % "|".join(key[1:] for key i
 _NUL_OR_DOLLAR = re.compile(rb"\\u00(?:00|24)")
 _ALL_BUT_OPENINGS = bytes(set(range(256)) - set(b"{[\n"))
 _AS_SPACES, _AS_ZEROS = bytes.maketrans(b":,[-\t", b"     "), bytes.maketrans(b"123456789", b"000000000")
+_AS_SPACES_AND_ZEROS = _AS_SPACES.translate(_AS_ZEROS)
 _MAY_PASS_32_BITS, _MAY_PASS_64_BITS = b" " + b"0" * 10, b" " + b"0" * 19
 
 _decode_whole = msgspec.json.Decoder(dict).decode
@@ -74,7 +75,10 @@ def _needing_care(data: bytes, lines: list[bytes]) -> Iterator[int]:
 def _number_shapes(data: bytes) -> bytes:
     """The text with a space before each number, and zeros for its digits: b"[345,-12]" gives b" 000  0]".
 
-    A leading 1 is left out. Numbers of 10 or 19 digits that start with it, as epoch times do, still fit."""
+    A leading 1 is left out. Numbers of 10 or 19 digits that start with it, as epoch times do, still fit.
+    The result is empty if no number has as many as 10 digits."""
+    if _MAY_PASS_32_BITS not in data.translate(_AS_SPACES_AND_ZEROS):
+        return b""
     return data.translate(_AS_SPACES).replace(b" 1", b" ").translate(_AS_ZEROS)
 
 
