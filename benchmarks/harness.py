@@ -2,6 +2,7 @@
 
 import gc
 import os
+import statistics
 import subprocess
 import sys
 import time
@@ -56,6 +57,12 @@ def report_speedup(measure: str, ours: Timing, peer: Timing, at_least: float = 0
 
 def report_cost(measure: str, ours: Timing, peer: Timing, at_most: float = 0) -> None:
     report(measure, ours.seconds / peer.seconds, at_most=at_most, detail=_both(ours, peer))
+
+
+def report_score(measure: str, pairs: Iterable[tuple[Timing, Timing]], at_most: float = 0) -> None:
+    """Report the geometric mean of our time over the peer's, with 10 ms added to each, as ClickBench does."""
+    ratios = [(ours.seconds + 0.01) / (peer.seconds + 0.01) for ours, peer in pairs]
+    report(measure, statistics.geometric_mean(ratios), at_most=at_most)
 
 
 def _both(ours: Timing, peer: Timing) -> str:

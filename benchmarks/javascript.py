@@ -8,7 +8,6 @@ mongomock's map_reduce needs PyMongo 3.13, PyExecJS and Node.js, so it runs in a
 
 import json
 import os
-import statistics
 import subprocess
 import tempfile
 from functools import partial
@@ -33,6 +32,7 @@ from benchmarks.harness import (
     plain_loop,
     report,
     report_cost,
+    report_score,
     report_speedup,
 )
 
@@ -97,15 +97,15 @@ def daily_hits() -> None:
 
 def against_duckdb(title: str, hits: Any, peer: Any, jobs: list[Any]) -> None:
     heading(f"{title}: second run, time against DuckDB")
-    ratios, on_columns = [], 0
+    pairs, on_columns = [], 0
     for name, map, reduce, finalize, sql in jobs:
         _, theirs = two_runs(lambda: [{"_id": k, "value": v} for k, v in peer.execute(sql).fetchall()])  # noqa: B023
         _, ours = two_runs(partial(hits.mapReduce, map, reduce, finalize=finalize))
         check_same(name, ours.result, theirs.result)
         report_cost(name, ours, theirs)
-        ratios.append((ours.seconds + 0.01) / (theirs.seconds + 0.01))
+        pairs.append((ours, theirs))
         on_columns += ours.result.plan.engine == "columns"
-    report("score", statistics.geometric_mean(ratios), at_most=8)
+    report_score("score", pairs, at_most=8)
     report(f"jobs of the {len(jobs)} that ran on columns", on_columns, at_least=6)
 
 

@@ -1,7 +1,6 @@
 """Nested JSON Lines beside DuckDB: a load, a job straight on the file, and the first jobs after the load."""
 
 import json
-import statistics
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,7 @@ import duckdb
 import docstore
 from benchmarks.events import caddy_hit, shop_event, write_records
 from benchmarks.files import LOAD, check, timed, timed_load
-from benchmarks.harness import HITS, best_of, heading, report, report_cost
+from benchmarks.harness import HITS, Timing, best_of, heading, report_cost, report_score
 from docstore import emit
 
 LINES = HITS // 2  # Of each of the two files.
@@ -110,7 +109,7 @@ FILES = {
 
 
 def main() -> None:
-    ratios = []
+    pairs = []
     for name, (make, fields, jobs) in FILES.items():
         heading(f"Nested JSON Lines, {LINES:,} lines of {name}")
         with tempfile.TemporaryDirectory() as folder:
@@ -123,13 +122,13 @@ def main() -> None:
             ours = timed_load(LOAD, path)
             check(int(ours.result) == int(peer.result) == LINES)
             report_cost("load, whole process, time against DuckDB", ours, peer, at_most=8)
-            ratios += first_jobs(path.with_name("stores") / "hits.db", peer_store, jobs)
-    report("first jobs on nested fields, score", statistics.geometric_mean(ratios), at_most=6)
+            pairs += first_jobs(path.with_name("stores") / "hits.db", peer_store, jobs)
+    report_score("first jobs on nested fields, score", pairs, at_most=6)
 
 
-def first_jobs(store: Path, peer_store: Path, jobs: dict[str, Any]) -> list[float]:
-    """The ratio of each job's first run, with 10 ms added to each time."""
-    ratios = []
+def first_jobs(store: Path, peer_store: Path, jobs: dict[str, Any]) -> list[tuple[Timing, Timing]]:
+    """Our time and the peer's for the first run of each job."""
+    pairs = []
     with docstore.connect(store) as db, duckdb.connect(peer_store) as peer:
 
         def run(job: Any) -> dict[Any, Any]:
@@ -142,5 +141,5 @@ def first_jobs(store: Path, peer_store: Path, jobs: dict[str, Any]) -> list[floa
             ours = best_of(lambda: run(job), 1)  # noqa: B023
             check(ours.result == theirs.result)
             report_cost(f"  {name}", ours, theirs)
-            ratios.append((ours.seconds + 0.01) / (theirs.seconds + 0.01))
-    return ratios
+            pairs.append((ours, theirs))
+    return pairs

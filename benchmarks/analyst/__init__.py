@@ -15,7 +15,7 @@ import docstore
 from benchmarks.analyst import further_jobs, jobs
 from benchmarks.analyst.reads import READS
 from benchmarks.analyst.stores import comparable, load_both, make_log
-from benchmarks.harness import HITS, Timing, best_of, heading, peak_memory, report, report_cost
+from benchmarks.harness import HITS, Timing, best_of, heading, peak_memory, report, report_cost, report_score
 
 OPEN = "import docstore; hits = docstore.connect({!r}).hits\n"
 OPEN_PEER = "import duckdb; peer = duckdb.connect({!r}, read_only=True)\n"
@@ -42,17 +42,19 @@ def two_runs(work: Callable[[], Any]) -> tuple[Timing, Timing]:
 
 def compare_jobs(title: str, hits: Any, peer: Any, questions: list[Any]) -> None:
     heading(f"{title}: second run, time against DuckDB")
-    times, on_rows = [], 0
+    times, pairs, on_rows = [], [], 0
     for name, map, reduce, finalize, sql in questions:
         theirs = two_runs(lambda: [{"_id": k, "value": v} for k, v in peer.execute(sql).fetchall()])  # noqa: B023
         ours = two_runs(partial(hits.mapReduce, map, reduce, **({"finalize": finalize} if finalize else {})))
         check_same(name, ours[1].result, theirs[1].result)
         report_cost(name, ours[1], theirs[1])
         times.append([timing.seconds for timing in (*ours, *theirs)])
+        pairs.append((ours[1], theirs[1]))
         on_rows += ours[1].result.plan.engine == "rows"
     first, second, their_first, their_second = (Timing(sum(own), None) for own in zip(*times, strict=True))
     report_cost("in all, first runs", first, their_first)
     report_cost("in all, second runs", second, their_second, at_most=4)
+    report_score("score", pairs)
     report("jobs that ran as rows", on_rows, at_most=1)
 
 

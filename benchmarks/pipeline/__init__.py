@@ -1,7 +1,6 @@
 """Pipelines against the same SQL in DuckDB, on second runs, with the rows checked equal."""
 
 import math
-import statistics
 import tempfile
 from collections.abc import Iterator
 from datetime import date, datetime
@@ -13,7 +12,7 @@ import duckdb
 import docstore
 from benchmarks.analyst.stores import load_both, make_log
 from benchmarks.events import shop_event, write_records
-from benchmarks.harness import HITS, Timing, best_of, heading, peak_memory, report, report_cost
+from benchmarks.harness import HITS, Timing, best_of, heading, peak_memory, report, report_cost, report_score
 from benchmarks.pipeline import analyst, daily_hits, events, hits, wide
 
 PAGES = "create table pages as select distinct resource _id, 'team ' || length(resource) % 7 team from h where resource is not null"  # noqa: E501
@@ -71,14 +70,14 @@ def second_run(work: Any) -> Timing:
 
 
 def compare(collection: Any, peer: Any, questions: list[Any], has_targets: bool) -> None:
-    ratios = []
+    pairs = []
     for name, pipeline, sql in questions:
         theirs = second_run(lambda: peer.execute(sql).fetchall())  # noqa: B023
         ours = second_run(lambda: list(collection.aggregate(pipeline)))  # noqa: B023
         check_same(name, ours.result, theirs.result)
         report_cost(name, ours, theirs, at_most=20 if has_targets else 0)
-        ratios.append((ours.seconds + 0.01) / (theirs.seconds + 0.01))
-    report("score", statistics.geometric_mean(ratios), at_most=3)
+        pairs.append((ours, theirs))
+    report_score("score", pairs, at_most=3)
 
 
 def compare_memory(folder: Path) -> None:
