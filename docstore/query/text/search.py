@@ -1,6 +1,8 @@
 """The operand of `$text`: its words and phrases, and the documents that they match."""
 
 import re
+from functools import reduce
+from operator import add
 from typing import Any
 
 from pymongo.errors import OperationFailure
@@ -54,7 +56,8 @@ class TextSearch:
     def score(self, document: Document) -> Any:
         """The document's `textScore`. It is MISSING if only another branch of an `$or` matched."""
         scores = term_scores(self._passages(document))
-        return sum(scores.get(term, 0) for term in self._scored) or MISSING
+        # From Python 3.12, `sum` corrects its rounding, and would differ from MongoDB in the last digit.
+        return reduce(add, (scores.get(term, 0) for term in self._scored), 0.0) or MISSING
 
     def _passages(self, document: Document) -> list[Passage]:
         if self._fields is None:
