@@ -28,6 +28,7 @@ from docstore.crud.extremes import extremes_blob
 from docstore.plans.plan import WHOLE_DOCUMENT, Declined, Path
 from docstore.runtime import deadline
 from docstore.runtime.pool import lease_pool, worker_count
+from docstore.runtime.threads import map_on_threads
 from docstore.storage import Snapshot, Store
 from docstore.storage.segments import Segment
 
@@ -153,7 +154,8 @@ class ColumnReader:
         extracted = self._extract(wanted) if absent else {}
         for path in paths:
             deadline.check()
-            parts = [read() if (read := found.pop((it, path))) else extracted.pop((it, path)) for it in run]
+            reads = [found.pop((it, path)) or partial(extracted.pop, (it, path)) for it in run]
+            parts = list(map_on_threads(lambda read: read(), reads, min(len(run), pl.thread_pool_size())))
             self._add_extremes(path, dict(zip(run, parts, strict=True)))
             yield path, join_shreds(parts)
 
