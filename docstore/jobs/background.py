@@ -53,6 +53,7 @@ class BackgroundJob(Monitor):
         self._store = destination.store
         self._is_cancelled = False
         self._next_read = self._next_write = 0.0
+        self._reading_orders = threading.RLock()  # Without it, an older reading could replace a newer one.
         self._is_enlisted = threading.Event()
         # A job started inside another cannot wait for that one's turn to end.
         self._is_nested = threading.current_thread().name.removeprefix("job ") in running
@@ -150,9 +151,10 @@ class BackgroundJob(Monitor):
     def read_orders(self) -> None:
         """Take the priority, and any cancellation, from the record, which any process may change."""
         self._next_read = time.monotonic() + _SYNC_SECONDS
-        record = records.read(self._store, self.id)
-        self.priority = record["priority"]
-        self._is_cancelled |= record["state"] == "cancelled"
+        with self._reading_orders:
+            record = records.read(self._store, self.id)
+            self.priority = record["priority"]
+            self._is_cancelled |= record["state"] == "cancelled"
 
     def _obey(self) -> None:
         if self._store.path and time.monotonic() > self._next_read:
