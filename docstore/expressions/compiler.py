@@ -10,6 +10,7 @@ from bson import Decimal128
 from pymongo.errors import OperationFailure
 
 from docstore.errors import Code, failure, unsupported
+from docstore.expressions.arguments import wrong
 from docstore.expressions.fields import follow, split_path
 from docstore.values import clock
 from docstore.values.codec import Document
@@ -108,6 +109,14 @@ def compile_expression(spec: Any, variables: Variables | None = None) -> Evaluat
     if is_operator(fields):
         return _operation(fields, variables)
     return _object(fields, variables)
+
+
+def as_constant(spec: Any, variables: Variables, code: int, subject: str) -> Any:
+    """The value of an expression that must be the same for every document."""
+    evaluate = compile_expression(spec, variables)
+    if not is_constant(evaluate):
+        raise wrong(code, subject, "a constant", spec)
+    return evaluate({})
 
 
 def is_operator(spec: Any) -> bool:

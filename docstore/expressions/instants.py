@@ -18,6 +18,16 @@ from docstore.values.types import INT64
 
 DATE_TYPES = (datetime, DatetimeMS)
 SECOND, MINUTE, HOUR, DAY = 1000, 60_000, 3_600_000, 86_400_000
+UNIT_MONTHS = {"year": 12, "quarter": 3, "month": 1}
+UNIT_MILLISECONDS = {
+    "week": 7 * DAY,
+    "day": DAY,
+    "hour": HOUR,
+    "minute": MINUTE,
+    "second": SECOND,
+    "millisecond": 1,
+}
+TIME_UNITS = (*UNIT_MONTHS, *UNIT_MILLISECONDS)
 
 _PYTHON_RANGE = range(milliseconds(datetime.min), milliseconds(datetime.max) + 1)
 # The calendar repeats every 400 years, so a far date is worked out on its twin within Python's range.

@@ -9,9 +9,9 @@ from docstore.expressions.arguments import as_int, as_long, as_string, wrong
 from docstore.expressions.define import named_operator
 from docstore.expressions.instants import (
     DAY,
-    HOUR,
-    MINUTE,
-    SECOND,
+    TIME_UNITS,
+    UNIT_MILLISECONDS,
+    UNIT_MONTHS,
     Wall,
     Zone,
     as_zone,
@@ -22,9 +22,6 @@ from docstore.expressions.instants import (
 )
 from docstore.values.types import INT64, is_null
 
-_MONTHS = {"year": 12, "quarter": 3, "month": 1}
-_LENGTHS = {"week": 7 * DAY, "day": DAY, "hour": HOUR, "minute": MINUTE, "second": SECOND, "millisecond": 1}
-_UNITS = (*_MONTHS, *_LENGTHS)
 # Bins start on 1 January 2000, which was a Saturday.
 _WEEKDAYS = ("saturday", "sunday", "monday", "tuesday", "wednesday", "thursday", "friday")
 _ORIGIN = local_time(2000, 1, 1)
@@ -35,8 +32,8 @@ def _unit_and_zone(name: str, unit: Any, zone: Any) -> tuple[Any, Any]:
 
     A misspelt one is an error even if the date is null.
     """
-    if not is_null(unit) and as_string(unit, 5439013, f"the unit of {name}") not in _UNITS:
-        raise wrong(Code.FailedToParse, f"the unit of {name}", f"one of {', '.join(_UNITS)}", unit)
+    if not is_null(unit) and as_string(unit, 5439013, f"the unit of {name}") not in TIME_UNITS:
+        raise wrong(Code.FailedToParse, f"the unit of {name}", f"one of {', '.join(TIME_UNITS)}", unit)
     return unit, None if is_null(zone) else as_zone(zone)
 
 
@@ -52,25 +49,25 @@ def _origin(unit: str, week_start: Any, name: str) -> int:
 
 
 def _units_since(origin: int, local: int, unit: str) -> int:
-    if unit in _MONTHS:
-        return (Wall.at(local).months - 2000 * 12) // _MONTHS[unit]
-    return (local - origin) // _LENGTHS[unit]
+    if unit in UNIT_MONTHS:
+        return (Wall.at(local).months - 2000 * 12) // UNIT_MONTHS[unit]
+    return (local - origin) // UNIT_MILLISECONDS[unit]
 
 
 def _is_exact(unit: str) -> bool:
     """Whether the unit always has the same length, even across a change of the clocks."""
-    return _LENGTHS.get(unit, DAY) < DAY
+    return UNIT_MILLISECONDS.get(unit, DAY) < DAY
 
 
 def _moved(instant: int, unit: str, amount: int, zone: Zone) -> int:
     if _is_exact(unit):
-        return instant + amount * _LENGTHS[unit]
+        return instant + amount * UNIT_MILLISECONDS[unit]
     offset = zone.offset(instant)
     local = instant + offset
-    if unit in _LENGTHS:
-        return zone.instant(local + amount * _LENGTHS[unit], offset)
+    if unit in UNIT_MILLISECONDS:
+        return zone.instant(local + amount * UNIT_MILLISECONDS[unit], offset)
     wall = Wall.at(local)
-    month = wall.months + amount * _MONTHS[unit]
+    month = wall.months + amount * UNIT_MONTHS[unit]
     day = min(month_start(month) + (wall.clock.day - 1) * DAY, month_start(month + 1) - DAY)
     return zone.instant(day + local % DAY, offset)
 
@@ -85,7 +82,7 @@ def _mover(name: str, sign: int) -> None:
             return None
         instant = to_instant(date, f"the startDate of {name}", 5166403)
         amount = as_long(amount, 5166405, f"the amount of {name}")
-        if abs(amount) * (_LENGTHS.get(unit) or _MONTHS[unit] * 30 * DAY) >= 2**64:
+        if abs(amount) * (UNIT_MILLISECONDS.get(unit) or UNIT_MONTHS[unit] * 30 * DAY) >= 2**64:
             raise failure(5976500, f"{name} cannot move a date by {amount} {unit}s")
         return to_date(_moved(instant, unit, sign * amount, zone), 5166406)
 
@@ -111,7 +108,7 @@ def _difference(start: Any, end: Any, unit: Any, zone: Any, week_start: Any) -> 
     first, last = (to_instant(date, "a date of $dateDiff", 5166307) for date in (start, end))
     count = _units_since(origin, zone.local(last), unit) - _units_since(origin, zone.local(first), unit)
     if _is_exact(unit):
-        count += int((zone.offset(first) - zone.offset(last)) / _LENGTHS[unit])
+        count += int((zone.offset(first) - zone.offset(last)) / UNIT_MILLISECONDS[unit])
     if count not in INT64:
         raise failure(5166308, "the result of $dateDiff does not fit a long")
     return Int64(count)
@@ -134,9 +131,11 @@ def _truncate(date: Any, unit: Any, size: Any, zone: Any, week_start: Any) -> An
     origin = _origin(unit, week_start, "$dateTrunc")
     instant = to_instant(date, "the date of $dateTrunc", 5439012)
     if _is_exact(unit):
-        return to_date(instant - (instant - zone.instant(origin)) % (size * _LENGTHS[unit]), 5439004)
+        return to_date(instant - (instant - zone.instant(origin)) % (size * UNIT_MILLISECONDS[unit]), 5439004)
     units = _units_since(origin, zone.local(instant), unit) // size * size
     start = (
-        month_start(2000 * 12 + units * _MONTHS[unit]) if unit in _MONTHS else origin + units * _LENGTHS[unit]
+        month_start(2000 * 12 + units * UNIT_MONTHS[unit])
+        if unit in UNIT_MONTHS
+        else origin + units * UNIT_MILLISECONDS[unit]
     )
     return to_date(zone.instant(start), 5439004)

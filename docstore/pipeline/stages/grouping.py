@@ -10,7 +10,7 @@ from docstore.errors import failure, unsupported
 from docstore.expressions import Evaluate, Variables, collation_of, compile_expression
 from docstore.expressions.accumulators import Summary
 from docstore.expressions.arguments import as_array, as_int, read_fields, wrong
-from docstore.expressions.compiler import is_constant, is_operator
+from docstore.expressions.compiler import as_constant, is_operator
 from docstore.expressions.operators.arithmetic import as_number
 from docstore.pipeline.accumulators import Outputs, group_key
 from docstore.pipeline.stage import STAGES, Context, Documents, Stage, stage, watched
@@ -83,13 +83,6 @@ def _is_computed(spec: Any) -> bool:
     return is_operator(spec) or (type(spec) is str and spec.startswith("$"))
 
 
-def _constant(spec: Any, variables: Variables, code: int, subject: str) -> Any:
-    evaluate = compile_expression(spec, variables)
-    if not is_constant(evaluate):
-        raise wrong(code, subject, "a constant", spec)
-    return evaluate({})
-
-
 def _bucket_outputs(name: str, fields: Document, variables: Variables, code: int) -> Outputs:
     if not isinstance(spec := fields.get("output", _COUNT), dict):
         raise wrong(code, f"the output of {name}", "a document", spec)
@@ -101,7 +94,7 @@ def _bucket_outputs(name: str, fields: Document, variables: Variables, code: int
 def _boundaries(spec: Any, variables: Variables) -> list[Any]:
     subject = "the boundaries of $bucket"
     bounds = [
-        _constant(bound, variables, 40191, f"each of {subject}") for bound in as_array(spec, 40200, subject)
+        as_constant(bound, variables, 40191, f"each of {subject}") for bound in as_array(spec, 40200, subject)
     ]
     if len(bounds) < 2:
         raise wrong(40192, subject, "at least two", bounds)
@@ -125,7 +118,7 @@ def _bucket(spec: Any, context: Context) -> Stage:
     )
     sort_key = context.collation.key
     keys = [sort_key(bound) for bound in bounds]
-    default = _constant(fields.get("default", "$$REMOVE"), variables, 40195, "the default of $bucket")
+    default = as_constant(fields.get("default", "$$REMOVE"), variables, 40195, "the default of $bucket")
     if keys[0] <= sort_key(default) < keys[-1]:
         raise wrong(40199, "the default of $bucket", "outside its boundaries", default)
 

@@ -10,24 +10,20 @@ from bson import Decimal128
 from docstore.errors import Code, failure
 from docstore.expressions import Variables, compile_expression
 from docstore.expressions.arguments import as_int, read_fields, wrong
-from docstore.expressions.instants import DATE_TYPES, DAY, HOUR, MINUTE, SECOND
+from docstore.expressions.compiler import as_constant
+from docstore.expressions.instants import (
+    DATE_TYPES,
+    UNIT_MILLISECONDS,
+)
 from docstore.pipeline.windows.aggregates import WindowBuilder, WindowFunction, slide
 from docstore.pipeline.windows.frames import Partition, frames, sort_values
 from docstore.pipeline.windows.sliding import SlidingSum
-from docstore.pipeline.windows.spec import WindowCall, as_constant, as_unit
+from docstore.pipeline.windows.spec import WindowCall, as_unit
 from docstore.query import compile_sort
 from docstore.values.numbers import DECIMAL_CONTEXT, is_number, to_decimal, to_float
 from docstore.values.order import sort_key
 from docstore.values.types import INT64, MISSING, is_null, or_null
 
-_MILLISECONDS = {
-    "week": 7 * DAY,
-    "day": DAY,
-    "hour": HOUR,
-    "minute": MINUTE,
-    "second": SECOND,
-    "millisecond": 1,
-}
 _BAD_SPEC = Code.FailedToParse
 
 
@@ -74,7 +70,7 @@ def _shift(call: WindowCall, variables: Variables) -> WindowFunction:
     _require_sort(call, of_one_field=False)
     output = compile_expression(fields["output"], variables)
     offset = as_int(fields["by"], _BAD_SPEC, "by of $shift")
-    default = or_null(as_constant(fields.get("default"), variables, "the default of $shift"))
+    default = or_null(as_constant(fields.get("default"), variables, _BAD_SPEC, "the default of $shift"))
 
     def run(partition: Partition) -> Iterator[Any]:
         for position in range(offset, offset + len(partition)):
@@ -167,7 +163,7 @@ def _read_curve(
     fields = read_fields(name, call.argument, {"input": _BAD_SPEC}, ["unit"], unknown=_BAD_SPEC)
     _require_sort(call)
     unit = as_unit(fields["unit"], f"the unit of {name}") if "unit" in fields else None
-    if unit and unit not in _MILLISECONDS:
+    if unit and unit not in UNIT_MILLISECONDS:
         raise failure(5490710, f"the unit of {name} must be a week or less, since a {unit} varies in length")
     value_of = compile_expression(fields["input"], variables)
 
@@ -180,7 +176,7 @@ def _read_curve(
                 raise wrong(codes[1], f"the sort field of {name} with no unit", "a number", x)
         return list(zip(xs, map(value_of, partition), strict=True))
 
-    return points, _MILLISECONDS[unit] if unit else None
+    return points, UNIT_MILLISECONDS[unit] if unit else None
 
 
 def _derivative(call: WindowCall, variables: Variables) -> WindowFunction:

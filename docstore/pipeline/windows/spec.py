@@ -4,16 +4,15 @@ from itertools import combinations
 from typing import Any, Literal, NamedTuple
 
 from docstore.errors import Code, failure
-from docstore.expressions import Variables, compile_expression
+from docstore.expressions import Variables
 from docstore.expressions.arguments import as_int, as_string, read_fields, wrong
-from docstore.expressions.compiler import is_constant
+from docstore.expressions.compiler import as_constant
 from docstore.expressions.fields import split_path
+from docstore.expressions.instants import TIME_UNITS
 from docstore.query import compile_sort
 from docstore.values.codec import Document
 from docstore.values.numbers import Number, is_number, to_float
 from docstore.values.order import sort_key
-
-TIME_UNITS = ("year", "quarter", "month", "week", "day", "hour", "minute", "second", "millisecond")
 
 
 class Window(NamedTuple):
@@ -68,13 +67,6 @@ def as_unit(value: Any, subject: str) -> str:
     return str(value)
 
 
-def as_constant(spec: Any, variables: Variables, subject: str) -> Any:
-    evaluate = compile_expression(spec, variables)
-    if not is_constant(evaluate):
-        raise wrong(Code.FailedToParse, subject, "a constant", spec)
-    return evaluate({})
-
-
 def _read_call(path: str, spec: Any, sort_by: Document, variables: Variables) -> WindowCall:
     names = [
         name for name in as_options(spec, f"the output {path!r}", Code.FailedToParse) if name != "window"
@@ -113,6 +105,6 @@ def _read_bound(spec: Any, is_whole: bool, variables: Variables) -> Number | Non
     if spec in ("unbounded", "current"):
         return None if spec == "unbounded" else 0
     subject = "a bound of a window"
-    if not is_number(bound := as_constant(spec, variables, subject)):
+    if not is_number(bound := as_constant(spec, variables, Code.FailedToParse, subject)):
         raise wrong(Code.FailedToParse, subject, "'unbounded', 'current' or a number", bound)
     return as_int(bound, Code.FailedToParse, subject) if is_whole else bound
